@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.28)
+project(Sylvite VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Fast, reproducible tensor kernels generated with Halide")
+
+option(SYLVITE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SYLVITE_BUILD_APPS "Build the sylvite tool and the other programs" ${PROJECT_IS_TOP_LEVEL})
+option(SYLVITE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(SYLVITE_SANITIZE "" CACHE STRING "Sanitizers for the hand-written code, as for -fsanitize=")
+set(SYLVITE_KERNELS_FROM "" CACHE PATH
+    "A finished build tree for the same target, whose generated kernels are reused")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+
+add_library(sylvite_warnings INTERFACE)
+target_compile_options(sylvite_warnings INTERFACE -Wall -Wextra -Wshadow -Wno-psabi
+                       $<$<BOOL:${SYLVITE_WARNINGS_AS_ERRORS}>:-Werror>)
+
+include(SylviteHalide)
+add_subdirectory(generators EXCLUDE_FROM_ALL)
+
+if(SYLVITE_SANITIZE)
+    add_compile_options(-fsanitize=${SYLVITE_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${SYLVITE_SANITIZE})
+endif()
+
+add_subdirectory(runtime)
+
+if(SYLVITE_BUILD_APPS)
+    add_subdirectory(apps)
+endif()
+
+if(SYLVITE_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+# Programs built on the public interface. The library itself reads no files.

@@ -1,0 +1,22 @@
+# Finds Halide. The wheel keeps its CMake package inside the Python module's folder; the package
+# under share/ only forwards there and wants Python's headers.
+if(NOT Halide_ROOT AND NOT Halide_DIR AND NOT DEFINED ENV{Halide_ROOT})
+    find_package(Python COMPONENTS Interpreter QUIET)
+    if(Python_EXECUTABLE)
+        execute_process(
+            COMMAND "${Python_EXECUTABLE}" -c
+                    "import importlib.util as u; print(u.find_spec('halide').submodule_search_locations[0])"
+            OUTPUT_VARIABLE Halide_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    endif()
+endif()
+
+# Debian's CMake does not look in lib64, where the wheel puts the package.
+set(sylvite_halide_roots ${Halide_ROOT} $ENV{Halide_ROOT})
+list(TRANSFORM sylvite_halide_roots APPEND /lib64/cmake OUTPUT_VARIABLE sylvite_halide_packages)
+list(APPEND CMAKE_PREFIX_PATH ${sylvite_halide_roots} ${sylvite_halide_packages})
+
+find_package(Halide 21 QUIET)
+if(NOT Halide_FOUND)
+    message(FATAL_ERROR "Sylvite needs Halide 21. Run ./dev build, or `pip install halide==21.0.0`, "
+                        "or set Halide_ROOT to an installation.")
+endif()

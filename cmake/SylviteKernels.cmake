@@ -1,0 +1,101 @@
+# Turns the rows of generators/kernels.cmake into objects for every CPU variant, and into the
+# headers through which the runtime chooses among them.
+
+# Slowest first, as kVariants in runtime/core/isa.h.
+if(Halide_CMAKE_TARGET MATCHES "^x86-64")
+    set(sylvite_variants baseline avx2 avx512)
+elseif(Halide_CMAKE_TARGET MATCHES "^arm")
+    set(sylvite_variants neon)
+else()
+    message(FATAL_ERROR "Sylvite runs on x86-64 and Arm, not on ${Halide_CMAKE_TARGET}")
+endif()
+set(sylvite_features_baseline "")
+set(sylvite_features_neon "")
+set(sylvite_features_avx2 sse41 avx avx2 fma f16c)
+set(sylvite_features_avx512 ${sylvite_features_avx2} avx512 avx512_skylake)
+
+# strict_float keeps the written order of operations, which the same bits on every CPU rest on.
+# The runtime checks arguments, owns the threads and gives kernels their scratch memory, so they
+# need nothing of Halide's runtime and cannot collide with an application's copy of it.
+set(sylvite_common_features strict_float no_asserts no_bounds_query)
+add_library(sylvite_no_halide_runtime INTERFACE)
+
+set(sylvite_kernel_dir "${CMAKE_CURRENT_BINARY_DIR}")
+if(SYLVITE_KERNELS_FROM)
+    set(sylvite_kernel_dir "${SYLVITE_KERNELS_FROM}/generators")
+endif()
+
+# Carries the include paths; its SYLVITE_OBJECTS property lists the objects.
+add_library(sylvite_kernels INTERFACE)
+target_include_directories(sylvite_kernels SYSTEM INTERFACE "${sylvite_kernel_dir}")
+target_link_libraries(sylvite_kernels INTERFACE Halide::Runtime)
+
+# The executable made from generators/register/<operation>.cpp. Each operation has its own, so
+# that a change regenerates only its kernels.
+function(sylvite_generator operation)
+    set(generator sylvite_generate_${operation})
+    if(TARGET ${generator} OR TARGET ${PROJECT_NAME}::halide_generators::${generator})
+        return()
+    endif()
+    add_halide_generator(${generator} SOURCES register/${operation}.cpp)
+    if(TARGET ${generator})
+        target_include_directories(${generator} PRIVATE "${PROJECT_SOURCE_DIR}")
+        target_link_libraries(${generator} PRIVATE sylvite_warnings)
+        set_target_properties(${generator} PROPERTIES NO_SYSTEM_FROM_IMPORTED NO)
+        # A generator spends its time inside libHalide; optimising it only slows the build.
+        target_compile_options(${generator} PRIVATE -O0 -g0)
+    endif()
+endfunction()
+
+# sylvite_kernel(<operation> <name> [GENERATOR <registered name, if not <name>>]
+#                [PARAMS <what is computed>...] [KNOBS <knob>=<value>...]
+#                [KNOBS_<variant> <knob>=<value>...])
+#
+# The runtime sees the row as kernels::<name> in "kernels/<operation>.h".
+function(sylvite_kernel operation name)
+    cmake_parse_arguments(PARSE_ARGV 2 row "" GENERATOR
+                          "PARAMS;KNOBS;KNOBS_baseline;KNOBS_avx2;KNOBS_avx512;KNOBS_neon")
+    if(NOT row_GENERATOR)
+        set(row_GENERATOR ${name})
+    endif()
+    set(includes "")
+    set(entries "")
+    foreach(variant IN LISTS sylvite_variants)
+        set(symbol sylvitek_${name}_${variant})
+        if(NOT SYLVITE_KERNELS_FROM)
+            sylvite_generator(${operation})
+            # Of two values for one knob the generator takes the later.
+            add_halide_library(${symbol}
+                FROM sylvite_generate_${operation} GENERATOR ${row_GENERATOR}
+                TARGETS cmake FEATURES ${sylvite_features_${variant}} ${sylvite_common_features}
+                PARAMS ${row_PARAMS} ${row_KNOBS} ${row_KNOBS_${variant}}
+                USE_RUNTIME sylvite_no_halide_runtime)
+            add_dependencies(sylvite_kernels ${symbol}.update)
+        endif()
+        set_property(TARGET sylvite_kernels APPEND PROPERTY SYLVITE_OBJECTS
+                     "${sylvite_kernel_dir}/${symbol}.o")
+        string(APPEND includes "#include \"${symbol}.h\"\n")
+        string(APPEND entries "    {${symbol}, \"${name}_${variant}\"},\n")
+    endforeach()
+    set_property(DIRECTORY APPEND PROPERTY SYLVITE_OPERATIONS ${operation})
+    set_property(DIRECTORY APPEND_STRING PROPERTY SYLVITE_INCLUDES_${operation} "${includes}")
+    set_property(DIRECTORY APPEND_STRING PROPERTY SYLVITE_ROWS_${operation}
+                 "inline constexpr Kernel<decltype(${symbol})> ${name}{{{\n${entries}}}};\n")
+endfunction()
+
+function(sylvite_write_kernel_headers)
+    get_directory_property(operations SYLVITE_OPERATIONS)
+    list(REMOVE_DUPLICATES operations)
+    foreach(operation IN LISTS operations)
+        get_directory_property(includes SYLVITE_INCLUDES_${operation})
+        get_directory_property(rows SYLVITE_ROWS_${operation})
+        file(CONFIGURE OUTPUT kernels/${operation}.h @ONLY CONTENT [[
+// Generated from generators/kernels.cmake.
+#pragma once
+#include "core/kernel.h"
+@includes@
+namespace sylvite::internal::kernels {
+@rows@}
+]])
+    endforeach()
+endfunction()

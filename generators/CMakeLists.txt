@@ -1,0 +1,3 @@
+include(SylviteKernels)
+include(kernels.cmake)
+sylvite_write_kernel_headers()

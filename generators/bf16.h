@@ -1,0 +1,31 @@
+// Conversion to bf16. The way back is bf16_to_f32 in math/float_formats.h.
+#pragma once
+
+#include "generators/math/float_formats.h"
+
+namespace sylvite::algorithms {
+
+struct Bf16Modes {
+    Expr truncate;
+    Expr flush;
+};
+
+inline Expr flush_subnormal(const Expr &value) {
+    const Expr bits = f32_bits(value);
+    return f32_from_bits(select((bits & u32(0x7F800000)) == u32(0), bits & u32(0x80000000), bits));
+}
+
+// One stored element of `source`, rounded once, as uint16.
+inline Expr to_bf16(const Target &target, Format source, const Expr &stored,
+                    const Bf16Modes &modes) {
+    const Expr value =
+        source == Format::kF64 ? f64_to_f32_odd(stored) : widen(target, source, stored);
+    return f32_to_bf16(target, select(modes.flush, flush_subnormal(value), value), modes.truncate);
+}
+
+inline Expr add_to_bf16(const Target &target, const Expr &a, const Expr &b,
+                        const Bf16Modes &modes) {
+    return to_bf16(target, Format::kF32, a + b, modes);
+}
+
+}  // namespace sylvite::algorithms

@@ -1,0 +1,63 @@
+#include "generators/bf16.h"
+
+#include "generators/register/cpu_generator.h"
+#include "schedules/cpu/elementwise.h"
+
+namespace sylvite::generators {
+namespace {
+
+class ToBf16 : public CpuGenerator<ToBf16> {
+public:
+    GeneratorParam<Format> format{"format", Format::kF32, algorithms::format_names()};
+    Input<AnyBuffer<1>> x{"x"};
+    Input<bool> truncate{"truncate"};
+    Input<bool> flush{"flush"};
+    Output<Buffer<uint16_t, 1>> out{"out"};
+
+    void configure() { x.set_type(storage_type(format)); }
+
+    void generate() {
+        const Var i("i");
+        out(i) = algorithms::to_bf16(get_target(), format, x(i), {truncate, flush});
+        start_at_zero(x, out);
+        schedules::schedule_elementwise(out, Float(32), knobs(), get_target());
+        schedules::specialize_flags(Func(out), {truncate, flush});
+    }
+};
+
+class AddToBf16 : public CpuGenerator<AddToBf16> {
+public:
+    Input<Buffer<float, 1>> x{"x"};
+    Input<Buffer<float, 1>> add{"add"};
+    Input<bool> truncate{"truncate"};
+    Input<bool> flush{"flush"};
+    Output<Buffer<uint16_t, 1>> out{"out"};
+
+    void generate() {
+        const Var i("i");
+        out(i) = algorithms::add_to_bf16(get_target(), x(i), add(i), {truncate, flush});
+        start_at_zero(x, add, out);
+        schedules::schedule_elementwise(out, Float(32), knobs(), get_target());
+        schedules::specialize_flags(Func(out), {truncate, flush});
+    }
+};
+
+class FromBf16 : public CpuGenerator<FromBf16> {
+public:
+    Input<Buffer<uint16_t, 1>> x{"x"};
+    Output<Buffer<float, 1>> out{"out"};
+
+    void generate() {
+        const Var i("i");
+        out(i) = algorithms::bf16_to_f32(x(i));
+        start_at_zero(x, out);
+        schedules::schedule_elementwise(out, Float(32), knobs(), get_target());
+    }
+};
+
+}  // namespace
+}  // namespace sylvite::generators
+
+HALIDE_REGISTER_GENERATOR(sylvite::generators::ToBf16, to_bf16)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::AddToBf16, add_to_bf16)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::FromBf16, from_bf16)

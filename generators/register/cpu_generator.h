@@ -1,0 +1,47 @@
+// What the CPU generators share. Files in this folder are the only ones that see both an algorithm
+// and a schedule.
+#pragma once
+
+#include <Halide.h>
+
+#include "generators/math/float_formats.h"
+#include "schedules/knobs.h"
+
+namespace sylvite::generators {
+
+using algorithms::Format;
+using Halide::Buffer;
+using Halide::Expr;
+using Halide::Func;
+using Halide::GeneratorParam;
+using Halide::Var;
+
+template <int Rank> using AnyBuffer = Buffer<void, Rank>;
+
+template <class Derived> class CpuGenerator : public Halide::Generator<Derived> {
+public:
+    GeneratorParam<int> vector_bytes{"vector_bytes", 0, 0, 256};
+    GeneratorParam<int> unroll{"unroll", 1, 1, 16};
+    GeneratorParam<int> prefetch_bytes{"prefetch_bytes", 0, 0, 1 << 20};
+
+protected:
+    [[nodiscard]] schedules::CpuKnobs knobs() const {
+        return {vector_bytes, unroll, prefetch_bytes};
+    }
+
+    // The runtime's buffers start at index 0 along every axis.
+    template <class... Buffers> static void start_at_zero(Buffers &...buffers) {
+        const auto constrain = [](auto &buffer) {
+            for (int axis = 0; axis < buffer.dimensions(); ++axis) {
+                buffer.dim(axis).set_min(0);
+            }
+        };
+        (constrain(buffers), ...);
+    }
+
+private:
+    CpuGenerator() = default;
+    friend Derived;
+};
+
+}  // namespace sylvite::generators

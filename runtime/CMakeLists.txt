@@ -1,0 +1,38 @@
+find_package(Threads REQUIRED)
+
+# The hand-written code, compiled once for every form of the library.
+add_library(sylvite_objects OBJECT
+    core/call.cpp
+    core/context.cpp
+    core/cpu_count.cpp
+    core/dtype.cpp
+    core/elementwise.cpp
+    core/error.cpp
+    core/isa.cpp
+    core/loop_nest.cpp
+    core/options.cpp
+    core/overlap.cpp
+    core/packing.cpp
+    core/settings.cpp
+    core/tensor.cpp
+    core/thread_pool.cpp
+    ops/bf16.cpp
+)
+target_include_directories(sylvite_objects PRIVATE . include)
+target_link_libraries(sylvite_objects PRIVATE sylvite_kernels sylvite_warnings Threads::Threads)
+set_source_files_properties(core/context.cpp PROPERTIES
+                            COMPILE_DEFINITIONS SYLVITE_VERSION_TEXT="${PROJECT_VERSION}")
+# A contracted multiply-add would differ between processors.
+target_compile_options(sylvite_objects PRIVATE -ffp-contract=off -ffunction-sections -fdata-sections)
+set_target_properties(sylvite_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+get_target_property(kernel_objects sylvite_kernels SYLVITE_OBJECTS)
+set_source_files_properties(${kernel_objects} PROPERTIES EXTERNAL_OBJECT ON GENERATED ON)
+
+add_library(sylvite STATIC $<TARGET_OBJECTS:sylvite_objects> ${kernel_objects})
+add_library(Sylvite::sylvite ALIAS sylvite)
+add_dependencies(sylvite sylvite_kernels)
+target_include_directories(sylvite PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(sylvite PRIVATE Threads::Threads)
+set_target_properties(sylvite PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -1,0 +1,132 @@
+#include "core/call.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdio>
+
+#include "core/arithmetic.h"
+#include "core/settings.h"
+#include "core/thread_pool.h"
+
+namespace sylvite::internal {
+namespace {
+
+// A few microseconds: several times what handing a task to a spinning worker costs.
+constexpr int64_t kLeastCostPerThread = int64_t{192} << 10;
+
+// Long work is cut finer than one range a thread, so that a slow or busy core delays it less.
+constexpr int64_t kLeastCostPerSpareRange = int64_t{4} << 20;
+constexpr int64_t kMostRangesPerThread = 8;
+
+thread_local const char *last_kernel = "";
+
+// Constant-initialised and never destroyed, so static constructors and destructors may call in.
+union DefaultContext {
+    constexpr DefaultContext() : context{{}, nullptr} {}
+    ~DefaultContext() {}  // NOLINT(modernize-use-equals-default): must not destroy the member.
+    sylvite_context context;
+};
+const DefaultContext default_context;
+
+struct TaskGroup {
+    FunctionRef<void(int)> task;
+    std::atomic<bool> failed{false};
+    std::exception_ptr first_failure = nullptr;
+
+    static void run(void *erased, int32_t index) {
+        auto &group = *static_cast<TaskGroup *>(erased);
+        const DefaultFloatEnvironment environment;
+        try {
+            group.task(index);
+        } catch (...) {
+            if (!group.failed.exchange(true)) {
+                group.first_failure = std::current_exception();
+            }
+        }
+    }
+};
+
+}  // namespace
+
+Call::Call(const sylvite_context *context)
+    : context_(context != nullptr ? *context : default_context.context) {
+    const Settings settings = process_settings();
+    variant_ = std::min<int>(settings.variant, variant_allowed_by(context_.options.max_isa));
+    verbose_ = settings.verbose;
+    threads_ = context_.options.num_threads;
+    if (threads_ == 0) {
+        threads_ = requested_thread_count();
+    }
+    if (threads_ == 0) {
+        threads_ = settings.threads;
+    }
+}
+
+Tensor Call::tensor(const char *name, const sylvite_tensor *view) {
+    const Tensor checked(name, view);
+    if (checked.on_device() && device() == nullptr) {
+        refuse("%s is in a device's buffer, but the context is a CPU context", name);
+    }
+    if (first_tensor_ == nullptr) {
+        first_tensor_ = view;
+    }
+    return checked;
+}
+
+void Call::parallel_for(int count, FunctionRef<void(int)> task) {
+    run_tasks(threads_, count, task);
+}
+
+void Call::run_tasks(int threads, int count, FunctionRef<void(int)> task) {
+    threads = std::max(std::min(threads, count), 1);
+    threads_used_ = std::max(threads_used_, threads);
+    TaskGroup group{task};
+    if (threads > 1 && context_.options.parallel_for != nullptr) {
+        context_.options.parallel_for(context_.options.pool, count, TaskGroup::run, &group);
+    } else {
+        run_on_own_pool(threads, count, TaskGroup::run, &group);
+    }
+    if (group.first_failure) {
+        std::rethrow_exception(group.first_failure);
+    }
+}
+
+int Call::threads_for(int64_t cost) const {
+    return static_cast<int>(std::clamp<int64_t>(cost / kLeastCostPerThread, 1, threads_));
+}
+
+void Call::parallel_ranges(int64_t count, int64_t item_cost,
+                           FunctionRef<void(int64_t, int64_t)> work) {
+    const int64_t cost = saturating_product(count, item_cost);
+    const int threads = threads_for(cost);
+    if (threads == 1 || count == 1) {
+        work(0, count);
+        return;
+    }
+    // An application's pool decides its own concurrency, so only the task count can cap it.
+    const int64_t most_per_thread =
+        context_.options.parallel_for != nullptr ? 1 : kMostRangesPerThread;
+    const int64_t per_thread =
+        std::clamp<int64_t>(cost / threads / kLeastCostPerSpareRange, 1, most_per_thread);
+    const int64_t ranges = std::min(threads * per_thread, count);
+    const auto start_of = [length = count / ranges, longer = count % ranges](int64_t range) {
+        return (range * length) + std::min(range, longer);
+    };
+    run_tasks(threads, static_cast<int>(ranges),
+              [&](int range) { work(start_of(range), start_of(range + 1)); });
+}
+
+void Call::finish(const char *operation) const {
+    last_kernel = kernel_name_;
+    if (verbose_ && first_tensor_ != nullptr) {
+        const sylvite_tensor &x = *first_tensor_;
+        std::fprintf(stderr, "sylvite: %s kernel=%s threads=%d type=%s shape=%s strides=%s\n",
+                     operation, *kernel_name_ != '\0' ? kernel_name_ : "none", threads_used_,
+                     sylvite_dtype_name(x.dtype), ShapeText(x.shape, x.rank).c_str(),
+                     ShapeText(x.strides, x.rank).c_str());
+    }
+}
+
+}  // namespace sylvite::internal
+
+const char *sylvite_last_kernel() { return sylvite::internal::last_kernel; }

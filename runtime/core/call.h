@@ -1,0 +1,91 @@
+// One call of a public operation: its variant, its threads and its log line.
+#pragma once
+
+#include <cstdint>
+
+#include "core/context.h"
+#include "core/error.h"
+#include "core/float_environment.h"
+#include "core/function_ref.h"
+#include "core/isa.h"
+#include "core/tensor.h"
+
+namespace sylvite::internal {
+
+template <class Function> struct Kernel;
+
+class Call {
+public:
+    explicit Call(const sylvite_context *context);
+
+    [[nodiscard]] sylvite_isa isa() const { return kVariants[variant_]; }
+    [[nodiscard]] int threads() const { return threads_; }
+    [[nodiscard]] Device *device() const { return context_.device.get(); }
+
+    // Checks a tensor argument. The first one describes the call in the log.
+    Tensor tensor(const char *name, const sylvite_tensor *view);
+
+    // This call's variant of a kernel. Choose on the calling thread; the latest choice is the one
+    // that the log and sylvite_last_kernel() report.
+    template <class Function> Function *choose(const Kernel<Function> &kernel) {
+        report_kernel(kernel.variants[variant_].name);
+        return kernel.variants[variant_].run;
+    }
+
+    // For code that is not in the table of kernels. `name` is "NAME_VARIANT" and lives for ever.
+    void report_kernel(const char *name) { kernel_name_ = name; }
+
+    // Runs task(i) for each i in [0, count), perhaps one after another, so no task may wait for
+    // one that has not started. Rethrows the first exception once all have ended. Does not nest.
+    void parallel_for(int count, FunctionRef<void(int)> task);
+
+    // Covers [0, count) with ranges, on as many threads as the work repays. `item_cost` is the
+    // time that an item takes, as the bytes that a copy in cache reads and writes meanwhile.
+    void parallel_ranges(int64_t count, int64_t item_cost,
+                         FunctionRef<void(int64_t begin, int64_t end)> work);
+
+    // The threads that work of this total cost repays.
+    [[nodiscard]] int threads_for(int64_t cost) const;
+
+    // Publishes the kernel's name and writes the log line.
+    void finish(const char *operation) const;
+
+private:
+    void run_tasks(int threads, int count, FunctionRef<void(int)> task);
+
+    const sylvite_context &context_;
+    int variant_;
+    int threads_;
+    int threads_used_ = 1;
+    bool verbose_;
+    const char *kernel_name_ = "";
+    const sylvite_tensor *first_tensor_ = nullptr;
+};
+
+// The body of every public operation. `body` takes the Call; views that it passes to
+// Call::tensor first must outlive it.
+template <class Body>
+sylvite_status run_operation(const char *operation, const sylvite_context *context,
+                             const Body &body) noexcept {
+    return guarded([&] {
+        const DefaultFloatEnvironment environment;
+        Call call(context);
+        body(call);
+        call.finish(operation);
+    });
+}
+
+// Sends a checked problem to the context's device, or else to `run_on_cpu`.
+template <class Problem>
+void dispatch(Call &call, const Problem &problem, void (*run_on_cpu)(Call &, const Problem &)) {
+    if (problem.out.empty()) {
+        return;
+    }
+    if (Device *device = call.device()) {
+        device->run(call, problem);
+    } else {
+        run_on_cpu(call, problem);
+    }
+}
+
+}  // namespace sylvite::internal

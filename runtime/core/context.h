@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include "core/device.h"
+#include "sylvite/core.h"
+
+// Immutable once created.
+struct sylvite_context {
+    sylvite_context_options options = sylvite_context_defaults();
+    std::unique_ptr<sylvite::internal::Device> device;  // Null on the CPU.
+};
+
+namespace sylvite::internal {
+
+// The count given to sylvite_set_num_threads, or 0.
+int requested_thread_count();
+
+}  // namespace sylvite::internal

@@ -1,0 +1,85 @@
+// Operations whose arguments have passed every check, as the CPU and devices receive them. No
+// output is empty, axes are not negative, and defaults are resolved.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/tensor.h"
+#include "sylvite/sylvite.h"
+
+namespace sylvite::internal {
+
+// Always forward: a backward shuffle arrives with `groups` and `group_size` exchanged.
+struct ShuffleProblem {
+    const Tensor &x;
+    const Tensor &out;
+    int axis;
+    int block_axis;  // -1 unless channel-blocked. The channel count is groups * group_size.
+    int64_t groups;
+    int64_t group_size;
+};
+
+// Entry o covers `size` elements from o * stride - lead on, clipped to the axis. All three have
+// been clamped to what matters on that axis, so arithmetic on them cannot overflow.
+struct Window {
+    int64_t size;
+    int64_t stride;
+    int64_t lead;
+};
+
+// One for each axis of x; {1, 1, 0} where there is no window.
+using Windows = FixedVector<Window, SYLVITE_MAX_RANK>;
+
+struct SqsumProblem {
+    const Tensor &x;
+    const Tensor &out;
+    Windows windows;
+    bool square;
+};
+
+struct NormalizeProblem {
+    const Tensor &x;
+    const Tensor &out;  // May be the same view as x.
+    uint32_t axes;      // Bit i for axis i.
+    sylvite_eps_mode eps_mode;
+    double eps;
+    double scale;
+    const Tensor *scale_vector;  // Null, or of rank 1 and any float type.
+    int scale_axis;
+};
+
+struct LrnProblem {
+    const Tensor &x;
+    const Tensor &out;
+    Windows windows;  // All of stride 1.
+    double gain;      // alpha / size^d
+    double beta;
+    double k;
+};
+
+enum class PowFunction : uint8_t { kPow, kPowr, kPown, kRootn };
+
+// x and y broadcast to out, and either may be the same view as out. y is i32 for pown and rootn.
+struct PowProblem {
+    const Tensor &x;
+    const Tensor &y;
+    const Tensor &out;
+    PowFunction function;
+    sylvite_accuracy accuracy;
+};
+
+struct ToBf16Problem {
+    const Tensor &x;
+    const Tensor *add;  // Or null.
+    const Tensor &out;
+    bool truncate;
+    bool flush;
+};
+
+struct FromBf16Problem {
+    const Tensor &x;
+    const Tensor &out;
+};
+
+}  // namespace sylvite::internal

@@ -1,0 +1,17 @@
+// What the environment and the machine say, read on first use.
+#pragma once
+
+#include <cstdint>
+
+namespace sylvite::internal {
+
+struct Settings {
+    int16_t variant;  // An index in kVariants.
+    int16_t threads;
+    bool verbose;
+};
+
+// Fails, on every call, while a SYLVITE_ variable has an unknown value.
+Settings process_settings();
+
+}  // namespace sylvite::internal

@@ -1,0 +1,21 @@
+// What may be tuned. No knob changes a result.
+#pragma once
+
+#include <Halide.h>
+
+namespace sylvite::schedules {
+
+struct CpuKnobs {
+    int vector_bytes = 0;    // 0: the target's register width.
+    int unroll = 1;          // Vectors in flight in the innermost loop.
+    int prefetch_bytes = 0;  // How far ahead inputs are requested; 0 leaves it to the hardware.
+};
+
+// Lanes of `type` in one vector.
+inline int vector_lanes(const CpuKnobs &knobs, const Halide::Target &target, Halide::Type type) {
+    const int bytes =
+        knobs.vector_bytes != 0 ? knobs.vector_bytes : target.natural_vector_size<uint8_t>();
+    return bytes / type.bytes();
+}
+
+}  // namespace sylvite::schedules

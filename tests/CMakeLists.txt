@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+
+add_library(sylvite_test_support STATIC
+    support/on_each_variant.cpp
+    support/test_tensor.cpp
+)
+target_include_directories(sylvite_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/runtime")
+target_link_libraries(sylvite_test_support PUBLIC sylvite sylvite_warnings GTest::gtest_main)
+# References must not be contracted into FMAs, and tests compile twice as fast at -O1.
+target_compile_options(sylvite_test_support PUBLIC -O1 -ffp-contract=off)
+
+add_custom_target(threaded_tests)
+
+# sylvite_test(<name> [THREADED] [SOURCES <file>...] [LIBRARIES <target>...])
+#
+# One GoogleTest program, from <name>_test.cpp unless SOURCES are given. THREADED ones also run
+# under ThreadSanitizer.
+function(sylvite_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test THREADED "" "SOURCES;LIBRARIES")
+    if(NOT test_SOURCES)
+        set(test_SOURCES ${name}_test.cpp)
+    endif()
+    add_executable(${name}_test ${test_SOURCES})
+    target_link_libraries(${name}_test PRIVATE sylvite_test_support ${test_LIBRARIES})
+    add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+    if(test_THREADED)
+        set_tests_properties(${name} PROPERTIES LABELS threaded)
+        add_dependencies(threaded_tests ${name}_test)
+    endif()
+endfunction()
+
+sylvite_test(bf16)
