@@ -1,0 +1,19 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+# Everything but the command line, so that tests and fuzzers can link it.
+add_library(sylvite_tool_commands STATIC
+    info.cpp
+    io/input_file.cpp
+    io/output_file.cpp
+    io/progress.cpp
+)
+target_include_directories(sylvite_tool_commands PUBLIC .)
+target_compile_definitions(sylvite_tool_commands PUBLIC _FILE_OFFSET_BITS=64)
+target_link_libraries(sylvite_tool_commands PUBLIC sylvite sylvite_warnings fmt::fmt-header-only)
+
+add_executable(sylvite_tool command_line.cpp main.cpp)
+target_link_libraries(sylvite_tool PRIVATE sylvite_tool_commands CLI11::CLI11)
+set_target_properties(sylvite_tool PROPERTIES OUTPUT_NAME sylvite)
+# Optimising CLI11 triples the time to compile it and gains nothing.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
