@@ -1,8 +1,14 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 # Everything but the command line, so that tests and fuzzers can link it.
 add_library(sylvite_tool_commands STATIC
+    dense/array.cpp
+    dense/convert.cpp
+    dense/npy_header.cpp
+    dense/operations.cpp
+    dense/safetensors_header.cpp
     info.cpp
     io/input_file.cpp
     io/output_file.cpp
@@ -11,6 +17,7 @@ add_library(sylvite_tool_commands STATIC
 target_include_directories(sylvite_tool_commands PUBLIC .)
 target_compile_definitions(sylvite_tool_commands PUBLIC _FILE_OFFSET_BITS=64)
 target_link_libraries(sylvite_tool_commands PUBLIC sylvite sylvite_warnings fmt::fmt-header-only)
+target_link_libraries(sylvite_tool_commands PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(sylvite_tool command_line.cpp main.cpp)
 target_link_libraries(sylvite_tool PRIVATE sylvite_tool_commands CLI11::CLI11)

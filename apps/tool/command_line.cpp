@@ -2,12 +2,145 @@
 
 #include <CLI/CLI.hpp>
 
+#include <charconv>
+#include <cstdlib>
+#include <iostream>
+#include <limits>
+#include <map>
 #include <memory>
+#include <sstream>
 
 #include "commands.h"
+#include "dense/convert.h"
+#include "dense/operations.h"
+#include "io/file_error.h"
 
 namespace sylvite::tool {
 namespace {
+
+// ---- Kinds of option ----
+
+// Python's spelling, and the same with hyphens.
+std::string spellings(const std::string &name) {
+    std::string hyphenated = name;
+    std::replace(hyphenated.begin(), hyphenated.end(), '_', '-');
+    return "--" + name + (hyphenated == name ? "" : ",--" + hyphenated);
+}
+
+// `store` throws std::invalid_argument with the rule that the text breaks.
+CLI::Option *add_parsed(CLI::App &app, const std::string &name, const char *type, const char *help,
+                        const std::function<void(const std::string &)> &store) {
+    const auto parse = [name, store](const std::string &text) {
+        try {
+            store(text);
+        } catch (const std::invalid_argument &rule) {
+            throw CLI::ValidationError("--" + name + " is '" + text + "', but " + rule.what());
+        }
+    };
+    return app.add_option_function<std::string>(spellings(name), parse, help)->type_name(type);
+}
+
+// CLI11 reads 010 as octal and clamps what overflows.
+template <class T> T parse_integer(const std::string &text, T least) {
+    T value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error == std::errc::result_out_of_range) {
+        throw std::invalid_argument("must fit " + std::to_string(8 * sizeof(T)) + " bits");
+    }
+    if (error != std::errc() || end != text.data() + text.size()) {
+        throw std::invalid_argument("must be an integer");
+    }
+    if (value < least) {
+        throw std::invalid_argument("must be at least " + std::to_string(least));
+    }
+    return value;
+}
+
+// The most negative values mean "not given" to the library.
+template <class T> constexpr T kAnyInteger = -std::numeric_limits<T>::max();
+
+template <class T> std::vector<T> parse_integers(const std::string &text, T least) {
+    std::vector<T> values;
+    std::istringstream entries(text);
+    for (std::string entry; std::getline(entries, entry, ',');) {
+        values.push_back(parse_integer(CLI::detail::trim(entry), least));
+    }
+    if (values.empty() || values.size() > SYLVITE_MAX_RANK) {
+        throw std::invalid_argument("must have 1 to " + std::to_string(SYLVITE_MAX_RANK) +
+                                    " entries");
+    }
+    return values;
+}
+
+Operand parse_operand(const std::string &text) {
+    char *end = nullptr;
+    const double number = std::strtod(text.c_str(), &end);
+    return !text.empty() && *end == '\0' ? Operand(number) : Operand(text);
+}
+
+template <class T>
+CLI::Option *add_integer(CLI::App &app, const char *name, T &to, const char *help,
+                         int64_t least = kAnyInteger<T>) {
+    return add_parsed(app, name, "INT", help, [&to, least](const std::string &text) {
+        to = parse_integer(text, static_cast<T>(least));
+    });
+}
+
+CLI::Option *add_integers(CLI::App &app, const char *name, std::vector<int64_t> &to,
+                          const char *help, int64_t least = kAnyInteger<int64_t>) {
+    return add_parsed(app, name, "INT,...", help,
+                      [&to, least](const std::string &text) { to = parse_integers(text, least); });
+}
+
+template <class Options> CLI::Option *add_axes(CLI::App &app, Options &options, const char *help) {
+    return add_parsed(app, "axis", "INT,...", help, [&options](const std::string &text) {
+        const std::vector<int32_t> axes = parse_integers(text, kAnyInteger<int32_t>);
+        options.axis_count = static_cast<int32_t>(axes.size());
+        std::copy(axes.begin(), axes.end(), options.axes);
+    });
+}
+
+template <class T>
+CLI::Option *add_number(CLI::App &app, const char *name, T &to, const char *help) {
+    return add_parsed(app, name, "NUMBER", help, [&to](const std::string &text) {
+        const Operand operand = parse_operand(text);
+        if (!std::holds_alternative<double>(operand)) {
+            throw std::invalid_argument("must be a number");
+        }
+        to = std::get<double>(operand);
+    });
+}
+
+CLI::Option *add_operand(CLI::App &app, const char *name, std::optional<Operand> &to,
+                         const char *help) {
+    return add_parsed(app, name, "NUMBER|FILE", help,
+                      [&to](const std::string &text) { to = parse_operand(text); });
+}
+
+CLI::Option *add_choice(CLI::App &app, const char *name, int32_t &to,
+                        const std::map<std::string, int32_t> &choices, const char *help) {
+    std::string names;
+    for (const auto &choice : choices) {
+        names += (names.empty() ? "" : "|") + choice.first;
+    }
+    return add_parsed(app, name, names.c_str(), help, [=, &to](const std::string &text) {
+        if (choices.count(text) == 0) {
+            throw std::invalid_argument("must be one of " + names);
+        }
+        to = choices.at(text);
+    });
+}
+
+void require_one_of(CLI::App &app, const CLI::Option *first, const CLI::Option *second) {
+    app.parse_complete_callback([=] {
+        if (first->empty() == second->empty()) {
+            throw CLI::ValidationError("give exactly one of " + first->get_name() + " and " +
+                                       second->get_name());
+        }
+    });
+}
+
+// ---- Commands ----
 
 // The options that decide where a command runs.
 struct Placement {
@@ -35,14 +168,35 @@ FileCommand<Arguments> add_file_command(CLI::App &tool, const char *name, const 
     CLI::App &app = *tool.add_subcommand(name, summary);
     app.add_option("IN", state->job.input, "The file to read")->required();
     app.add_option("-o,--out", state->job.output, "The file to write, which may be IN")->required();
-    app.add_option("--threads", state->placement.cpu.num_threads, "The most threads to use")
-        ->check(CLI::Range(1, SYLVITE_MAX_THREADS));
+    add_integer(app, "threads", state->placement.cpu.num_threads, "The most threads to use", 1);
     app.callback([state, run] {
         const Context context = make_context(state->placement);
         state->job.context = context;
-        run(state->job, state->arguments);
+        try {
+            run(state->job, state->arguments);
+        } catch (const Error &error) {
+            throw FileError(state->job.input, error.what());
+        }
     });
     return {app, state->arguments, state->placement};
+}
+
+void add_convert(CLI::App &tool) {
+    auto command = add_file_command(tool, "convert", "Convert the floats of a .npy or .safetensors",
+                                    run_convert);
+    CLI::App &app = command.app;
+    ConvertArguments &arguments = command.arguments;
+    add_choice(app, "to", arguments.to, {{"bf16", SYLVITE_BF16}, {"f32", SYLVITE_F32}},
+               "The type to convert to")
+        ->required();
+    add_choice(app, "rounding", arguments.options.rounding,
+               {{"nearest", SYLVITE_ROUND_NEAREST}, {"truncate", SYLVITE_ROUND_TRUNCATE}},
+               "To bf16 (default nearest)");
+    add_choice(app, "subnormals", arguments.options.subnormals,
+               {{"keep", SYLVITE_SUBNORMALS_KEEP}, {"flush", SYLVITE_SUBNORMALS_FLUSH}},
+               "To bf16 (default keep)");
+    add_parsed(app, "add", "FILE", "An f32 .npy to add before converting to bf16",
+               [&arguments](const std::string &path) { arguments.add = path; });
 }
 
 }  // namespace
@@ -50,8 +204,12 @@ FileCommand<Arguments> add_file_command(CLI::App &tool, const char *name, const 
 int run_command_line(int argc, char **argv) {
     CLI::App tool("Sylvite's tensor operations, on files.", "sylvite");
     tool.set_version_flag("--version", version());
-    tool.require_subcommand(1);
+    tool.require_subcommand(0, 1);
+    tool.failure_message([](const CLI::App *, const CLI::Error &error) {
+        return "sylvite: " + std::string(error.what()) + " (see --help)\n";
+    });
 
+    add_convert(tool);
     tool.add_subcommand("info", "Print the version, the CPU variant and the thread count")
         ->callback(run_info);
 
@@ -59,6 +217,10 @@ int run_command_line(int argc, char **argv) {
         tool.parse(argc, argv);
     } catch (const CLI::ParseError &error) {
         return tool.exit(error) == 0 ? 0 : 2;
+    }
+    if (tool.get_subcommands().empty()) {
+        std::cerr << tool.help();
+        return 2;
     }
     return 0;
 }

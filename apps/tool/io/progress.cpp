@@ -31,7 +31,7 @@ Progress::~Progress() {
 void Progress::advance(uint64_t amount) {
     done_ += amount;
     const auto now = std::chrono::steady_clock::now();
-    if (!on_terminal_ || now < next_draw_) {
+    if (!on_terminal_ || (total_ != 0 && now < next_draw_)) {
         return;
     }
     if (total_ == 0) {

@@ -6,9 +6,9 @@
 
 namespace sylvite::tool {
 
-// One self-erasing line on standard error: "LABEL 42%". It is drawn only on a terminal, and only
-// once the program has run for half a second. With a total of 0 it is the label alone, for a step
-// that cannot report how far it has come.
+// One self-erasing line on standard error, if that is a terminal: "LABEL 42%", once the program has
+// run for half a second. With a total of 0 it is the label alone, at once, for a step that cannot
+// report how far it has come.
 class Progress {
 public:
     Progress(std::string label, uint64_t total);

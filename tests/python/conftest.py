@@ -1,0 +1,36 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(os.environ.get("SYLVITE_BUILD_DIR", Path(__file__).parents[2] / "build/release"))
+
+
+class Tool:
+    """Runs the sylvite tool."""
+
+    path = BUILD.resolve() / "bin/sylvite"
+
+    def run(self, *arguments, **options):
+        command = [self.path, *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, errors="replace", **options)
+
+    def __call__(self, *arguments, **options):
+        """Expects success with nothing on standard error, and returns standard output."""
+        result = self.run(*arguments, **options)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout
+
+    def fails(self, *arguments, status=1, **options):
+        """Expects a failure with one line on standard error, and returns that line."""
+        result = self.run(*arguments, **options)
+        assert result.returncode == status, result.stderr
+        (line,) = result.stderr.splitlines()
+        assert line.startswith("sylvite: ")
+        return line
+
+
+@pytest.fixture
+def tool():
+    return Tool()
