@@ -18,6 +18,7 @@ add_library(sylvite_objects OBJECT
     core/thread_pool.cpp
     ops/bf16.cpp
 )
+add_subdirectory(coo)
 target_include_directories(sylvite_objects PRIVATE . include)
 target_link_libraries(sylvite_objects PRIVATE sylvite_kernels sylvite_warnings Threads::Threads)
 set_source_files_properties(core/context.cpp PROPERTIES

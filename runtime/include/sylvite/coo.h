@@ -1,7 +1,8 @@
 /* Sorting sparse tensors in coordinate (COO) form, in place on the CPU.
  *
- * `indices` is (nnz, rank), i32 or i64, with either axis contiguous. `values` has nnz rows of any
- * type and shape, or is NULL. The order is lexicographic and signed. */
+ * `indices` is (nnz, rank), i32 or i64, in any layout. `values` has nnz rows of any type and shape,
+ * or is NULL. The order is lexicographic and signed. After SYLVITE_OUT_OF_MEMORY every entry is
+ * still there with its value, in some order. */
 #ifndef SYLVITE_COO_H
 #define SYLVITE_COO_H
 
@@ -17,7 +18,7 @@ typedef struct sylvite_coo_options {
     uint64_t struct_size;
     int32_t order_count;                 /* 0 for first mode first, or else the rank. */
     int32_t stable;                      /* Sorting: equal indices keep their order. */
-    int32_t order[SYLVITE_COO_MAX_RANK]; /* The modes, most significant first. */
+    int32_t order[SYLVITE_COO_MAX_RANK]; /* Most significant first; -1 is the last mode. */
     int32_t unique;                      /* sylvite_coo_is_sorted: equal neighbours are unsorted. */
     int32_t reserved;                    /* 0 */
 } sylvite_coo_options;
@@ -32,7 +33,9 @@ SYLVITE_API sylvite_status sylvite_coo_sort(sylvite_context *context, const sylv
                                             const sylvite_tensor *values,
                                             const sylvite_coo_options *options);
 
-/* Sorts the entries and sums duplicates. The result is the first `*nnz` rows of both tensors. */
+/* Sorts the entries and sums duplicates. The result is the first `*nnz` rows of both tensors; the
+ * other rows are unspecified. Integers wrap. Floats give their exact sum, rounded to f64 and then
+ * to their type, so the order of the input does not matter. */
 SYLVITE_API sylvite_status sylvite_coo_coalesce(sylvite_context *context,
                                                 const sylvite_tensor *indices,
                                                 const sylvite_tensor *values, int64_t *nnz,
@@ -44,7 +47,8 @@ SYLVITE_API sylvite_status sylvite_coo_is_sorted(sylvite_context *context,
                                                  const sylvite_coo_options *options);
 
 /* CSR row pointers from sorted indices. `out` is an i32 or i64 vector of rows + 1 entries; entry r
- * becomes the number of entries whose most significant mode is below r. */
+ * becomes the number of entries whose most significant mode is below r. Refused unless that mode
+ * is sorted and lies in [0, rows). */
 SYLVITE_API sylvite_status sylvite_coo_row_pointers(sylvite_context *context,
                                                     const sylvite_tensor *indices,
                                                     const sylvite_tensor *out,

@@ -1,0 +1,61 @@
+// What the phases of one sort share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "coo/key_sort.h"
+#include "coo/modes.h"
+#include "coo/plan.h"
+#include "coo/table.h"
+
+namespace sylvite::internal::coo {
+
+// `modes` points into the planes of `table`.
+struct Entries {
+    Table table;
+    Modes modes;
+    size_t count = 0;
+};
+
+struct Job {
+    const Table &table;
+    const Modes &modes;
+    const Plan &plan;
+    KeySort sort_keys;
+};
+
+// One thread's scratch memory. The sample, the blocks and the leaves use it in turn.
+class Workspace {
+public:
+    // Left uninitialised, so that its pages are first touched by the thread that uses them.
+    explicit Workspace(size_t bytes)
+        : lines_(new Line[(bytes + sizeof(Line) - 1) / sizeof(Line)]), size_(bytes) {}
+
+    std::byte *bytes() const { return lines_[0].bytes; }
+    size_t size() const { return size_; }
+
+private:
+    struct alignas(64) Line {
+        std::byte bytes[64];
+    };
+
+    std::unique_ptr<Line[]> lines_;
+    size_t size_;
+};
+
+// The bytes of one of the three arrays that sorting `count` keys needs, in whole cache lines.
+constexpr size_t key_array_bytes(size_t count) {
+    return (count + kKeyPadding + 7) / 8 * 8 * sizeof(uint64_t);
+}
+
+// Lays those arrays out from `memory` on.
+inline KeyArrays key_arrays(std::byte *memory, size_t count) {
+    const auto array = [&](size_t number) {
+        return reinterpret_cast<uint64_t *>(memory + number * key_array_bytes(count));
+    };
+    return {array(0), array(1), array(2)};
+}
+
+}  // namespace sylvite::internal::coo
