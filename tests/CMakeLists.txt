@@ -30,3 +30,4 @@ function(sylvite_test name)
 endfunction()
 
 sylvite_test(bf16)
+add_subdirectory(coo)
