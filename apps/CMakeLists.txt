@@ -1,2 +1,6 @@
 # Programs built on the public interface. The library itself reads no files.
 add_subdirectory(tool)
+# Only a build with tests needs MPFR.
+if(SYLVITE_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(accuracy)
+endif()

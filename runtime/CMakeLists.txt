@@ -17,6 +17,8 @@ add_library(sylvite_objects OBJECT
     core/tensor.cpp
     core/thread_pool.cpp
     ops/bf16.cpp
+    ops/pow.cpp
+    ops/pow_kernels.cpp
 )
 add_subdirectory(coo)
 target_include_directories(sylvite_objects PRIVATE . include)

@@ -7,37 +7,68 @@
 
 namespace sylvite::algorithms {
 
-inline bool has_fma_instruction(const Target &target) {
-    return target.has_feature(Target::FMA) || (target.arch == Target::ARM && target.bits == 64);
+// The number hi + lo, for more precision than one float holds.
+struct Pair {
+    Expr hi;
+    Expr lo;
+};
+
+// a + b as its rounded value and what the rounding lost (Knuth).
+inline Pair exact_sum(const Expr &a, const Expr &b) {
+    const Expr sum = a + b;
+    const Expr b_part = sum - a;
+    return {sum, (a - (sum - b_part)) + (b - b_part)};
 }
 
-// The product of two f32 is exact in f64. Rounding the sum to odd there makes the second rounding,
-// to f32, harmless.
+// Truncates an f64 pair from exact_sum and sets the last bit if anything was lost. Rounding that
+// again, to at least two bits fewer, gives what one rounding of the pair would.
+inline Expr rounded_to_odd(const Pair &sum) {
+    using Halide::reinterpret;
+    const Expr bits = reinterpret<uint64_t>(sum.hi);
+    const Expr overshot = (bits ^ reinterpret<uint64_t>(sum.lo)) >> 63;
+    const Expr odd = reinterpret<double>((bits - overshot) | Expr(uint64_t{1}));
+    return select(abs(sum.lo) > Expr(0.0), odd, sum.hi);
+}
+
+// The product of two f32 is exact in f64, so this is right for all operands.
 inline Expr emulated_fma_f32(const Expr &a, const Expr &b, const Expr &c) {
     using Halide::cast;
-    using Halide::reinterpret;
-    const Expr product = cast<double>(a) * cast<double>(b);
-    const Expr addend = cast<double>(c);
-    const Expr sum = product + addend;
-    const Expr addend_part = sum - product;
-    const Expr error = (product - (sum - addend_part)) + (addend - addend_part);
-    const Expr bits = reinterpret<uint64_t>(sum);
-    const Expr overshot = (bits ^ reinterpret<uint64_t>(error)) >> 63;
-    const Expr odd = reinterpret<double>((bits - overshot) | Expr(uint64_t{1}));
-    return cast<float>(select(abs(error) > Expr(0.0), odd, sum));
+    return cast<float>(
+        rounded_to_odd(exact_sum(cast<double>(a) * cast<double>(b), cast<double>(c))));
+}
+
+// Two halves of 26 bits each, whose products are exact (Veltkamp).
+inline Pair split_f64(const Expr &value) {
+    const Expr spread = value * Expr(0x1p27 + 1);
+    const Expr hi = spread - (spread - value);
+    return {hi, value - hi};
+}
+
+// Boldo and Melquiond's emulation. Right while |a| and |b| are below 2^995, a * b is zero or above
+// 2^-968 in size, and the result is finite. A result of zero may have the other sign.
+inline Expr emulated_fma_f64(const Expr &a, const Expr &b, const Expr &c) {
+    const Pair u = split_f64(a);
+    const Pair v = split_f64(b);
+    const Expr product = a * b;
+    const Expr lost = (((u.hi * v.hi - product) + u.hi * v.lo) + u.lo * v.hi) + u.lo * v.lo;
+    const Pair sum = exact_sum(c, product);
+    return sum.hi + rounded_to_odd(exact_sum(sum.lo, lost));
+}
+
+// The Vulkan build turns the call below into SPIR-V's Fma.
+inline bool has_fma_instruction(const Target &target) {
+    return target.has_feature(Target::FMA) || target.has_gpu_feature() ||
+           (target.arch == Target::ARM && target.bits == 64);
 }
 
 inline Expr fma(const Target &target, const Expr &a, const Expr &b, const Expr &c) {
-    if (target.has_gpu_feature()) {
-        return a * b + c;
-    }
     if (has_fma_instruction(target)) {
         // Halide has no fma(). It calls this once a lane, and LLVM joins the lanes again.
         return Halide::Internal::Call::make(a.type(),
                                             "llvm.fma.f" + std::to_string(a.type().bits()),
                                             {a, b, c}, Halide::Internal::Call::PureExtern);
     }
-    return emulated_fma_f32(a, b, c);
+    return a.type().bits() == 32 ? emulated_fma_f32(a, b, c) : emulated_fma_f64(a, b, c);
 }
 
 }  // namespace sylvite::algorithms

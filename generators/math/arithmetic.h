@@ -1,0 +1,104 @@
+// Lets one piece of code compute in either f32 or f64, on values and on their bits.
+#pragma once
+
+#include <Halide.h>
+
+#include <cmath>
+#include <cstdint>
+
+#include "generators/math/float_formats.h"
+#include "generators/math/fma.h"
+
+namespace sylvite::algorithms {
+
+// The fields of a float format.
+struct Encoding {
+    int width;
+    int fraction_bits;
+
+    [[nodiscard]] int bias() const { return (1 << (width - fraction_bits - 2)) - 1; }
+    [[nodiscard]] uint64_t sign() const { return uint64_t{1} << (width - 1); }
+    [[nodiscard]] uint64_t smallest_normal() const { return uint64_t{1} << fraction_bits; }
+    [[nodiscard]] uint64_t one() const { return bias() * smallest_normal(); }
+    [[nodiscard]] uint64_t infinity() const { return sign() - smallest_normal(); }
+    [[nodiscard]] uint64_t quiet_nan() const { return infinity() | (smallest_normal() / 2); }
+    [[nodiscard]] uint64_t all_ones() const { return sign() | (sign() - 1); }
+};
+
+inline Encoding encoding_of(Format format) {
+    switch (format) {
+    case Format::kF16: return {16, 10};
+    case Format::kBf16: return {16, 7};
+    case Format::kF32: return {32, 23};
+    default: return {64, 52};
+    }
+}
+
+// Whether every CPU must compute the same intermediate values. If not, one without an FMA
+// instruction rounds twice in multiply_add() and is spared the emulation.
+enum class Bits : uint8_t { kSameEverywhere, kMayDiffer };
+
+// Words are unsigned, because Halide's signed arithmetic may not wrap and is unreliable on Vulkan.
+class Arithmetic : public Encoding {
+public:
+    Arithmetic(const Target &target, Type real_type, Bits bits = Bits::kSameEverywhere)
+        : Encoding(encoding_of(real_type.bits() == 64 ? Format::kF64 : Format::kF32)),
+          target_(target), always_fused_(bits == Bits::kSameEverywhere) {}
+
+    [[nodiscard]] Expr real(double value) const {
+        return Halide::Internal::make_const(Halide::Float(width), value);
+    }
+    [[nodiscard]] Expr word(uint64_t value) const {
+        return Halide::Internal::make_const(Halide::UInt(width), value);
+    }
+    [[nodiscard]] Expr bits(const Expr &value) const {
+        return reinterpret(Halide::UInt(width), value);
+    }
+    [[nodiscard]] Expr from_bits(const Expr &bits) const {
+        return reinterpret(Halide::Float(width), bits);
+    }
+    [[nodiscard]] Expr magnitude(const Expr &value) const { return bits(value) & word(sign() - 1); }
+
+    [[nodiscard]] Expr has_sign(const Expr &value) const {
+        return (bits(value) & word(sign())) != word(0);
+    }
+
+    // a < b for words whose top bit is clear; Halide assumes so when it sees them made signed,
+    // which is the only order that SSE2 and AVX2 can test. Testing bits also survives a GPU that
+    // flushes subnormals or assumes that there are no NaNs.
+    [[nodiscard]] Expr below(const Expr &a, const Expr &b) const {
+        return reinterpret(Halide::Int(width), a) < reinterpret(Halide::Int(width), b);
+    }
+
+    // The power of two from which on the floats are the integers.
+    [[nodiscard]] double integer_binade() const { return std::ldexp(1.0, fraction_bits); }
+
+    [[nodiscard]] Expr fma(const Expr &a, const Expr &b, const Expr &c) const {
+        return algorithms::fma(target_, a, b, c);
+    }
+    [[nodiscard]] Expr multiply_add(const Expr &a, const Expr &b, const Expr &c) const {
+        return always_fused_ || has_fma_instruction(target_) ? fma(a, b, c) : a * b + c;
+    }
+
+    // LLVM folds this into an FMA. It cannot fold Halide's -x, which is 0 - x.
+    [[nodiscard]] Expr negated(const Expr &value) const {
+        return from_bits(bits(value) ^ word(sign()));
+    }
+
+    [[nodiscard]] Pair product(const Expr &a, const Expr &b) const {
+        const Expr hi = a * b;
+        return {hi, fma(a, b, negated(hi))};
+    }
+
+    // a * b + c and what its rounding lost, if c is zero or within a factor of two of the result.
+    [[nodiscard]] Pair product_plus(const Expr &a, const Expr &b, const Expr &c) const {
+        const Expr hi = multiply_add(a, b, c);
+        return {hi, fma(a, b, c - hi)};
+    }
+
+private:
+    Target target_;
+    bool always_fused_;
+};
+
+}  // namespace sylvite::algorithms

@@ -1,0 +1,85 @@
+// 2^z, delivered as the bits of any float format. Scaling is done on integers, so a subnormal
+// result costs nothing extra and is not flushed.
+#pragma once
+
+#include "generators/math/polynomial.h"
+
+namespace sylvite::algorithms {
+
+// 2^z as 2^n * (mantissa.hi + mantissa.lo), n the integer nearest to z. Only z has a meaning once
+// it is far outside the range of the format.
+struct Exponential {
+    Expr z;
+    Expr scale;     // Added to the mantissa's bits, it gives the exponent field of the format.
+    Pair mantissa;  // Near [sqrt(1/2), sqrt(2)]. lo may be undefined.
+};
+
+struct Rounded {
+    Expr integer;
+    Expr scale;
+};
+
+// Adding 1.5 * 2^fraction_bits rounds z and leaves the integer in the low bits of the sum.
+inline Rounded round_exponent(const Arithmetic &in, const Encoding &format, const Expr &z) {
+    const Expr shifter = in.real((1.5 * in.integer_binade()) + format.bias() - in.bias());
+    const Expr shifted = z + shifter;
+    return {shifted - shifter, in.bits(shifted) << in.fraction_bits};
+}
+
+inline Exponential exp2_of_product(const Arithmetic &in, const Encoding &format, const Expr &a,
+                                   const Expr &b, const Polynomial &series) {
+    const Expr z = a * b;
+    const Rounded n = round_exponent(in, format, z);
+    return {z, n.scale, {evaluate(in, series, in.multiply_add(a, b, in.negated(n.integer))), {}}};
+}
+
+inline Exponential exp2_of_pair(const Arithmetic &in, const Encoding &format, const Pair &z,
+                                const Polynomial &series) {
+    const Rounded n = round_exponent(in, format, z.hi);
+    const Pair rest = {z.hi - n.integer, z.lo};
+    return {z.hi, n.scale, evaluate_as_pair(in, series, rest, rest.hi + rest.lo)};
+}
+
+inline Expr rounded_mantissa(const Exponential &value) {
+    const Pair &mantissa = value.mantissa;
+    return mantissa.lo.defined() ? mantissa.hi + mantissa.lo : mantissa.hi;
+}
+
+// The value with the format's exponent field and the arithmetic's longer fraction; past infinity's
+// bits if it overflows. A subnormal is rounded twice unless `round_once`.
+inline Expr scaled_bits(const Arithmetic &in, const Exponential &value, bool round_once) {
+    const Expr mantissa = rounded_mantissa(value);
+    // The smallest normal number over 2^n; negative where that would be too small to hold. Adding
+    // it to a smaller mantissa moves that into the place of a subnormal's fraction.
+    const Expr anchor = in.from_bits(in.word(in.smallest_normal()) - value.scale);
+    Expr anchored = anchor + (round_once ? value.mantissa.hi : mantissa);
+    if (round_once) {
+        anchored += ((anchor - anchored) + value.mantissa.hi) + value.mantissa.lo;
+    }
+    return select(mantissa < anchor, in.bits(anchored) - in.bits(anchor),
+                  in.bits(mantissa) + value.scale);
+}
+
+// Rounds scaled_bits() to the format, halves upwards.
+inline Expr round_to_format(const Arithmetic &in, const Encoding &format, const Expr &scaled) {
+    const int extra = in.fraction_bits - format.fraction_bits;
+    const Expr rounded = (scaled + in.word((uint64_t{1} << extra) / 2)) >> extra;
+    return min(rounded, in.word(format.infinity()));
+}
+
+// Whether an error of `tolerance` in the last place of scaled_bits() could change that rounding.
+inline Expr near_midpoint(const Arithmetic &in, const Encoding &format, const Expr &scaled,
+                          uint64_t tolerance) {
+    const uint64_t step = uint64_t{1} << (in.fraction_bits - format.fraction_bits);
+    const Expr distance = (scaled + in.word((step / 2) + tolerance)) & in.word(step - 1);
+    return in.below(distance, in.word((2 * tolerance) + 1));
+}
+
+// Replaces `bits` by infinity or zero where z is above or below these limits.
+inline Expr saturated(const Arithmetic &in, const Encoding &format, const Expr &z, double lowest,
+                      double highest, const Expr &bits) {
+    return select(z<in.real(lowest), in.word(0), z> in.real(highest), in.word(format.infinity()),
+                  bits);
+}
+
+}  // namespace sylvite::algorithms

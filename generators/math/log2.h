@@ -1,0 +1,73 @@
+// log2 without tables, which Halide would turn into gathers.
+#pragma once
+
+#include <cmath>
+
+#include "generators/math/polynomial.h"
+
+namespace sylvite::algorithms {
+
+// 2^exponent * mantissa, the mantissa in [sqrt(1/2), sqrt(2)]. Both are floats.
+struct Factored {
+    Expr exponent;
+    Expr mantissa;
+};
+
+// `magnitude` is the bits of a normal number; zero, infinity and NaN count as numbers just outside
+// the range. The exponent field is read as a float in the integer binade, less `offset`.
+inline Factored factor_normal(const Arithmetic &in, const Expr &magnitude, const Expr &offset) {
+    const auto above_half = static_cast<uint64_t>((std::sqrt(2.0) - 1) * in.integer_binade());
+    const uint64_t root_half = in.one() - in.smallest_normal() + above_half;
+    const Expr carried = magnitude + in.word(in.one() - root_half);
+    const Expr field = (carried >> in.fraction_bits) | in.bits(in.real(in.integer_binade()));
+    return {in.from_bits(field) - offset,
+            in.from_bits((carried & in.word(in.smallest_normal() - 1)) + in.word(root_half))};
+}
+
+inline Factored factor_normal(const Arithmetic &in, const Expr &magnitude) {
+    return factor_normal(in, magnitude, in.real(in.integer_binade() + in.bias()));
+}
+
+// Also for subnormals. They are normalised without a multiplication, which would take a hundred
+// cycles on many processors and give zero on many GPUs.
+inline Factored factor(const Arithmetic &in, const Expr &magnitude) {
+    const Expr subnormal = in.below(magnitude, in.word(in.smallest_normal()));
+    const Expr binade = in.real(in.integer_binade());
+    const Expr as_integer = in.width == 32
+                                ? Halide::cast<float>(Halide::reinterpret<int32_t>(magnitude))
+                                : in.from_bits(magnitude | in.bits(binade)) - binade;
+    const double offset = in.integer_binade() + in.bias();
+    const double lifted = offset + in.bias() + in.fraction_bits - 1;
+    return factor_normal(in, select(subnormal, in.bits(as_integer), magnitude),
+                         select(subnormal, in.real(lifted), in.real(offset)));
+}
+
+// As f * P(f) with f = mantissa - 1. Needs no division, but many terms.
+inline Expr log2_by_difference(const Arithmetic &in, const Factored &x, const Polynomial &series) {
+    const Expr f = x.mantissa - in.real(1);
+    return in.multiply_add(f, evaluate(in, series, f), x.exponent);
+}
+
+// As s * P(s^2) with s = (mantissa - 1) / (mantissa + 1).
+inline Expr log2_by_quotient(const Arithmetic &in, const Factored &x, const Polynomial &series) {
+    const Expr s = (x.mantissa - in.real(1)) / (x.mantissa + in.real(1));
+    return in.multiply_add(s, evaluate(in, series, s * s), x.exponent);
+}
+
+// The same as a pair. The remainder of the division is computed exactly, and `slope` turns it
+// into what it adds to the logarithm, so neither rounding in s matters.
+inline Pair log2_as_pair(const Arithmetic &in, const Factored &x, const Polynomial &series,
+                         const Polynomial &slope) {
+    const Expr f = x.mantissa - in.real(1);
+    const Expr s = f / (x.mantissa + in.real(1));
+    const Expr remainder = in.fma(in.negated(s), f, in.multiply_add(s, in.real(-2), f));
+    const Pair square = in.product(s, s);
+    const Pair quotient = evaluate_as_pair(in, series, square, square.hi);
+    const Pair sum = in.product_plus(s, quotient.hi, x.exponent);
+    const Expr even_slope = evaluate(in, slope, square.hi);
+    const Expr small =
+        in.multiply_add(remainder, in.multiply_add(in.negated(s), even_slope, even_slope), sum.lo);
+    return {sum.hi, in.multiply_add(s, quotient.lo, small)};
+}
+
+}  // namespace sylvite::algorithms

@@ -1,0 +1,85 @@
+#include "generators/pow.h"
+
+#include "generators/register/cpu_generator.h"
+#include "schedules/cpu/elementwise.h"
+#include "schedules/cpu/pow.h"
+
+namespace sylvite::generators {
+namespace {
+
+using algorithms::Accuracy;
+using algorithms::PowFunction;
+
+class Pow : public CpuGenerator<Pow> {
+public:
+    GeneratorParam<PowFunction> function{"function",
+                                         PowFunction::kPow,
+                                         {{"pow", PowFunction::kPow},
+                                          {"powr", PowFunction::kPowr},
+                                          {"pown", PowFunction::kPown},
+                                          {"rootn", PowFunction::kRootn}}};
+    GeneratorParam<Format> format{"format", Format::kF32, algorithms::format_names()};
+    GeneratorParam<Accuracy> accuracy{
+        "accuracy",
+        Accuracy::kDefault,
+        {{"default", Accuracy::kDefault}, {"fast", Accuracy::kFast}, {"high", Accuracy::kHigh}}};
+    GeneratorParam<bool> scalar_exponent{"scalar_exponent", false};  // Only y(0) is read.
+    Input<AnyBuffer<1>> x{"x"};
+    Input<AnyBuffer<1>> y{"y"};
+    Output<AnyBuffer<1>> out{"out"};
+
+    void configure() {
+        const bool integer = function == PowFunction::kPown || function == PowFunction::kRootn;
+        x.set_type(storage_type(format));
+        y.set_type(integer ? Int(32) : storage_type(format));
+        out.set_type(storage_type(format));
+    }
+
+    void generate() {
+        const Var i("i");
+        out(i) = algorithms::power(get_target(), function, format, accuracy, x(i),
+                                   scalar_exponent ? y(0) : y(i));
+        start_at_zero(x, y, out);
+        schedules::schedule_elementwise(out, arithmetic_type(format), knobs(), get_target());
+    }
+};
+
+class SettlePow : public CpuGenerator<SettlePow> {
+public:
+    Input<Buffer<double, 1>> x{"x"};
+    Input<Buffer<double, 1>> y{"y"};
+    Output<Buffer<double, 1>> out{"out"};
+
+    void generate() {
+        const Var i("i");
+        out(i) = algorithms::settled_power(get_target(), x(i), y(i));
+        start_at_zero(x, y, out);
+        schedules::schedule_settling(out, get_target());
+    }
+};
+
+class ColumnMaxima : public CpuGenerator<ColumnMaxima> {
+public:
+    GeneratorParam<Type> word{"word", UInt(32)};
+    Input<AnyBuffer<2>> words{"words"};
+    Output<AnyBuffer<1>> out{"out"};
+
+    void configure() {
+        words.set_type(word);
+        out.set_type(word);
+    }
+
+    void generate() {
+        const auto maxima = algorithms::column_maxima(words, words.dim(1).extent());
+        out = maxima.out;
+        start_at_zero(words, out);
+        schedules::schedule_column_maxima(maxima);
+    }
+};
+
+}  // namespace
+}  // namespace sylvite::generators
+
+HALIDE_REGISTER_GENERATOR(sylvite::generators::Pow, pow)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::SettlePow, settle_pow)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::ColumnMaxima, column_maxima)

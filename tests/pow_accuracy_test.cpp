@@ -1,0 +1,151 @@
+// pow and its relatives against MPFR. sylvite-accuracy runs the same checks at length.
+#include <cmath>
+
+#include "accuracy/regions.h"
+#include "accuracy/survey.h"
+#include "support/on_each_variant.h"
+#include "support/test_tensor.h"
+
+namespace sylvite::testing {
+namespace {
+
+using accuracy::Findings;
+using accuracy::FloatType;
+using accuracy::Function;
+using accuracy::Operands;
+using accuracy::Subject;
+using accuracy::Truth;
+
+const std::vector<Function> kFunctions = {Function::kPow, Function::kPowr, Function::kPown,
+                                          Function::kRootn};
+
+class PowAccuracy : public OnEachVariant {
+protected:
+    // Also requires the bits of the plainest variant.
+    void expect_within_bounds(const Subject &subject, const std::vector<Operands> &pairs) {
+        std::vector<Findings> findings = accuracy::start_findings(subject);
+        survey(subject, pairs, context, plainest, findings);
+        for (const Findings &entry : findings) {
+            EXPECT_TRUE(entry.passed()) << "function " << static_cast<int>(subject.function) << ": "
+                                        << describe(subject, entry);
+        }
+    }
+
+    void expect_regions_within_bounds(Function function, size_t count) {
+        for (const sylvite_dtype dtype : float_types()) {
+            const Subject subject = {FloatType(dtype), function};
+            for (size_t region = 0; region < accuracy::region_names().size(); ++region) {
+                SCOPED_TRACE(accuracy::region_names()[region]);
+                expect_within_bounds(subject,
+                                     sample_region(subject.type, function, region, region, count));
+            }
+        }
+    }
+};
+
+TEST_P(PowAccuracy, HardRegions) { expect_regions_within_bounds(Function::kPow, 20000); }
+
+TEST_P(PowAccuracy, HardRegionsOfTheRelatives) {
+    for (const Function function : {Function::kPowr, Function::kPown, Function::kRootn}) {
+        expect_regions_within_bounds(function, 500);
+    }
+}
+
+TEST_P(PowAccuracy, SpecialPairsInEveryLane) {
+    for (const sylvite_dtype dtype : float_types()) {
+        for (const Function function : kFunctions) {
+            const Subject subject = {FloatType(dtype), function};
+            std::vector<Operands> pairs = special_pairs(subject.type, function);
+            expect_within_bounds(subject, pairs);
+
+            // Repeating a list of odd length takes each pair through each of 64 lanes.
+            pairs.resize(pairs.size() | 1, pairs.front());
+            std::vector<Operands> repeated;
+            for (int lane = 0; lane < 64; ++lane) {
+                repeated.insert(repeated.end(), pairs.begin(), pairs.end());
+            }
+            for (const Findings &entry : accuracy::start_findings(subject)) {
+                const auto results = compute(subject, entry.accuracy, repeated, context);
+                EXPECT_TRUE(
+                    std::equal(results.begin() + pairs.size(), results.end(), results.begin()))
+                    << describe(subject, entry);
+            }
+        }
+    }
+}
+
+TEST_P(PowAccuracy, ScalarExponents) {
+    for (const sylvite_dtype dtype : float_types()) {
+        const Subject subject = {FloatType(dtype), Function::kPow, true};
+        std::vector<Operands> pairs = sample_region(subject.type, Function::kPow, 0, 1, 400);
+        std::vector<uint64_t> exponents;
+        for (const double y : {2.2, -0.75, 4.0, -7.0, 1e10}) {
+            exponents.push_back(subject.type.encode(y));
+        }
+        for (const Operands &special : special_pairs(subject.type, Function::kPow)) {
+            if (special.y == 0) {
+                pairs.push_back(special);
+                exponents.push_back(special.x);
+            }
+        }
+        for (const uint64_t y : exponents) {
+            for (Operands &pair : pairs) {
+                pair.y = y;
+            }
+            expect_within_bounds(subject, pairs);
+        }
+    }
+}
+
+// Every odd square of 25 bits is a tie in f32, so the last stage takes whole runs of them.
+TEST_P(PowAccuracy, RunsOfTies) {
+    const Subject subject = {FloatType(SYLVITE_F32), Function::kPow};
+    std::vector<Operands> pairs;
+    for (int x = 4097; x < 5793; x += 2) {
+        pairs.push_back({subject.type.encode(x), subject.type.encode(2)});
+        ASSERT_EQ(std::fabs(exact_truth(subject.type, Function::kPow, pairs.back()).excess), 0.5);
+    }
+    expect_within_bounds(subject, pairs);
+}
+
+SYLVITE_TEST_ON_EACH_VARIANT(PowAccuracy);
+
+TEST(PowOracle, QuickTruthAgreesWithMpfr) {
+    for (const sylvite_dtype dtype : float_types()) {
+        const FloatType type(dtype);
+        std::vector<Operands> pairs = special_pairs(type, Function::kPow);
+        for (size_t region = 0; region < accuracy::region_names().size(); ++region) {
+            const auto sample = sample_region(type, Function::kPow, region, 7, 500);
+            pairs.insert(pairs.end(), sample.begin(), sample.end());
+        }
+        for (const Operands &pair : pairs) {
+            const Truth exact = exact_truth(type, Function::kPow, pair);
+            const Truth quick = quick_truth(type, Function::kPow, pair);
+            ASSERT_TRUE(quick.nearest == exact.nearest ||
+                        (type.is_nan(quick.nearest) && type.is_nan(exact.nearest)))
+                << std::hex << pair.x << " " << pair.y;
+            ASSERT_NEAR(error_of(type, quick, quick.nearest), error_of(type, exact, exact.nearest),
+                        0.002);
+        }
+    }
+}
+
+TEST(PowOracle, MeasuresInUlpOfTheExactResult) {
+    const FloatType type(SYLVITE_F32);
+    const auto error = [&](double x, double y, double result) {
+        const Truth truth = exact_truth(type, Function::kPow, {type.encode(x), type.encode(y)});
+        return error_of(type, truth, type.encode(result));
+    };
+    EXPECT_EQ(error(3, 2, 9), 0);
+    EXPECT_EQ(error(3, 2, 9 + 0x1p-20), 1);
+    EXPECT_EQ(error(4097, 2, 16785410), 0.5);
+    EXPECT_EQ(error(2, 2, 4 - 0x1p-22), 0.5);
+    EXPECT_EQ(error(2, -151, 0x1p-149), 0.75);
+    EXPECT_EQ(error(3, 2, -9), INFINITY);
+    EXPECT_EQ(error(-0.0, 3, 0.0), INFINITY);
+    EXPECT_EQ(error(2, 128, 0x1.fffffep127), INFINITY);
+    EXPECT_EQ(error(-2, 0.5, 1), INFINITY);
+}
+
+}  // namespace
+}  // namespace sylvite::testing
