@@ -1,6 +1,9 @@
 find_package(CLI11 REQUIRED)
+find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # Everything but the command line, so that tests and fuzzers can link it.
 add_library(sylvite_tool_commands STATIC
@@ -13,11 +16,21 @@ add_library(sylvite_tool_commands STATIC
     io/input_file.cpp
     io/output_file.cpp
     io/progress.cpp
+    sparse/decimal.cpp
+    sparse/duplicates.cpp
+    sparse/entry_lines.cpp
+    sparse/gzip.cpp
+    sparse/lines.cpp
+    sparse/matrix_market.cpp
+    sparse/read.cpp
+    sparse/sort.cpp
+    sparse/write.cpp
 )
 target_include_directories(sylvite_tool_commands PUBLIC .)
 target_compile_definitions(sylvite_tool_commands PUBLIC _FILE_OFFSET_BITS=64)
 target_link_libraries(sylvite_tool_commands PUBLIC sylvite sylvite_warnings fmt::fmt-header-only)
-target_link_libraries(sylvite_tool_commands PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(sylvite_tool_commands PRIVATE nlohmann_json::nlohmann_json
+                      FastFloat::fast_float Threads::Threads ZLIB::ZLIB)
 
 add_executable(sylvite_tool command_line.cpp main.cpp)
 target_link_libraries(sylvite_tool PRIVATE sylvite_tool_commands CLI11::CLI11)

@@ -14,6 +14,7 @@
 #include "dense/convert.h"
 #include "dense/operations.h"
 #include "io/file_error.h"
+#include "sparse/sort.h"
 
 namespace sylvite::tool {
 namespace {
@@ -59,15 +60,15 @@ template <class T> T parse_integer(const std::string &text, T least) {
 // The most negative values mean "not given" to the library.
 template <class T> constexpr T kAnyInteger = -std::numeric_limits<T>::max();
 
-template <class T> std::vector<T> parse_integers(const std::string &text, T least) {
+template <class T>
+std::vector<T> parse_integers(const std::string &text, T least, size_t most = SYLVITE_MAX_RANK) {
     std::vector<T> values;
     std::istringstream entries(text);
     for (std::string entry; std::getline(entries, entry, ',');) {
         values.push_back(parse_integer(CLI::detail::trim(entry), least));
     }
-    if (values.empty() || values.size() > SYLVITE_MAX_RANK) {
-        throw std::invalid_argument("must have 1 to " + std::to_string(SYLVITE_MAX_RANK) +
-                                    " entries");
+    if (values.empty() || values.size() > most) {
+        throw std::invalid_argument("must have 1 to " + std::to_string(most) + " entries");
     }
     return values;
 }
@@ -199,6 +200,22 @@ void add_convert(CLI::App &tool) {
                [&arguments](const std::string &path) { arguments.add = path; });
 }
 
+void add_sort(CLI::App &tool) {
+    auto command =
+        add_file_command(tool, "sort", "Sort the entries of a .mtx or .tns, or its .gz", run_sort);
+    CooOptions &options = command.arguments.options;
+    add_parsed(command.app, "order", "INT,...", "The modes from 0, most significant first",
+               [&options](const std::string &text) {
+                   const std::vector<int32_t> modes =
+                       parse_integers(text, kAnyInteger<int32_t>, SYLVITE_COO_MAX_RANK);
+                   options.order_count = static_cast<int32_t>(modes.size());
+                   std::copy(modes.begin(), modes.end(), options.order);
+               });
+    command.app.add_flag("--coalesce", command.arguments.coalesce,
+                         "Sum entries with equal indices");
+    command.app.add_flag("--stable", "Keep equal indices in the file's order (always done)");
+}
+
 }  // namespace
 
 int run_command_line(int argc, char **argv) {
@@ -210,6 +227,7 @@ int run_command_line(int argc, char **argv) {
     });
 
     add_convert(tool);
+    add_sort(tool);
     tool.add_subcommand("info", "Print the version, the CPU variant and the thread count")
         ->callback(run_info);
 

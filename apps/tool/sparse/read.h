@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "sparse/lines.h"
+#include "sparse/sparse_file.h"
+
+namespace sylvite::tool {
+
+struct ReadOptions {
+    // Without a banner, the text is FROSTT if this is set and is refused otherwise.
+    bool may_be_frostt = false;
+    int threads = 1;
+    size_t block_bytes = kLongestLine;
+};
+
+// Throws FileError, naming `path`. Allocates for the entries that it finds, never for a claim.
+SparseFile read_sparse(const std::string &path, ByteSource source, const ReadOptions &options);
+
+}  // namespace sylvite::tool
