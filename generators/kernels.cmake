@@ -25,3 +25,27 @@ sylvite_kernel(pow settle_pow)
 foreach(bits IN ITEMS 16 32)
     sylvite_kernel(pow column_maxima_u${bits} GENERATOR column_maxima PARAMS word=uint${bits})
 endforeach()
+
+sylvite_kernel(shuffle shuffle_runs)
+foreach(bits IN ITEMS 8 16 32 64)
+    sylvite_kernel(shuffle shuffle_lanes_${bits} GENERATOR shuffle_lanes PARAMS bits=${bits})
+endforeach()
+
+foreach(format IN ITEMS f16 bf16 f32 f64)
+    foreach(method IN ITEMS short columns rows)
+        sylvite_kernel(sqsum sqsum_${method}_${format} GENERATOR window_sum
+                       PARAMS method=${method} format=${format} square=true)
+        sylvite_kernel(sqsum sum_${method}_${format} GENERATOR window_sum
+                       PARAMS method=${method} format=${format} square=false)
+    endforeach()
+    sylvite_kernel(normalize rescale_${format} GENERATOR rescale PARAMS format=${format})
+endforeach()
+foreach(format IN ITEMS f32 f64)
+    sylvite_kernel(normalize normalize_factor_${format} GENERATOR normalize_factor
+                   PARAMS format=${format})
+    sylvite_kernel(normalize lrn_base_${format} GENERATOR lrn_base PARAMS format=${format})
+endforeach()
+foreach(format IN ITEMS f16 bf16 f32)
+    sylvite_kernel(normalize lrn_three_quarters_${format} GENERATOR lrn_three_quarters
+                   PARAMS format=${format})
+endforeach()

@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 
 # The hand-written code, compiled once for every form of the library.
 add_library(sylvite_objects OBJECT
+    core/blocks.cpp
     core/call.cpp
     core/context.cpp
     core/cpu_count.cpp
@@ -17,8 +18,18 @@ add_library(sylvite_objects OBJECT
     core/tensor.cpp
     core/thread_pool.cpp
     ops/bf16.cpp
+    ops/lrn.cpp
+    ops/normalize.cpp
+    ops/permuted_copy.cpp
     ops/pow.cpp
     ops/pow_kernels.cpp
+    ops/shuffle.cpp
+    ops/sqsum.cpp
+    window/rescale.cpp
+    window/sum_pass.cpp
+    window/tile_summer.cpp
+    window/window_nest.cpp
+    window/window_sums.cpp
 )
 add_subdirectory(coo)
 target_include_directories(sylvite_objects PRIVATE . include)

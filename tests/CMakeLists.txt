@@ -38,3 +38,7 @@ endif()
 get_target_property(kernel_objects sylvite_kernels SYLVITE_OBJECTS)
 add_test(NAME pow_assembly COMMAND "${CMAKE_COMMAND}" "-DOBJDUMP=${CMAKE_OBJDUMP}"
          "-DOBJECTS=${kernel_objects}" -P "${CMAKE_CURRENT_SOURCE_DIR}/pow_assembly_test.cmake")
+sylvite_test(lrn)
+sylvite_test(normalize)
+sylvite_test(shuffle)
+sylvite_test(sqsum THREADED)

@@ -48,10 +48,12 @@ inline Expr magnitude_bits(const Expr &bits) {
     return Halide::reinterpret<int32_t>(bits & u32(0x7FFFFFFF));
 }
 
-// One float comparison on the CPU; a GPU's driver may assume that there are no NaNs.
+// One float comparison on the CPU, which strict_float preserves; a GPU's driver may assume that
+// there are no NaNs. Halide::is_nan takes time exponential in the depth of shared subexpressions.
 inline Expr is_nan_f32(const Target &target, const Expr &value) {
+    const Expr &itself = value;
     return target.has_gpu_feature() ? magnitude_bits(f32_bits(value)) > 0x7F800000
-                                    : Halide::is_nan(value);
+                                    : value != itself;
 }
 
 inline bool has_f16_conversions(const Target &target) {

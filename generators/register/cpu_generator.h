@@ -39,6 +39,12 @@ protected:
         (constrain(buffers), ...);
     }
 
+    // Halide assumes a unit stride along the first axis unless told otherwise.
+    template <class... Buffers> static void allow_any_strides(Buffers &...buffers) {
+        start_at_zero(buffers...);
+        (buffers.dim(0).set_stride(Expr()), ...);
+    }
+
 private:
     CpuGenerator() = default;
     friend Derived;

@@ -20,7 +20,7 @@ typedef struct sylvite_shuffle_options {
     /* Channel-blocked layouts. With B the extent of `block_axis`, channel c lies at c / B along
      * `axis` and c % B along `block_axis`: nChw16c is the shape (N, ceil(C / 16), H, W, 16) with
      * axis 1 and block_axis 4. `channels` is C, or 0 if the last block is full. Padding channels
-     * are not read, and are written as zeros. */
+     * are ignored in the input and written as zeros. */
     int64_t channels;
     int32_t block_axis;
     int32_t reserved; /* 0 */

@@ -1,0 +1,41 @@
+// What local response normalisation does with a sum of squares. For other exponents than 0.75 the
+// base goes through pow, and the result through rescale().
+#pragma once
+
+#include "generators/math/float_formats.h"
+#include "generators/math/fma.h"
+
+namespace sylvite::algorithms {
+
+// `gain` is alpha / size^d.
+inline Expr lrn_base(const Expr &sum, const Expr &gain, const Expr &k) { return gain * sum + k; }
+
+// base^-0.75 for a normal positive f32, infinity or NaN, with no square root or division.
+//
+// A quarter of the bits, negated, is r within 3.3% of base^-0.25. With e = 1 - base * r^4, which
+// lies in [-0.122, 0.125], the result is r^3 * (1 - e)^-0.75. That binomial series is cut after
+// e^6, which costs 2.8e-7; with the roundings the error is under 5.5e-7.
+inline Expr inverse_three_quarters_power(const Target &target, const Expr &base) {
+    constexpr int kDegree = 6;
+    const Expr r = f32_from_bits(u32(0x4F580000) - (f32_bits(base) >> 2));
+    const Expr r2 = r * r;
+    const Expr minus_e = fma(target, base * r2, r2, -1.0F);
+    std::vector<float> binomial = {1};
+    for (int n = 0; n < kDegree; ++n) {
+        binomial.push_back(static_cast<float>(binomial.back() * (-0.75 - n) / (n + 1)));
+    }
+    Expr series = binomial[kDegree];
+    for (int n = kDegree - 1; n >= 0; --n) {
+        series = fma(target, series, minus_e, binomial[n]);
+    }
+    return select(f32_bits(base) == u32(0x7F800000), 0.0F, r2 * r * series);
+}
+
+// The whole response for beta = 0.75, from and to the stored type, in f32.
+inline Expr lrn_three_quarters(const Target &target, Format format, const Expr &stored,
+                               const Expr &base) {
+    return narrow(target, format,
+                  widen(target, format, stored) * inverse_three_quarters_power(target, base));
+}
+
+}  // namespace sylvite::algorithms

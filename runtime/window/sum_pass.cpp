@@ -1,0 +1,120 @@
+#include "window/sum_pass.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "core/packing.h"
+#include "core/scratch.h"
+#include "kernels/sqsum.h"
+
+namespace sylvite::internal {
+namespace {
+
+// kRowLanes in generators/sqsum.h.
+constexpr int64_t kShortestRow = 16;
+
+using Row = const Kernel<int(halide_buffer_t *, halide_buffer_t *)> *;
+
+struct Methods {
+    Row short_sums;
+    Row columns;
+    Row rows;
+};
+
+// By float_index().
+constexpr std::array<Methods, 4> kSquaring = {{
+    {&kernels::sqsum_short_f16, &kernels::sqsum_columns_f16, &kernels::sqsum_rows_f16},
+    {&kernels::sqsum_short_bf16, &kernels::sqsum_columns_bf16, &kernels::sqsum_rows_bf16},
+    {&kernels::sqsum_short_f32, &kernels::sqsum_columns_f32, &kernels::sqsum_rows_f32},
+    {&kernels::sqsum_short_f64, &kernels::sqsum_columns_f64, &kernels::sqsum_rows_f64},
+}};
+constexpr std::array<Methods, 4> kAdding = {{
+    {&kernels::sum_short_f16, &kernels::sum_columns_f16, &kernels::sum_rows_f16},
+    {&kernels::sum_short_bf16, &kernels::sum_columns_bf16, &kernels::sum_rows_bf16},
+    {&kernels::sum_short_f32, &kernels::sum_columns_f32, &kernels::sum_rows_f32},
+    {&kernels::sum_short_f64, &kernels::sum_columns_f64, &kernels::sum_rows_f64},
+}};
+
+// Kernels vectorise loop 0, so a very short one gives way to the longest.
+void lead_with_a_long_loop(Loops &loops) {
+    if (loops.size() > 1 && loops[0].extent < 4) {
+        std::swap(loops[0],
+                  *std::max_element(loops.begin(), loops.end(), [](const Loop &a, const Loop &b) {
+                      return a.extent < b.extent;
+                  }));
+    }
+}
+
+}  // namespace
+
+SumPass::SumPass(Call &call, SumKind kind, sylvite_dtype source, bool square, bool along_rows)
+    : source_size_(dtype_info(source).size), sum_size_(dtype_info(sum_type(kind, source)).size) {
+    const Methods &methods = (square ? kSquaring : kAdding)[float_index(source)];
+    any_strides_ = call.choose(kind == SumKind::kShort ? *methods.short_sums : *methods.columns);
+    rows_ = kind == SumKind::kLong && along_rows ? call.choose(*methods.rows) : nullptr;
+}
+
+// Kernels do not clip. The windows inside the axis go to them together, and each clipped one apart.
+void SumPass::run(const LoopNest &nest, int level, const Window &window, int64_t source_extent,
+                  IndexRange outputs) const {
+    const Loop &axis = nest.loops[level];
+    const auto start_of = [&](int64_t output) { return (output * window.stride) - window.lead; };
+    const int64_t first_element = std::max<int64_t>(start_of(outputs.begin), 0);
+    for (int64_t output = outputs.begin; output < outputs.end;) {
+        const int64_t begin = std::max<int64_t>(start_of(output), 0);
+        const int64_t end = std::min(start_of(output) + window.size, source_extent);
+        int64_t alike = 1;
+        if (end - begin == window.size && output + 1 < outputs.end) {
+            alike = std::min(((source_extent - end) / window.stride) + 1, outputs.end - output);
+        }
+        LoopNest part = nest;
+        part.loops[level] = {alike, {axis.stride[0], axis.stride[1] * window.stride}};
+        part.origin[0] += (output - outputs.begin) * axis.stride[0];
+        part.origin[1] += (begin - first_element) * axis.stride[1];
+        fold(part);
+        lead_with_a_long_loop(part.loops);
+        sum_equal_windows(part, end - begin, axis.stride[1]);
+        output += alike;
+    }
+}
+
+void SumPass::sum_equal_windows(LoopNest &nest, int64_t terms, int64_t term_stride) const {
+    if ((terms - 1) * std::abs(term_stride) >= kKernelSpan) {
+        sum_distant_terms(nest, terms, term_stride);
+        return;
+    }
+    SumKernel *const kernel = rows_ != nullptr && terms >= kShortestRow ? rows_ : any_strides_;
+    const KernelAxis window = {terms, term_stride >> __builtin_ctz(source_size_)};
+    for_each_block(nest, 3, [&](const Block &block) {
+        const auto to = [&](int level) { return block.axis(level, 0, sum_size_); };
+        const auto from = [&](int level) { return block.axis(level, 1, source_size_); };
+        kernel(KernelBuffer(block.origin[1], from(0), window, from(1), from(2)),
+               KernelBuffer(block.origin[0], to(0), to(1), to(2)));
+    });
+}
+
+// Terms further apart than a kernel can address are first packed, a few outputs at a time.
+void SumPass::sum_distant_terms(LoopNest &nest, int64_t terms, int64_t term_stride) const {
+    constexpr int64_t kOutputs = 256;
+    constexpr KernelAxis kUnit = {1, 0};
+    const int64_t row_bytes = kOutputs * source_size_;
+    const Scratch packed(terms * row_bytes);
+    for_each_block(nest, 1, [&](const Block &block) {
+        const Loop &line = block.loops[0];
+        for (int64_t first = 0; first < line.extent; first += kOutputs) {
+            const Pointers at = advanced(block.origin, line, first);
+            const int64_t count = std::min(kOutputs, line.extent - first);
+            for (int64_t term = 0; term < terms; ++term) {
+                copy_strided(packed.data() + (term * row_bytes), source_size_,
+                             at[1] + (term * term_stride), line.stride[1], count, source_size_);
+            }
+            any_strides_(KernelBuffer(packed.data(), KernelAxis{count, 1},
+                                      KernelAxis{terms, kOutputs}, kUnit, kUnit),
+                         KernelBuffer(at[0], KernelAxis{count, block.axis(0, 0, sum_size_).stride},
+                                      kUnit, kUnit));
+        }
+    });
+}
+
+}  // namespace sylvite::internal

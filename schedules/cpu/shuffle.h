@@ -1,0 +1,73 @@
+// Shuffle on the CPU. The output never aliases the input, so tails overlap what came before.
+#pragma once
+
+#include <Halide.h>
+
+#include <algorithm>
+
+#include "generators/shuffle.h"
+#include "schedules/knobs.h"
+
+namespace sylvite::schedules {
+
+// Runs of several bytes, copied a vector at a time in the output's order.
+inline void schedule_shuffle_runs(algorithms::Shuffle &s, const CpuKnobs &knobs,
+                                  const Halide::Target &target) {
+    const Halide::Expr length = s.out.output_buffer().dim(0).extent();
+    const int widest = vector_lanes(knobs, target, Halide::UInt(8)) * knobs.unroll;
+    // The packs of blocked layouts, for which the loop over the run disappears.
+    for (const int pack : {8, 16, 32, 64}) {
+        s.out.specialize(length == pack).vectorize(s.run, pack, Halide::TailStrategy::ShiftInwards);
+    }
+    for (int width = widest; width > 1; width /= 2) {
+        s.out.specialize(length >= width)
+            .vectorize(s.run, width, Halide::TailStrategy::ShiftInwards)
+            .partition(s.run, Halide::Partition::Never);
+    }
+}
+
+// Runs of one element, as in channels-last tensors: a transposition in registers.
+inline void schedule_shuffle_lanes(algorithms::Shuffle &s, const Halide::OutputImageParam &x,
+                                   const CpuKnobs &knobs, const Halide::Target &target) {
+    using Halide::Expr;
+    using Halide::TailStrategy;
+    const Halide::OutputImageParam out = s.out.output_buffer();
+    const Expr groups = out.dim(1).extent();
+    const Expr members = out.dim(2).extent();
+    const int widest = vector_lanes(knobs, target, x.type());
+    const int narrowest = std::max(16 / x.type().bytes(), 2);
+    const Halide::Var vector("vector");
+    const Halide::Var copy("copy");
+
+    s.out.bound(s.run, 0, 1).reorder(s.group, s.member, s.outer, s.run);
+    Halide::Stage dense = s.out.specialize(out.dim(1).stride() == 1 && x.dim(1).stride() == 1);
+    // One side of the transposition is `few` long and packed: Halide turns `few` strided vector
+    // stores, or loads, into dense ones with shuffles between them.
+    const auto interleave = [&](Halide::Stage stage, const Halide::Var &narrow, int few,
+                                const Halide::Var &wide, const Expr &wide_extent) {
+        for (int width = widest; width >= narrowest; width /= 2) {
+            stage.specialize(wide_extent >= width)
+                .tile(wide, narrow, vector, copy, width, few, TailStrategy::ShiftInwards)
+                .vectorize(vector)
+                .unroll(copy)
+                .partition(wide, Halide::Partition::Never);
+        }
+    };
+    for (const int few : {2, 3, 4, 8}) {
+        interleave(
+            dense.specialize(groups == few && out.dim(2).stride() == few && members >= narrowest),
+            s.group, few, s.member, members);
+        interleave(
+            dense.specialize(members == few && x.dim(2).stride() == few && groups >= narrowest),
+            s.member, few, s.group, groups);
+    }
+    for (const int side : {8, 4}) {
+        dense.specialize(groups >= side && members >= side)
+            .tile(s.group, s.member, vector, copy, side, side, TailStrategy::ShiftInwards)
+            .vectorize(vector)
+            .unroll(copy)
+            .never_partition_all();
+    }
+}
+
+}  // namespace sylvite::schedules

@@ -1,0 +1,65 @@
+// Window sums on the CPU. `x` is the buffer x(i, k, p, q).
+#pragma once
+
+#include <Halide.h>
+
+#include "generators/sqsum.h"
+#include "schedules/knobs.h"
+
+namespace sylvite::schedules {
+
+// Neighbouring outputs share a vector and their sums stay in registers.
+inline void schedule_short_sum(algorithms::ShortSum &s, const Halide::OutputImageParam &x,
+                               const CpuKnobs &knobs, const Halide::Target &target) {
+    using Halide::Expr;
+    const Halide::OutputImageParam out = s.out.output_buffer();
+    const Expr count = x.dim(1).extent();
+    const int lanes = vector_lanes(knobs, target, s.out.type());
+    const auto vectorize = [&](Halide::Stage stage, int width) {
+        stage.vectorize(s.i, width, Halide::TailStrategy::ShiftInwards).never_partition_all();
+    };
+
+    Halide::Stage packed =
+        s.out.specialize(out.dim(0).stride() == 1 && out.dim(0).extent() >= lanes);
+    Halide::Stage adjacent = packed.specialize(x.dim(0).stride() == 1);
+    vectorize(adjacent, lanes);
+    for (const int window : {2, 3, 4, 5}) {
+        s.running.update().specialize(count == window).unroll(s.k);
+        adjacent.specialize(count == window);
+    }
+    // Windows that tile a row: dense loads, taken apart by shuffles.
+    for (const int window : {2, 3, 4}) {
+        vectorize(packed.specialize(count == window && x.dim(0).stride() == window &&
+                                    x.dim(1).stride() == 1),
+                  lanes);
+    }
+    // Any strides, which includes the clipped windows at the ends of many rows.
+    vectorize(s.out.specialize(out.dim(0).extent() >= 4), 4);
+}
+
+// The sums stay in the output while rows of input stream past, which suits prefetchers.
+inline void schedule_column_sum(algorithms::ColumnSum &s, const Halide::OutputImageParam &x,
+                                const CpuKnobs &knobs, const Halide::Target &target) {
+    const Halide::Expr dense = x.dim(0).stride() == 1 && s.out.output_buffer().dim(0).stride() == 1;
+    const int lanes = vector_lanes(knobs, target, Halide::Float(32));
+    s.out.update(0).reorder(s.i, s.chains, s.p, s.q);
+    s.out.update(1).reorder(s.i, s.rest, s.p, s.q);
+    for (Halide::Stage stage : {Halide::Stage(s.out), s.out.update(0), s.out.update(1)}) {
+        stage.specialize(dense).vectorize(s.i, lanes, Halide::TailStrategy::GuardWithIf);
+    }
+}
+
+inline void schedule_row_sum(algorithms::RowSum &s) {
+    const auto in_registers = [&](Halide::Func stage) {
+        stage.compute_at(s.out, s.i).store_in(Halide::MemoryType::Register).vectorize(s.lane);
+    };
+    in_registers(s.lanes);
+    for (int update = 0; update < s.lanes.num_update_definitions(); ++update) {
+        s.lanes.update(update).vectorize(s.lane);
+    }
+    for (const Halide::Func &half : s.halves) {
+        in_registers(half);
+    }
+}
+
+}  // namespace sylvite::schedules
