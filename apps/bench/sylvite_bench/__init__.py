@@ -1,0 +1,1 @@
+"""Measures Sylvite beside a copy and its peers. docs/benchmarks.md gives the method."""
