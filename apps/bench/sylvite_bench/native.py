@@ -5,7 +5,7 @@ import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from .model import Missing, Runner
 
@@ -57,7 +57,7 @@ def view(array: Any) -> Tensor:
 class Options(ctypes.Structure):
     """The base of an options struct. Subclasses list the fields after struct_size."""
 
-    _fields_: Any = (("struct_size", ctypes.c_uint64),)
+    _fields_: ClassVar[Any] = (("struct_size", ctypes.c_uint64),)
 
     def __init__(self, **fields: object) -> None:
         super().__init__(ctypes.sizeof(self), **fields)
