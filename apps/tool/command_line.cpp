@@ -182,6 +182,78 @@ FileCommand<Arguments> add_file_command(CLI::App &tool, const char *name, const 
     return {app, state->arguments, state->placement};
 }
 
+void add_shuffle(CLI::App &tool) {
+    auto command = add_file_command(tool, "shuffle", "Shuffle the channels of a .npy", run_shuffle);
+    CLI::App &app = command.app;
+    ShuffleOptions &options = command.arguments;
+    add_integer(app, "axis", options.axis, "The channel axis (default 1)");
+    const auto *groups = add_integer(app, "groups", options.groups, "As in PyTorch and ncnn", 1);
+    const auto *size = add_integer(app, "group_size", options.group_size, "As in oneDNN", 1);
+    require_one_of(app, groups, size);
+    app.add_flag_function(
+        "--backward", [&options](int64_t count) { options.backward = count > 0; },
+        "Apply the inverse permutation");
+    add_integer(app, "block_axis", options.block_axis,
+                "The inner channel axis of a blocked layout");
+    add_integer(app, "channels", options.channels, "The channels, if the last block is padded", 1);
+}
+
+void add_sqsum(CLI::App &tool) {
+    auto command = add_file_command(tool, "sqsum", "Sum squares over windows of a .npy", run_sqsum);
+    CLI::App &app = command.app;
+    SqsumArguments &arguments = command.arguments;
+    add_integers(app, "window", arguments.window, "Its extents along the last axes", 1)->required();
+    add_integers(app, "stride", arguments.stride, "The steps (default: the window)", 1);
+    add_integers(app, "lead", arguments.lead, "How far each window starts early (default 0)");
+    app.add_option("--square", arguments.square, "False only adds (default True)")
+        ->type_name("True|False");
+}
+
+void add_normalize(CLI::App &tool) {
+    auto command =
+        add_file_command(tool, "normalize", "Scale a .npy to unit L2 norms", run_normalize);
+    CLI::App &app = command.app;
+    NormalizeOptions &options = command.arguments.options;
+    add_axes(app, options, "The axes of each norm")->required();
+    add_number(app, "eps", options.eps, "Guards against small norms (default 1e-12)");
+    add_choice(app, "eps_mode", options.eps_mode,
+               {{"add", SYLVITE_EPS_ADD},
+                {"max_norm", SYLVITE_EPS_MAX_NORM},
+                {"max_sum", SYLVITE_EPS_MAX_SUM}},
+               "How eps applies (default max_norm)");
+    add_operand(app, "scale", command.arguments.scale,
+                "A further factor, or a .npy vector of them");
+    add_integer(app, "scale_axis", options.scale_axis, "The axis of that vector (default 1)");
+}
+
+void add_lrn(CLI::App &tool) {
+    auto command = add_file_command(tool, "lrn", "Local response normalisation of a .npy", run_lrn);
+    CLI::App &app = command.app;
+    LrnOptions &options = command.arguments.options;
+    add_integer(app, "size", options.size, "The window's extent along each axis")->required();
+    add_axes(app, options, "The window's axes (default 1)");
+    add_number(app, "alpha", options.alpha, "Scales the mean square (default 1e-4)");
+    add_number(app, "beta", options.beta, "The exponent (default 0.75)");
+    add_number(app, "k", options.k, "Added before the power (default 1)");
+    add_integer(app, "lead", options.lead, "How far it starts early (default (size - 1) / 2)");
+}
+
+void add_pow(CLI::App &tool) {
+    auto command = add_file_command(tool, "pow", "Raise a .npy to a power", run_pow);
+    CLI::App &app = command.app;
+    PowArguments &arguments = command.arguments;
+    const auto *exponent =
+        add_operand(app, "exponent", arguments.exponent, "A number, or a .npy that broadcasts");
+    const auto *base =
+        add_number(app, "base", arguments.base, "Raise this to each element instead");
+    require_one_of(app, exponent, base);
+    add_choice(app, "accuracy", arguments.options.accuracy,
+               {{"default", SYLVITE_ACCURACY_DEFAULT},
+                {"fast", SYLVITE_ACCURACY_FAST},
+                {"high", SYLVITE_ACCURACY_HIGH}},
+               "The error bound");
+}
+
 void add_convert(CLI::App &tool) {
     auto command = add_file_command(tool, "convert", "Convert the floats of a .npy or .safetensors",
                                     run_convert);
@@ -226,6 +298,11 @@ int run_command_line(int argc, char **argv) {
         return "sylvite: " + std::string(error.what()) + " (see --help)\n";
     });
 
+    add_shuffle(tool);
+    add_sqsum(tool);
+    add_normalize(tool);
+    add_lrn(tool);
+    add_pow(tool);
     add_convert(tool);
     add_sort(tool);
     tool.add_subcommand("info", "Print the version, the CPU variant and the thread count")
