@@ -1,4 +1,5 @@
 # Programs built on the public interface. The library itself reads no files.
+add_subdirectory(demo)
 add_subdirectory(tool)
 # Only a build with tests needs MPFR.
 if(SYLVITE_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)

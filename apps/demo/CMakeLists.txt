@@ -1,0 +1,3 @@
+add_executable(sylvite_demo demo.cpp)
+target_link_libraries(sylvite_demo PRIVATE sylvite sylvite_warnings)
+set_target_properties(sylvite_demo PROPERTIES OUTPUT_NAME sylvite-demo)
