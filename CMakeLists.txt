@@ -4,6 +4,9 @@ project(Sylvite VERSION 0.1.0 LANGUAGES C CXX
 
 option(SYLVITE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SYLVITE_BUILD_APPS "Build the sylvite tool and the other programs" ${PROJECT_IS_TOP_LEVEL})
+option(SYLVITE_BUILD_PYTHON "Build the Python package; needs nanobind and NumPy" OFF)
+option(SYLVITE_INSTALL "Define the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(SYLVITE_FETCH_HALIDE "Install Halide into the build tree with pip" OFF)
 option(SYLVITE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 set(SYLVITE_SANITIZE "" CACHE STRING "Sanitizers for the hand-written code, as for -fsanitize=")
 set(SYLVITE_KERNELS_FROM "" CACHE PATH
@@ -33,10 +36,19 @@ if(SYLVITE_SANITIZE)
     add_link_options(-fsanitize=${SYLVITE_SANITIZE})
 endif()
 
+# What a C compiler must add when it links the static library.
+set(sylvite_cxx_runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_ITEM sylvite_cxx_runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_DUPLICATES sylvite_cxx_runtime)
+
 add_subdirectory(runtime)
 
 if(SYLVITE_BUILD_APPS)
     add_subdirectory(apps)
+endif()
+
+if(SYLVITE_INSTALL)
+    include(SylviteInstall)
 endif()
 
 if(SYLVITE_BUILD_TESTS)

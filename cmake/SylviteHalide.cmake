@@ -1,6 +1,14 @@
 # Finds Halide. The wheel keeps its CMake package inside the Python module's folder; the package
 # under share/ only forwards there and wants Python's headers.
-if(NOT Halide_ROOT AND NOT Halide_DIR AND NOT DEFINED ENV{Halide_ROOT})
+if(SYLVITE_FETCH_HALIDE)
+    set(Halide_ROOT "${PROJECT_BINARY_DIR}/wheels/halide")
+    if(NOT EXISTS "${Halide_ROOT}")
+        find_package(Python COMPONENTS Interpreter REQUIRED)
+        execute_process(COMMAND "${Python_EXECUTABLE}" -m pip install --quiet --no-deps
+                                --target "${PROJECT_BINARY_DIR}/wheels" halide==21.0.0
+                        COMMAND_ERROR_IS_FATAL ANY)
+    endif()
+elseif(NOT Halide_ROOT AND NOT Halide_DIR AND NOT DEFINED ENV{Halide_ROOT})
     find_package(Python COMPONENTS Interpreter QUIET)
     if(Python_EXECUTABLE)
         execute_process(
@@ -18,5 +26,5 @@ list(APPEND CMAKE_PREFIX_PATH ${sylvite_halide_roots} ${sylvite_halide_packages}
 find_package(Halide 21 QUIET)
 if(NOT Halide_FOUND)
     message(FATAL_ERROR "Sylvite needs Halide 21. Run ./dev build, or `pip install halide==21.0.0`, "
-                        "or set Halide_ROOT to an installation.")
+                        "or set Halide_ROOT to an installation, or turn SYLVITE_FETCH_HALIDE on.")
 endif()

@@ -50,3 +50,10 @@ add_dependencies(sylvite sylvite_kernels)
 target_include_directories(sylvite PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(sylvite PRIVATE Threads::Threads)
 set_target_properties(sylvite PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_link_libraries(sylvite INTERFACE "$<$<LINK_LANGUAGE:C>:${sylvite_cxx_runtime}>")
+
+include(SylviteShared)
+
+if(SYLVITE_BUILD_PYTHON)
+    add_subdirectory(python)
+endif()

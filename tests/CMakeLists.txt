@@ -29,6 +29,10 @@ function(sylvite_test name)
     endif()
 endfunction()
 
+if(SYLVITE_BUILD_PYTHON)
+    include(pytest.cmake)
+endif()
+
 sylvite_test(bf16)
 add_subdirectory(coo)
 sylvite_test(pow)

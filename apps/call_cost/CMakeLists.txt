@@ -1,0 +1,3 @@
+add_executable(sylvite_call_cost EXCLUDE_FROM_ALL call_cost.cpp)
+target_link_libraries(sylvite_call_cost PRIVATE sylvite sylvite_warnings)
+set_target_properties(sylvite_call_cost PROPERTIES OUTPUT_NAME sylvite-call-cost)

@@ -1,0 +1,110 @@
+// Arguments other than arrays. Only what the C interface cannot express is refused here.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <initializer_list>
+#include <limits>
+
+#include "python/errors.h"
+
+namespace sylvite::python {
+
+namespace nb = nanobind;
+
+template <class Integer> Integer integer(const char *name, nb::handle value) {
+    if (!PyLong_Check(value.ptr()) && PyIndex_Check(value.ptr()) == 0) {
+        raise(PyExc_TypeError, "%s is %R, but must be an integer", name, value.ptr());
+    }
+    int overflow = 0;
+    const long long wide = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
+    if (wide == -1 && PyErr_Occurred() != nullptr) {
+        throw nb::python_error();
+    }
+    // The C interface reads the lowest value as "not given".
+    if (overflow != 0 || wide <= std::numeric_limits<Integer>::min() ||
+        wide > std::numeric_limits<Integer>::max()) {
+        raise(PyExc_ValueError, "%s is %R, but its magnitude must be below 2**%d", name,
+              value.ptr(), std::numeric_limits<Integer>::digits);
+    }
+    return static_cast<Integer>(wide);
+}
+
+// For what the C interface reads as "not given" when it is 0.
+inline int64_t positive(const char *name, nb::handle value) {
+    const auto result = integer<int64_t>(name, value);
+    if (result < 1) {
+        raise(PyExc_ValueError, "%s is %R, but must be at least 1", name, value.ptr());
+    }
+    return result;
+}
+
+// A 0-d array claims to be a sequence, but has no length.
+inline bool is_list(nb::handle value) {
+    if (PySequence_Check(value.ptr()) == 0) {
+        return false;
+    }
+    const bool has_length = PySequence_Size(value.ptr()) >= 0;
+    PyErr_Clear();
+    return has_length;
+}
+
+// Reads a sequence, or one integer, into `values`. Returns how many there were.
+template <class Integer, size_t Capacity>
+int32_t integers(const char *name, nb::handle value, Integer (&values)[Capacity],
+                 Integer (*read)(const char *, nb::handle) = integer<Integer>) {
+    if (!is_list(value)) {
+        values[0] = read(name, value);
+        return 1;
+    }
+    size_t count = 0;
+    for (const nb::handle item : value) {
+        if (count == Capacity) {
+            raise(PyExc_ValueError, "%s has %zu entries, but may have at most %zu", name,
+                  nb::len(value), Capacity);
+        }
+        values[count++] = read(name, item);
+    }
+    return static_cast<int32_t>(count);
+}
+
+inline double real(const char *name, nb::handle value) {
+    const double result = PyFloat_AsDouble(value.ptr());
+    if (result == -1 && PyErr_Occurred() != nullptr) {
+        const bool too_large = PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
+        PyErr_Clear();
+        if (too_large) {
+            raise(PyExc_ValueError, "%s is beyond 1.8e308, but must fit a float", name);
+        }
+        raise(PyExc_TypeError, "%s is %R, but must be a real number", name, value.ptr());
+    }
+    return result;
+}
+
+inline int32_t flag(nb::handle value) {
+    const int truth = PyObject_IsTrue(value.ptr());
+    if (truth < 0) {
+        throw nb::python_error();
+    }
+    return truth;
+}
+
+// The position of `value` among `words`, which are listed in the order of the C constants.
+inline int32_t choice(const char *name, nb::handle value,
+                      std::initializer_list<const char *> words) {
+    int32_t position = 0;
+    for (const char *word : words) {
+        if (PyUnicode_Check(value.ptr()) &&
+            PyUnicode_CompareWithASCIIString(value.ptr(), word) == 0) {
+            return position;
+        }
+        ++position;
+    }
+    nb::list known;
+    for (const char *word : words) {
+        known.append(word);
+    }
+    raise(PyExc_ValueError, "%s is %R, but must be one of %R", name, value.ptr(), known.ptr());
+}
+
+}  // namespace sylvite::python

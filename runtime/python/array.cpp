@@ -1,0 +1,88 @@
+#include "python/array.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <numeric>
+
+#include "python/errors.h"
+#include "python/numpy_arrays.h"
+#include "python/torch_tensors.h"
+
+namespace sylvite::python {
+
+Array borrow(const char *name, nb::handle object, Access access, Elements elements) {
+    if (is_ndarray(object)) {
+        return borrow_ndarray(name, object, access, elements);
+    }
+    if (is_torch_tensor(object)) {
+        return borrow_torch_tensor(name, object, access, elements);
+    }
+    if (access == Access::kWrite) {
+        raise(
+            PyExc_TypeError,
+            "%s is a %s, but is written in place and so must be a NumPy array or a PyTorch tensor",
+            name, Py_TYPE(object.ptr())->tp_name);
+    }
+    Array array = borrow_ndarray(name, to_ndarray(object), access, elements);
+    if (is_real_number(object)) {
+        array.kind = Kind::kNumpyScalar;
+    }
+    return array;
+}
+
+Array allocate(const Array &like, const sylvite_tensor &description) {
+    return like.kind == Kind::kTorch ? allocate_torch_tensor(like, description)
+                                     : allocate_ndarray(like, description);
+}
+
+void lay_out_like(const sylvite_tensor &model, sylvite_tensor &description) {
+    const int added = description.rank - model.rank;
+    const auto step = [&](int axis) -> int64_t {
+        return axis < added || model.shape[axis - added] == 1
+                   ? 0
+                   : std::abs(model.strides[axis - added]);
+    };
+    // Unit and broadcast axes say nothing about memory order, so they keep their places.
+    std::array<int, SYLVITE_MAX_RANK> outermost_first{};
+    std::iota(outermost_first.begin(), outermost_first.end(), 0);
+    for (int outer = 0; outer < description.rank; ++outer) {
+        for (int inner = outer + 1; inner < description.rank && step(outer) != 0; ++inner) {
+            if (step(outermost_first[inner]) > step(outermost_first[outer])) {
+                std::swap(outermost_first[inner], outermost_first[outer]);
+            }
+        }
+    }
+    // Unsigned, so that an absurd shape wraps here and is refused by the allocator.
+    uint64_t stride = 1;
+    for (int place = description.rank - 1; place >= 0; --place) {
+        const int axis = outermost_first[place];
+        description.strides[axis] = static_cast<int64_t>(stride);
+        stride *= std::max<uint64_t>(description.shape[axis], 1);
+    }
+}
+
+void mark_written(const Array &array) {
+    if (array.kind == Kind::kTorch) {
+        increment_torch_version(array.owner);
+    }
+}
+
+sylvite_dtype word_of_size(int64_t bytes) {
+    switch (bytes) {
+    case 1: return SYLVITE_U8;
+    case 2: return SYLVITE_U16;
+    case 4: return SYLVITE_U32;
+    case 8: return SYLVITE_U64;
+    default: return 0;
+    }
+}
+
+void require_supported_rank(const char *name, int rank) {
+    if (rank > SYLVITE_MAX_RANK) {
+        raise(PyExc_ValueError, "%s has rank %d, but the rank must be from 0 to %d", name, rank,
+              SYLVITE_MAX_RANK);
+    }
+}
+
+}  // namespace sylvite::python

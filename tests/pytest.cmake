@@ -1,0 +1,12 @@
+# The pytest suites, which use this build's Python package, programs and install rules.
+find_package(Python REQUIRED COMPONENTS Interpreter)
+
+function(sylvite_pytest name path)
+    add_test(NAME ${name} COMMAND "${Python_EXECUTABLE}" -m pytest -q ${path}
+             WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+        "PYTHONPATH=${PROJECT_BINARY_DIR}/python;SYLVITE_BUILD_DIR=${PROJECT_BINARY_DIR}")
+endfunction()
+
+sylvite_pytest(python tests/python)
+sylvite_pytest(installed tests/package/test_installed.py)
