@@ -49,18 +49,27 @@ endfunction()
 
 # sylvite_kernel(<operation> <name> [GENERATOR <registered name, if not <name>>]
 #                [PARAMS <what is computed>...] [KNOBS <knob>=<value>...]
-#                [KNOBS_<variant> <knob>=<value>...])
+#                [KNOBS_<variant> <knob>=<value>...] [VBMI_FORM_OF <earlier row>])
 #
-# The runtime sees the row as kernels::<name> in "kernels/<operation>.h".
+# The runtime sees the row as kernels::<name> in "kernels/<operation>.h". A VBMI form is compiled
+# for AVX-512 with byte permutes (Ice Lake, Zen 4), and shares the earlier row's other variants.
 function(sylvite_kernel operation name)
-    cmake_parse_arguments(PARSE_ARGV 2 row "" GENERATOR
+    cmake_parse_arguments(PARSE_ARGV 2 row "" "GENERATOR;VBMI_FORM_OF"
                           "PARAMS;KNOBS;KNOBS_baseline;KNOBS_avx2;KNOBS_avx512;KNOBS_neon")
     if(NOT row_GENERATOR)
         set(row_GENERATOR ${name})
     endif()
+    if(row_VBMI_FORM_OF)
+        list(APPEND sylvite_features_avx512 avx512_cannonlake)
+    endif()
     set(includes "")
     set(entries "")
     foreach(variant IN LISTS sylvite_variants)
+        if(row_VBMI_FORM_OF AND NOT variant STREQUAL "avx512")
+            set(symbol sylvitek_${row_VBMI_FORM_OF}_${variant})
+            string(APPEND entries "    {${symbol}, \"${row_VBMI_FORM_OF}_${variant}\"},\n")
+            continue()
+        endif()
         set(symbol sylvitek_${name}_${variant})
         if(NOT SYLVITE_KERNELS_FROM)
             sylvite_generator(${operation})

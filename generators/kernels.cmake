@@ -30,6 +30,8 @@ sylvite_kernel(shuffle shuffle_runs)
 foreach(bits IN ITEMS 8 16 32 64)
     sylvite_kernel(shuffle shuffle_lanes_${bits} GENERATOR shuffle_lanes PARAMS bits=${bits})
 endforeach()
+sylvite_kernel(shuffle shuffle_lanes_8_vbmi GENERATOR shuffle_lanes PARAMS bits=8
+               VBMI_FORM_OF shuffle_lanes_8)
 
 foreach(format IN ITEMS f16 bf16 f32 f64)
     foreach(method IN ITEMS short columns rows)

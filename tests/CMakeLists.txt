@@ -44,7 +44,7 @@ add_test(NAME pow_assembly COMMAND "${CMAKE_COMMAND}" "-DOBJDUMP=${CMAKE_OBJDUMP
          "-DOBJECTS=${kernel_objects}" -P "${CMAKE_CURRENT_SOURCE_DIR}/pow_assembly_test.cmake")
 sylvite_test(lrn)
 sylvite_test(normalize)
-sylvite_test(shuffle)
+sylvite_test(shuffle LIBRARIES sylvite_kernels)
 sylvite_test(sqsum THREADED)
 if(TARGET sylvite_tool_commands)
     add_subdirectory(fuzz)

@@ -1,6 +1,7 @@
 #include <complex>
 #include <numeric>
 
+#include "kernels/shuffle.h"
 #include "support/on_each_variant.h"
 #include "support/test_tensor.h"
 
@@ -37,6 +38,11 @@ class Shuffle : public OnEachVariant {
 protected:
     void expect_shuffles(TestTensor x, const TestTensor &out, const ShuffleOptions &options) {
         x.fill_random_bits(random);
+        expect_shuffles_into(x, out, options);
+    }
+
+    void expect_shuffles_into(const TestTensor &x, const TestTensor &out,
+                              const ShuffleOptions &options) {
         shuffle(x, out, options, threaded);
         const Dims shape = x.shape();
         const Dims steps = dense_strides(shape);
@@ -104,6 +110,31 @@ TEST_P(Shuffle, ChannelsLastAroundEveryVectorWidth) {
                     ASSERT_FALSE(HasFailure());
                 }
             }
+        }
+    }
+}
+
+// A processor with VBMI never chooses the byte kernel that those without it run.
+TEST_P(Shuffle, BytesWithoutVbmi) {
+    using internal::KernelAxis;
+    using internal::KernelBuffer;
+    auto *const kernel =
+        internal::kernels::shuffle_lanes_8.variants[internal::variant_allowed_by(GetParam())].run;
+    const Dims extents = {2, 3, 4, 5, 8, 16, 20, 32, 58, 64, 68, 130};
+    for (const int64_t groups : extents) {
+        for (const int64_t members : extents) {
+            TestTensor x(SYLVITE_U8, {3, groups * members});
+            x.fill_random_bits(random);
+            const TestTensor chosen(SYLVITE_U8, x.shape());
+            const TestTensor out(SYLVITE_U8, x.shape());
+            expect_shuffles_into(x, chosen, by_groups(groups));
+            const KernelAxis run = {1, 1};
+            const KernelAxis rows = {3, groups * members};
+            kernel(KernelBuffer(x.view()->data, run, KernelAxis{members, 1},
+                                KernelAxis{groups, members}, rows),
+                   KernelBuffer(out.view()->data, run, KernelAxis{groups, 1},
+                                KernelAxis{members, groups}, rows));
+            ASSERT_TRUE(out.all_bits() == chosen.all_bits()) << groups << " of " << members;
         }
     }
 }

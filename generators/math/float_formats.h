@@ -67,7 +67,8 @@ inline Expr bf16_to_f32(const Expr &bits) {
 // The f32 bits whose top half is `value` rounded to bf16. A NaN keeps its top half and turns quiet.
 inline Expr bf16_in_top_half(const Target &target, const Expr &value, const Expr &truncate) {
     const Expr bits = f32_bits(value);
-    const Expr nearest_even = bits + u32(0x7FFF) + ((bits >> 16) & u32(1));
+    // Adding half a unit is right except on a tie whose top half is even, which this test catches.
+    const Expr nearest_even = select((bits & u32(0x17FFF)) == u32(0), bits, bits + u32(0x8000));
     return select(is_nan_f32(target, value), bits | u32(0x00400000),
                   select(truncate, bits, nearest_even));
 }

@@ -48,9 +48,16 @@ int best_supported_variant() {
     return variant_allowed_by(avx512 ? SYLVITE_ISA_AVX512 : SYLVITE_ISA_AVX2);
 }
 
+bool supports_vbmi() {
+    const CpuidLeaf extended(7);
+    return has_all(extended.ecx, bit_AVX512VBMI) && has_all(extended.ebx, bit_AVX512IFMA);
+}
+
 #else
 
 int best_supported_variant() { return 0; }
+
+bool supports_vbmi() { return false; }
 
 #endif
 

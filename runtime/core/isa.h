@@ -21,6 +21,9 @@ inline constexpr std::array<sylvite_isa, 1> kVariants = {SYLVITE_ISA_NEON};
 // The index in kVariants of the best one that the processor and the operating system support.
 int best_supported_variant();
 
+// Whether the VBMI forms in the table of kernels may run. Slow: Settings keeps the answer.
+bool supports_vbmi();
+
 // The highest index in kVariants that `cap` allows, or -1 if it is no variant of this family.
 int variant_allowed_by(sylvite_isa cap);
 

@@ -67,6 +67,7 @@ bool read_verbose() {
 // held. Zero threads means not read yet.
 std::atomic<int16_t> known_variant{0};
 std::atomic<bool> known_verbose{false};
+std::atomic<bool> known_vbmi{false};
 std::atomic<int16_t> known_threads{0};
 
 }  // namespace
@@ -75,11 +76,13 @@ Settings process_settings() {
     if (known_threads.load(std::memory_order_acquire) == 0) {
         known_variant.store(static_cast<int16_t>(read_variant()));
         known_verbose.store(read_verbose());
+        known_vbmi.store(supports_vbmi());
         known_threads.store(static_cast<int16_t>(read_threads()));
     }
     return {known_variant.load(std::memory_order_relaxed),
             known_threads.load(std::memory_order_relaxed),
-            known_verbose.load(std::memory_order_relaxed)};
+            known_verbose.load(std::memory_order_relaxed),
+            known_vbmi.load(std::memory_order_relaxed)};
 }
 
 }  // namespace sylvite::internal

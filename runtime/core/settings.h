@@ -9,6 +9,7 @@ struct Settings {
     int16_t variant;  // An index in kVariants.
     int16_t threads;
     bool verbose;
+    bool has_vbmi;
 };
 
 // Fails, on every call, while a SYLVITE_ variable has an unknown value.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "core/settings.h"
 #include "kernels/shuffle.h"
 
 namespace sylvite::internal {
@@ -47,7 +48,9 @@ PermutedCopy::PermutedCopy(Call &call, LoopNest nest, int element_size) : nest_(
             &kernels::shuffle_lanes_8, &kernels::shuffle_lanes_16, &kernels::shuffle_lanes_32,
             &kernels::shuffle_lanes_64};
         unit_ = static_cast<int>(run_bytes);
-        kernel_ = call.choose(*kByWidth[__builtin_ctz(unit_)]);
+        const bool permute_bytes = unit_ == 1 && process_settings().has_vbmi;
+        kernel_ = call.choose(permute_bytes ? kernels::shuffle_lanes_8_vbmi
+                                            : *kByWidth[__builtin_ctz(unit_)]);
         pair_densest_loops(loops);
     } else {
         kernel_ = call.choose(kernels::shuffle_runs);

@@ -4,11 +4,34 @@
 #include <Halide.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "generators/shuffle.h"
 #include "schedules/knobs.h"
 
 namespace sylvite::schedules {
+
+// Vectorises `var` with the widest of widest, widest / 2, ..., narrowest that `extent` fills. Below
+// the widest, two vectors always cover the extent, so those have no loop.
+inline void vectorize_by_extent(Halide::Stage stage, const Halide::Var &var,
+                                const Halide::Expr &extent, int widest, int narrowest,
+                                const std::vector<Halide::VarOrRVar> &inside = {}) {
+    const Halide::Var lanes("lanes");
+    const Halide::Var pair("pair");
+    for (int width = widest; width >= narrowest; width /= 2) {
+        Halide::Stage fitting = stage.specialize(extent >= width);
+        std::vector<Halide::VarOrRVar> order = {lanes};
+        order.insert(order.end(), inside.begin(), inside.end());
+        order.emplace_back(var);
+        fitting.split(var, var, lanes, width, Halide::TailStrategy::ShiftInwards)
+            .reorder(order)
+            .vectorize(lanes)
+            .never_partition({var});
+        Halide::Stage short_one =
+            width == widest ? fitting.specialize(extent <= 2 * width) : fitting;
+        short_one.split(var, var, pair, 2, Halide::TailStrategy::RoundUp).unroll(pair);
+    }
+}
 
 // Runs of several bytes, copied a vector at a time in the output's order.
 inline void schedule_shuffle_runs(algorithms::Shuffle &s, const CpuKnobs &knobs,
@@ -17,13 +40,12 @@ inline void schedule_shuffle_runs(algorithms::Shuffle &s, const CpuKnobs &knobs,
     const int widest = vector_lanes(knobs, target, Halide::UInt(8)) * knobs.unroll;
     // The packs of blocked layouts, for which the loop over the run disappears.
     for (const int pack : {8, 16, 32, 64}) {
-        s.out.specialize(length == pack).vectorize(s.run, pack, Halide::TailStrategy::ShiftInwards);
+        s.out.specialize(length == pack)
+            .vectorize(s.run, pack, Halide::TailStrategy::ShiftInwards)
+            .reorder(s.group, s.run)
+            .unroll(s.group, 4, Halide::TailStrategy::GuardWithIf);
     }
-    for (int width = widest; width > 1; width /= 2) {
-        s.out.specialize(length >= width)
-            .vectorize(s.run, width, Halide::TailStrategy::ShiftInwards)
-            .partition(s.run, Halide::Partition::Never);
-    }
+    vectorize_by_extent(s.out, s.run, length, widest, 2);
 }
 
 // Runs of one element, as in channels-last tensors: a transposition in registers.
@@ -45,13 +67,11 @@ inline void schedule_shuffle_lanes(algorithms::Shuffle &s, const Halide::OutputI
     // stores, or loads, into dense ones with shuffles between them.
     const auto interleave = [&](Halide::Stage stage, const Halide::Var &narrow, int few,
                                 const Halide::Var &wide, const Expr &wide_extent) {
-        for (int width = widest; width >= narrowest; width /= 2) {
-            stage.specialize(wide_extent >= width)
-                .tile(wide, narrow, vector, copy, width, few, TailStrategy::ShiftInwards)
-                .vectorize(vector)
-                .unroll(copy)
-                .partition(wide, Halide::Partition::Never);
-        }
+        // LLVM's shuffle networks grow faster than the data beyond four vectors.
+        stage.split(narrow, narrow, copy, few, TailStrategy::ShiftInwards).unroll(copy);
+        vectorize_by_extent(stage, wide, wide_extent,
+                            std::max(few > 4 ? widest / 2 : widest, narrowest), narrowest,
+                            {copy, narrow});
     };
     for (const int few : {2, 3, 4, 8}) {
         interleave(
