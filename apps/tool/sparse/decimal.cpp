@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <cstring>
 
 namespace sylvite::tool {
 namespace {
@@ -16,8 +17,19 @@ constexpr size_t kMostExponentDigits = 9;
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+// Adding 0x46 sets the top bit of a byte above '9', and subtracting '0' that of a byte below it.
+bool are_eight_digits(const char *bytes) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return (((word + 0x4646464646464646U) | (word - 0x3030303030303030U)) & 0x8080808080808080U) ==
+           0;
+}
+
 std::string_view take_digits(std::string_view &text) {
     size_t count = 0;
+    while (count + 8 <= text.size() && are_eight_digits(&text[count])) {
+        count += 8;
+    }
     while (count < text.size() && is_digit(text[count])) {
         ++count;
     }

@@ -20,7 +20,7 @@ public:
     void add_run(size_t begin, size_t end, size_t kept) {
         numbers_.clear();
         for (size_t entry = begin; entry < end; ++entry) {
-            const char *at = file_.values[entry];
+            const char *at = &file_.value_text[file_.values[entry]];
             while (*at++ == ' ') {
                 at += numbers_.emplace_back(at, std::strcspn(at, " \n")).size();
             }
@@ -54,10 +54,11 @@ public:
             }
             sums_ += '\n';
         }
-        const char *const text = file_.value_texts.emplace_back(std::move(sums_)).c_str();
+
         for (const auto &[entry, start] : starts_) {
-            file_.values[entry] = text + start;
+            file_.values[entry] = file_.value_text.size() + start;
         }
+        file_.value_text += sums_;
     }
 
 private:

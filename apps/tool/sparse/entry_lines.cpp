@@ -145,19 +145,22 @@ EntryBlock parse_entries(std::string_view block, const EntryFormat &format) {
         parsed.fault = fault.what();
     }
     parsed.values = std::move(values).finish();
-    parsed.values.shrink_to_fit();
     return parsed;
 }
 
 std::string format_entries(const SparseFile &file, size_t begin, size_t end) {
     // Sorting has scattered the values' texts over memory.
     constexpr size_t kPrefetchDistance = 16;
+    constexpr size_t kBytesScanned = 31;  // By strchr, even for a short value.
     constexpr size_t kUsualField = 10;
     const size_t rank = file.format.rank;
     Appender lines((end - begin) * (rank + 1) * kUsualField);
     for (size_t entry = begin; entry < end; ++entry) {
-        __builtin_prefetch(file.values[std::min(entry + kPrefetchDistance, end - 1)]);
-        const char *const value = file.values[entry];
+        const size_t ahead = file.values[std::min(entry + kPrefetchDistance, end - 1)];
+        __builtin_prefetch(&file.value_text[ahead]);
+        __builtin_prefetch(
+            &file.value_text[std::min(ahead + kBytesScanned, file.value_text.size())]);
+        const char *const value = &file.value_text[file.values[entry]];
         const size_t value_bytes = std::strchr(value, '\n') + 1 - value;
         char *at = lines.room_for(rank * (kLongestIndex + 1) + value_bytes);
         for (size_t mode = 0; mode < rank; ++mode) {

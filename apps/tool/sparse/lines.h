@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -57,9 +58,14 @@ public:
     std::string_view take_field() {
         skip_blanks();
         const char *const first = at_;
-        while (!is_blank(*at_) && !ends_line(*at_)) {
-            ++at_;
+        const char *last = first;
+        while (end_ - last >= 8 && all_above_space(last)) {
+            last += 8;
         }
+        while (*last > ' ' || !(is_blank(*last) || ends_line(*last))) {
+            ++last;
+        }
+        at_ = last;
         return {first, static_cast<size_t>(at_ - first)};
     }
 
@@ -80,6 +86,12 @@ public:
 private:
     static bool is_blank(char c) { return c == ' ' || c == '\t'; }
     static bool ends_line(char c) { return c == '\n' || c == '\r'; }
+    // Whether the next eight bytes are all ASCII and above a space.
+    static bool all_above_space(const char *bytes) {
+        uint64_t word = 0;
+        std::memcpy(&word, bytes, sizeof word);
+        return (((word - 0x2121212121212121U) | word) & 0x8080808080808080U) == 0;
+    }
     void skip_blanks() {
         while (is_blank(*at_)) {
             ++at_;

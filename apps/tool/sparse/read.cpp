@@ -1,7 +1,10 @@
 #include "sparse/read.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
+#include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "io/file_error.h"
@@ -12,6 +15,26 @@
 
 namespace sylvite::tool {
 namespace {
+
+// Grows an array ahead of appending one of about `blocks` similar blocks to it. It asks for huge
+// pages: with small ones, page faults and the writer's scattered reads take a third of the time.
+template <class Array> void make_room(Array &array, size_t appended, uint64_t blocks) {
+    constexpr size_t kHugePage = size_t{2} << 20;
+    const size_t needed = array.size() + appended;
+    if (needed <= array.capacity()) {
+        return;
+    }
+    const uint64_t wanted = std::max<uint64_t>(appended * blocks, 2 * array.size()) + appended;
+    Array grown;
+    grown.reserve(static_cast<size_t>(std::min<uint64_t>(wanted, grown.max_size())));
+    void *start = grown.data();
+    size_t bytes = grown.capacity() * sizeof array[0];
+    if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+        madvise(start, bytes, MADV_HUGEPAGE);
+    }
+    grown.assign(array.begin(), array.end());
+    array.swap(grown);
+}
 
 class Reader {
 public:
@@ -107,7 +130,7 @@ private:
 
     void read_entries() {
         OrderedWork<EntryBlock> work(options_.threads,
-                                     [this](EntryBlock block) { keep(std::move(block)); });
+                                     [this](const EntryBlock &block) { keep(block); });
         while (true) {
             try {
                 if (!has_line()) {
@@ -124,34 +147,23 @@ private:
             });
         }
         work.finish();
-        join_blocks();
     }
 
-    void keep(EntryBlock block) {
+    void keep(const EntryBlock &block) {
         line_ += block.good_lines;
         if (block.fault) {
             throw BadLine(*block.fault);
         }
-        parsed_.push_back(std::move(block));
-    }
-
-    void join_blocks() {
-        size_t count = 0;
-        for (const EntryBlock &block : parsed_) {
-            count += block.value_starts.size();
+        const uint64_t blocks = options_.expected_bytes / options_.block_bytes + 1;
+        make_room(file_.indices, block.indices.size(), blocks);
+        make_room(file_.values, block.value_starts.size(), blocks);
+        make_room(file_.value_text, block.values.size(), blocks);
+        file_.comments += block.comments;
+        file_.indices.insert(file_.indices.end(), block.indices.begin(), block.indices.end());
+        for (const uint32_t start : block.value_starts) {
+            file_.values.push_back(file_.value_text.size() + start);
         }
-        file_.indices.reserve(count * file_.format.rank);
-        file_.values.reserve(count);
-        for (; !parsed_.empty(); parsed_.pop_front()) {
-            EntryBlock &block = parsed_.front();
-            file_.comments += block.comments;
-            file_.indices.insert(file_.indices.end(), block.indices.begin(), block.indices.end());
-            const char *const text =
-                file_.value_texts.emplace_back(std::move(block.values)).c_str();
-            for (const uint32_t start : block.value_starts) {
-                file_.values.push_back(text + start);
-            }
-        }
+        file_.value_text += block.values;
     }
 
     LineBlocks blocks_;
@@ -159,7 +171,6 @@ private:
     std::string block_;
     LineCursor cursor_;
     uint64_t line_ = 1;
-    std::deque<EntryBlock> parsed_;
     SparseFile file_;
 };
 

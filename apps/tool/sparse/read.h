@@ -12,10 +12,11 @@ struct ReadOptions {
     // Without a banner, the text is FROSTT if this is set and is refused otherwise.
     bool may_be_frostt = false;
     int threads = 1;
+    uint64_t expected_bytes = 0;  // A hint that saves growing the arrays.
     size_t block_bytes = kLongestLine;
 };
 
-// Throws FileError, naming `path`. Allocates for the entries that it finds, never for a claim.
+// Throws FileError, naming `path`. Never allocates for what a header claims.
 SparseFile read_sparse(const std::string &path, ByteSource source, const ReadOptions &options);
 
 }  // namespace sylvite::tool

@@ -26,16 +26,17 @@ bool is_named(const std::string &path, const std::string &extension) {
 }
 
 SparseFile read_file(const std::string &path, int threads) {
-    Progress progress("reading", InputFile(path).size());
+    const uint64_t size = InputFile(path).size();
+    Progress progress("reading", size);
     MaybeGzipFile input(path);
     uint64_t reported = 0;
-    const auto source = [&](char *buffer, size_t size) {
-        const size_t got = input.read(buffer, size);
+    const auto source = [&](char *buffer, size_t room) {
+        const size_t got = input.read(buffer, room);
         const uint64_t offset = input.offset();
         progress.advance(offset - std::exchange(reported, offset));
         return got;
     };
-    return read_sparse(path, source, {is_named(path, ".tns"), threads});
+    return read_sparse(path, source, {is_named(path, ".tns"), threads, size});
 }
 
 }  // namespace
@@ -46,7 +47,7 @@ void sort_entries(SparseFile &file, const SortArguments &arguments, sylvite_cont
     }
     const Progress progress("sorting", 0);
     const auto count = static_cast<int64_t>(file.count());
-    const Tensor values = view(file.values.data(), dtype_of<uintptr_t>(), {count});
+    const Tensor values = view(file.values.data(), {count});
     CooOptions options = arguments.options;
     options.stable = arguments.coalesce ? 0 : 1;
     coo_sort(view(file.indices.data(), {count, static_cast<int64_t>(file.format.rank)}), &values,

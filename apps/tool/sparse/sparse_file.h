@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <string>
 #include <vector>
 
@@ -31,20 +30,15 @@ struct EntryFormat {
 };
 
 struct SparseFile {
-    SparseFile() = default;
-    // A copy's `values` would point into the original.
-    SparseFile(SparseFile &&) = default;
-    SparseFile &operator=(SparseFile &&) = default;
-
     [[nodiscard]] size_t count() const { return values.size(); }
 
     EntryFormat format;
     std::string banner;            // Matrix Market's first line, with its newline.
     std::string comments;          // Whole lines.
     std::vector<int64_t> indices;  // (count, rank), as in the file.
+    std::vector<size_t> values;    // Where in `value_text` each entry's value starts.
     // The rest of each entry's line: a space before each number, then a newline.
-    std::vector<const char *> values;
-    std::deque<std::string> value_texts;  // What `values` point into.
+    std::string value_text;
 };
 
 }  // namespace sylvite::tool
