@@ -36,3 +36,8 @@ endfunction()
 
 # That header came with version 3, whose interface this uses.
 sylvite_bench_peer(native/onednn.cpp HEADER oneapi/dnnl/dnnl_common.hpp LIBRARIES dnnl)
+sylvite_bench_peer(native/vqsort.cpp HEADER hwy/contrib/sort/vqsort-inl.h LIBRARIES hwy_contrib hwy)
+sylvite_bench_peer(native/record_sorts.cpp HEADER ips4o.hpp LIBRARIES libatomic.so.1)
+
+# One row times the tool.
+add_dependencies(sylvite_bench sylvite_tool)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from . import data, native
+from . import data, heap, native
 from .model import (
     COPY,
     ONE_THREAD,
@@ -107,6 +107,14 @@ def _interleave(entries: dict[str, _Entry], work: Work, threads: int, method: Me
             entry.estimate = min(entry.estimate, entry.samples[-1])
 
 
+def _extra_memory(runner: Runner, work: Work) -> float | None:
+    if not work.input_bytes:
+        return None
+    if runner.reset:
+        runner.reset()
+    return heap.peak_growth(lambda: runner.repeat(1)) / work.input_bytes
+
+
 def _measure_on(threads: int, work: Work, method: Method) -> dict[str, Any]:
     native.Call("bench_set_threads", threads)()
     if "torch" in sys.modules:
@@ -141,6 +149,7 @@ def _measure_on(threads: int, work: Work, method: Method) -> dict[str, Any]:
         "kernel": kernel,
         "elements": work.elements,
         "bytes_moved": work.bytes_moved,
+        "extra_memory": _extra_memory(entries[SYLVITE].runner, work),
         "absent": absent,
         "contenders": {
             name: {

@@ -8,6 +8,8 @@ SYLVITE = "Sylvite"
 ONE_THREAD = "Sylvite on one thread"
 COPY = "copy"
 FASTEST_PEER = "fastest peer"
+# As a Target, the most that Sylvite may allocate, as a share of Work.input_bytes.
+EXTRA_MEMORY = "extra memory"
 
 # A row that moves this much counts as larger than the cache.
 CACHE_BYTES = 32 << 20
@@ -53,6 +55,7 @@ class Work:
     tolerance: float = 0  # Sylvite's; more fails the run.
     peer_tolerance: float = 0  # A peer with more is reported as wrong, and not timed.
     out: Any = None  # The array that contenders share. It is overwritten before each check.
+    input_bytes: int = 0  # If given, the memory that Sylvite allocates is measured against it.
 
 
 @dataclass(frozen=True)

@@ -18,10 +18,13 @@ _DTYPES = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")]
 _DTYPES += ["float16", "bfloat16", "float32", "float64"]
 
 
+def build_directory() -> Path:
+    return Path(os.environ.get("SYLVITE_BUILD_DIR") or Path(__file__).parents[3] / "build/release")
+
+
 @functools.cache
 def library() -> ctypes.CDLL:
-    build = os.environ.get("SYLVITE_BUILD_DIR") or Path(__file__).parents[3] / "build/release"
-    return ctypes.CDLL(str(Path(build, "libsylvite_bench.so")))
+    return ctypes.CDLL(str(build_directory() / "libsylvite_bench.so"))
 
 
 def text(name: str, *arguments: int) -> str:

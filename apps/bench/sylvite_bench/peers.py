@@ -13,7 +13,13 @@ from . import native
 from .data import BF16, Array
 from .model import Missing, Runner, Unsupported
 
-MODULES = {"NumPy": "numpy", "ml_dtypes": "ml_dtypes", "PyTorch": "torch", "ncnn": "ncnn"}
+MODULES = {
+    "NumPy": "numpy",
+    "ml_dtypes": "ml_dtypes",
+    "PyTorch": "torch",
+    "ncnn": "ncnn",
+    "SciPy": "scipy",
+}
 
 
 @functools.cache

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from .model import COPY, FASTEST_PEER, ONE_THREAD, SYLVITE, Target
+from .model import COPY, EXTRA_MEMORY, FASTEST_PEER, ONE_THREAD, SYLVITE, Target
 
 Record = dict[str, Any]
 
@@ -39,6 +39,8 @@ def judge(record: Record, targets: Sequence[Target]) -> list[Record]:
         if target.threads in (None, record["threads"]):
             ratio = speed_ratio(record, target.against)
             met = None if ratio is None else ratio >= target.ratio
+            if target.against == EXTRA_MEMORY and (ratio := record.get("extra_memory")) is not None:
+                met = ratio <= target.ratio
             verdicts.append(
                 {"against": target.against, "wanted": target.ratio, "ratio": ratio, "met": met}
             )
@@ -55,6 +57,8 @@ def _verdict(verdict: Record) -> str:
     against, wanted, ratio = verdict["against"], verdict["wanted"], verdict["ratio"]
     if against == COPY:
         goal, ratio = f"<={1 / wanted:.3g}x copy", ratio and 1 / ratio
+    elif against == EXTRA_MEMORY:
+        goal, ratio = f"<={100 * wanted:.3g}% more memory", ratio and 100 * ratio
     else:
         short = {FASTEST_PEER: "peers", ONE_THREAD: "1 thread"}.get(against, against)
         goal = f">={wanted:.3g}x {short}"
