@@ -14,6 +14,53 @@ Plane first_elements(const Tensor &tensor) {
             static_cast<size_t>(tensor.element_size())};
 }
 
+// The fewest planes that cover each row of a tensor whose elements are distinct.
+void append_row_planes(const Tensor &tensor, Table &planes) {
+    if (tensor.empty()) {
+        return;
+    }
+    struct Axis {
+        size_t step;
+        size_t extent;
+    };
+    FixedVector<Axis, SYLVITE_MAX_RANK> axes;
+    Plane first = first_elements(tensor);
+    for (int axis = 1; axis < tensor.rank(); ++axis) {
+        // The order of the bytes within a row does not matter, so every axis may run forwards.
+        const int64_t stride = tensor.byte_stride(axis);
+        first.base += std::min<int64_t>(stride, 0) * (tensor.extent(axis) - 1);
+        axes.push_back(
+            {static_cast<size_t>(std::abs(stride)), static_cast<size_t>(tensor.extent(axis))});
+    }
+    axes.sort([](const Axis &a, const Axis &b) { return a.step < b.step; });
+    const size_t start = planes.size();
+    planes.push_back(first);
+    for (const Axis &axis : axes) {
+        const size_t inner = planes.size() - start;
+        if (inner == 1 && axis.step == planes[start].width) {
+            planes[start].width *= axis.extent;
+            continue;
+        }
+        planes.resize(start + inner * axis.extent);
+        for (size_t p = start + inner; p < planes.size(); ++p) {
+            planes[p] = planes[p - inner];
+            planes[p].base += axis.step;
+        }
+    }
+}
+
+Tensor value_tensor(Call &call, const sylvite_tensor *view, const Tensor &indices) {
+    const Tensor values = host_tensor(call, "values", view);
+    if (values.rank() == 0 || values.extent(0) != indices.extent(0)) {
+        refuse("values has shape %s, but must have one row for each of the %" PRId64
+               " rows of indices",
+               values.shape_text().c_str(), indices.extent(0));
+    }
+    require_distinct_elements(values);
+    require_disjoint(values, indices);
+    return values;
+}
+
 }  // namespace
 
 Tensor host_tensor(Call &call, const char *name, const sylvite_tensor *view) {
@@ -72,53 +119,18 @@ Modes ordered_modes(const Tensor &indices, const sylvite_coo_options &options) {
     return modes;
 }
 
-Table row_planes(const Tensor &tensor) {
-    if (tensor.empty()) {
-        return {};
+Entries checked_entries(Call &call, const sylvite_tensor *indices, const sylvite_tensor *values,
+                        const sylvite_coo_options &options) {
+    const Tensor rows = index_tensor(call, indices);
+    require_distinct_elements(rows);
+    Entries entries{{}, ordered_modes(rows, options), static_cast<size_t>(rows.extent(0))};
+    entries.table.reserve(entries.modes.count + 1);
+    append_row_planes(rows, entries.table);
+    entries.index_planes = entries.table.size();
+    if (values != nullptr) {
+        append_row_planes(value_tensor(call, values, rows), entries.table);
     }
-    struct Axis {
-        size_t step;
-        size_t extent;
-    };
-    FixedVector<Axis, SYLVITE_MAX_RANK> axes;
-    Plane first = first_elements(tensor);
-    for (int axis = 1; axis < tensor.rank(); ++axis) {
-        // The order of the bytes within a row does not matter, so every axis may run forwards.
-        const int64_t stride = tensor.byte_stride(axis);
-        first.base += std::min<int64_t>(stride, 0) * (tensor.extent(axis) - 1);
-        axes.push_back(
-            {static_cast<size_t>(std::abs(stride)), static_cast<size_t>(tensor.extent(axis))});
-    }
-    axes.sort([](const Axis &a, const Axis &b) { return a.step < b.step; });
-    Table planes{first};
-    for (const Axis &axis : axes) {
-        const size_t inner = planes.size();
-        if (inner == 1 && axis.step == planes[0].width) {
-            planes[0].width *= axis.extent;
-            continue;
-        }
-        planes.resize(inner * axis.extent);
-        for (size_t p = inner; p < planes.size(); ++p) {
-            planes[p] = planes[p - inner];
-            planes[p].base += axis.step;
-        }
-    }
-    return planes;
-}
-
-Table value_planes(Call &call, const sylvite_tensor *view, const Tensor &indices) {
-    if (view == nullptr) {
-        return {};
-    }
-    const Tensor values = host_tensor(call, "values", view);
-    if (values.rank() == 0 || values.extent(0) != indices.extent(0)) {
-        refuse("values has shape %s, but must have one row for each of the %" PRId64
-               " rows of indices",
-               values.shape_text().c_str(), indices.extent(0));
-    }
-    require_distinct_elements(values);
-    require_disjoint(values, indices);
-    return row_planes(values);
+    return entries;
 }
 
 }  // namespace sylvite::internal::coo

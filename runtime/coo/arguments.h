@@ -1,8 +1,7 @@
 // Checks the tensors and options of a COO call, and describes them as planes and modes.
 #pragma once
 
-#include "coo/modes.h"
-#include "coo/table.h"
+#include "coo/job.h"
 #include "core/call.h"
 #include "sylvite/coo.h"
 
@@ -18,11 +17,8 @@ void require_index_type(const Tensor &tensor);
 // The columns of `indices`, in the order that the options ask for.
 Modes ordered_modes(const Tensor &indices, const sylvite_coo_options &options);
 
-// The fewest planes that cover each row (all that has one position along axis 0) of a tensor whose
-// elements are distinct.
-Table row_planes(const Tensor &tensor);
-
-// The planes of `view`, which may be null, after checking that it can be reordered with `indices`.
-Table value_planes(Call &call, const sylvite_tensor *view, const Tensor &indices);
+// For an operation that reorders its arguments. `values` may be null.
+Entries checked_entries(Call &call, const sylvite_tensor *indices, const sylvite_tensor *values,
+                        const sylvite_coo_options &options);
 
 }  // namespace sylvite::internal::coo

@@ -107,7 +107,7 @@ size_t end_of_run(const Modes &modes, size_t entry, size_t limit) {
 }
 
 // Merges a range of whole runs towards its own front, and returns how many entries remain.
-size_t merge_range(const Entries &entries, const Table &values, SumRun sum, Range range) {
+size_t merge_range(const Entries &entries, SumRun sum, Range range) {
     constexpr size_t kWindow = 1024;
     std::array<uint32_t, kWindow> starts;
     ExactSum exact;
@@ -123,8 +123,8 @@ size_t merge_range(const Entries &entries, const Table &values, SumRun sum, Rang
                 if (count == 1) {
                     continue;
                 }
-                for (const Plane &plane : values) {
-                    sum(plane, {first, count}, exact);
+                for (size_t p = entries.index_planes; p < entries.table.size(); ++p) {
+                    sum(entries.table[p], {first, count}, exact);
                 }
             }
             for (const Plane &plane : entries.table) {
@@ -141,8 +141,7 @@ size_t merge_range(const Entries &entries, const Table &values, SumRun sum, Rang
 
 }  // namespace
 
-size_t merge_duplicates(const Entries &entries, const Table &values, sylvite_dtype dtype,
-                        Call &call) {
+size_t merge_duplicates(const Entries &entries, sylvite_dtype dtype, Call &call) {
     if (entries.count == 0) {
         return 0;
     }
@@ -156,7 +155,7 @@ size_t merge_duplicates(const Entries &entries, const Table &values, sylvite_dty
         begin = end;
     }
     team.run([&](size_t member) {
-        parts[member].count = merge_range(entries, values, sum_run_for(dtype), parts[member]);
+        parts[member].count = merge_range(entries, sum_run_for(dtype), parts[member]);
     });
     size_t kept = 0;
     for (const Range &part : parts) {

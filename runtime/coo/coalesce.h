@@ -6,9 +6,8 @@
 
 namespace sylvite::internal::coo {
 
-// Leaves one entry for each run of equal ones at the front, and returns how many. `values` lists
-// those planes of `entries.table` that are summed; they hold elements of `dtype`.
-size_t merge_duplicates(const Entries &entries, const Table &values, sylvite_dtype dtype,
-                        Call &call);
+// Leaves one entry for each run of equal ones at the front, and returns how many. The values are
+// elements of `dtype`.
+size_t merge_duplicates(const Entries &entries, sylvite_dtype dtype, Call &call);
 
 }  // namespace sylvite::internal::coo

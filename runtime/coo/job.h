@@ -17,6 +17,7 @@ struct Entries {
     Table table;
     Modes modes;
     size_t count = 0;
+    size_t index_planes = 0;  // The planes after these hold values.
 };
 
 struct Job {

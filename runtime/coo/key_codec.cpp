@@ -119,7 +119,7 @@ void KeyCodec::encode_tagged(const Modes &modes, Range range, int tag_bits, uint
     const uint64_t scale = uint64_t{1} << tag_bits;
     const auto finish = [=](uint64_t key, size_t i) { return key * scale + first_tag + i; };
     with_index_type(modes.width(), [&](auto index) {
-        with_unrolled(digit_count_, [&](auto digit_count) {
+        with_unrolled<3>(digit_count_, [&](auto digit_count) {
             encode<decltype(index), /*CheckBounds=*/false>(modes, digit_count, range, finish,
                                                            tagged);
         });
@@ -129,7 +129,7 @@ void KeyCodec::encode_tagged(const Modes &modes, Range range, int tag_bits, uint
 void KeyCodec::encode_any(const Modes &modes, Range range, uint64_t *keys) const {
     const auto finish = [](uint64_t key, size_t /*i*/) { return 2 * key + 1; };
     with_index_type(modes.width(), [&](auto index) {
-        with_unrolled(digit_count_, [&](auto digit_count) {
+        with_unrolled<3>(digit_count_, [&](auto digit_count) {
             encode<decltype(index), /*CheckBounds=*/true>(modes, digit_count, range, finish, keys);
         });
     });

@@ -5,26 +5,45 @@
 namespace sylvite::internal::coo {
 namespace {
 
-// Whether, for any i below `pairs`, entry `low + i` sorts after entry `high + i`, or equals it
-// while `ties_count`. There is no branch on the data: in sorted input, the mode in which two
-// neighbours first differ is unpredictable.
+// There is no branch on the data: in sorted input, the mode in which two neighbours first differ is
+// unpredictable. The sum wraps at the greatest index, which can only turn a yes into a no.
 template <class Index, class Count>
-bool any_inversion(const Modes &modes, Count mode_count, size_t low, size_t high, size_t pairs,
-                   bool ties_count) {
-    unsigned inversions = 0;
-    for (size_t i = 0; i < pairs; ++i) {
-        prefetch_ahead(modes.columns[0], low + i);
-        // The borrow out of the multi-word subtraction high - low.
-        unsigned borrow = ties_count ? 1 : 0;
-        for (size_t m = mode_count; m-- > 0;) {
-            const int64_t left = load_index<Index>(modes.columns[m], low + i);
-            const int64_t right = load_index<Index>(modes.columns[m], high + i);
-            borrow = static_cast<unsigned>(left > right) |
-                     (static_cast<unsigned>(left == right) & borrow);
-        }
-        inversions |= borrow;
+bool surely_follows(const Modes &modes, Count mode_count, Range range, Trend trend) {
+    // Complementing every index reverses the order.
+    const int64_t flip = trend == Trend::kNeverRises ? -1 : 0;
+    const uint64_t ties_allowed = trend == Trend::kAlwaysRises ? 0 : 1;
+    std::array<Plane, kMaxModes> columns;
+    std::array<int64_t, kMaxModes> previous;
+    for (size_t m = 0; m < mode_count; ++m) {
+        columns[m] = modes.columns[m].from(range.begin);
+        previous[m] = load_index<Index>(columns[m], 0) ^ flip;
     }
-    return inversions != 0;
+    uint64_t all_ordered = 1;
+    for (size_t pairs = range.count - 1; pairs > 0; --pairs) {
+        prefetch_ahead(columns[0], 0);
+        uint64_t ordered = ties_allowed;  // By the modes after m.
+        for (size_t m = mode_count; m-- > 0;) {
+            columns[m].base += columns[m].stride;
+            const int64_t index = load_index<Index>(columns[m], 0) ^ flip;
+            ordered =
+                previous[m] < static_cast<int64_t>(static_cast<uint64_t>(index) + ordered) ? 1 : 0;
+            previous[m] = index;
+        }
+        all_ordered &= ordered;
+    }
+    return all_ordered != 0;
+}
+
+bool follows_pair_by_pair(const Modes &modes, Range range, Trend trend) {
+    for (size_t entry = range.begin + 1; entry < range.end(); ++entry) {
+        const int order = compare(modes, entry - 1, entry);
+        const bool kept = order == 0 ? trend != Trend::kAlwaysRises
+                                     : (order > 0) == (trend == Trend::kNeverRises);
+        if (!kept) {
+            return false;
+        }
+    }
+    return true;
 }
 
 template <class Index, class Count>
@@ -48,20 +67,19 @@ size_t run_starts(const Modes &modes, Count mode_count, Range range, uint32_t *s
 
 bool follows(const Modes &modes, Range range, Trend trend) {
     // Unsorted input nearly always shows in the first few pairs.
-    constexpr size_t kFirstBatch = 8;
-    constexpr size_t kBatch = 512;
-    const bool falling = trend == Trend::kNeverRises;
-    size_t batch = kFirstBatch;
-    for (size_t at = range.begin; at + 1 < range.end(); at += batch, batch = kBatch) {
-        const size_t pairs = std::min(batch, range.end() - 1 - at);
-        const bool broken = with_index_type(modes.width(), [&](auto index) {
-            return with_unrolled(modes.count, [&](auto mode_count) {
-                return any_inversion<decltype(index)>(modes, mode_count, falling ? at + 1 : at,
-                                                      falling ? at : at + 1, pairs,
-                                                      trend == Trend::kAlwaysRises);
+    constexpr size_t kGlance = 8;
+    constexpr size_t kPairsInBatch = 512;
+    if (!follows_pair_by_pair(modes, {range.begin, std::min(range.count, kGlance)}, trend)) {
+        return false;
+    }
+    for (size_t at = range.begin + kGlance - 1; at + 1 < range.end(); at += kPairsInBatch) {
+        const Range batch{at, std::min(kPairsInBatch + 1, range.end() - at)};
+        const bool sure = with_index_type(modes.width(), [&](auto index) {
+            return with_unrolled<5>(modes.count, [&](auto mode_count) {
+                return surely_follows<decltype(index)>(modes, mode_count, batch, trend);
             });
         });
-        if (broken) {
+        if (!sure && !follows_pair_by_pair(modes, batch, trend)) {
             return false;
         }
     }
@@ -70,7 +88,7 @@ bool follows(const Modes &modes, Range range, Trend trend) {
 
 size_t find_run_starts(const Modes &modes, Range range, uint32_t *starts) {
     return with_index_type(modes.width(), [&](auto index) {
-        return with_unrolled(modes.count, [&](auto mode_count) {
+        return with_unrolled<3>(modes.count, [&](auto mode_count) {
             return run_starts<decltype(index)>(modes, mode_count, range, starts);
         });
     });

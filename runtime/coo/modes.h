@@ -41,14 +41,14 @@ template <class Loop> auto with_index_type(size_t width, Loop loop) {
     return width == 8 ? loop(int64_t{}) : loop(int32_t{});
 }
 
-// Calls `loop` with `count`: as a compile-time constant if it is small, so that loops over the
-// modes of common tensors unroll.
-template <class Loop> auto with_unrolled(size_t count, Loop loop) {
-    switch (count) {
-    case 1: return loop(std::integral_constant<size_t, 1>{});
-    case 2: return loop(std::integral_constant<size_t, 2>{});
-    case 3: return loop(std::integral_constant<size_t, 3>{});
-    default: return loop(count);
+// Calls `loop` with `count`: as a compile-time constant if it is from 1 to `Most`, so that loops
+// over the modes of common tensors unroll.
+template <size_t Most, class Loop> auto with_unrolled(size_t count, Loop loop) {
+    if constexpr (Most == 0) {
+        return loop(count);
+    } else {
+        return count == Most ? loop(std::integral_constant<size_t, Most>{})
+                             : with_unrolled<Most - 1>(count, loop);
     }
 }
 

@@ -18,22 +18,6 @@ sylvite_coo_options checked_options(const sylvite_coo_options *given) {
     return options;
 }
 
-// The arguments of an operation that reorders its entries.
-struct Reordering {
-    Reordering(Call &call, const sylvite_tensor *index_view, const sylvite_tensor *value_view,
-               const sylvite_coo_options &options) {
-        const Tensor indices = index_tensor(call, index_view);
-        require_distinct_elements(indices);
-        entries = {row_planes(indices), ordered_modes(indices, options),
-                   static_cast<size_t>(indices.extent(0))};
-        values = value_planes(call, value_view, indices);
-        entries.table.insert(entries.table.end(), values.begin(), values.end());
-    }
-
-    Entries entries;
-    Table values;
-};
-
 }  // namespace
 }  // namespace sylvite::internal::coo
 
@@ -44,8 +28,8 @@ sylvite_status sylvite_coo_sort(sylvite_context *context, const sylvite_tensor *
                                 const sylvite_tensor *values, const sylvite_coo_options *options) {
     return run_operation("coo_sort", context, [&](Call &call) {
         const sylvite_coo_options wanted = checked_options(options);
-        const Reordering arguments(call, indices, values, wanted);
-        sort(arguments.entries, call, {choose_key_sort(call), wanted.stable != 0, {}});
+        const Entries entries = checked_entries(call, indices, values, wanted);
+        sort(entries, call, {choose_key_sort(call), wanted.stable != 0, {}});
     });
 }
 
@@ -54,12 +38,11 @@ sylvite_status sylvite_coo_coalesce(sylvite_context *context, const sylvite_tens
                                     const sylvite_coo_options *options) {
     return run_operation("coo_coalesce", context, [&](Call &call) {
         int64_t &result = require_pointer("nnz", nnz);
-        const Reordering arguments(call, indices, values, checked_options(options));
+        const Entries entries = checked_entries(call, indices, values, checked_options(options));
         // Sums do not depend on the order of their terms, so a stable sort would gain nothing.
-        sort(arguments.entries, call, {choose_key_sort(call), /*stable=*/false, {}});
+        sort(entries, call, {choose_key_sort(call), /*stable=*/false, {}});
         const sylvite_dtype dtype = values != nullptr ? values->dtype : SYLVITE_U8;
-        result = static_cast<int64_t>(
-            merge_duplicates(arguments.entries, arguments.values, dtype, call));
+        result = static_cast<int64_t>(merge_duplicates(entries, dtype, call));
     });
 }
 

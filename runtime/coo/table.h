@@ -18,9 +18,9 @@ struct Range {
 // `width` adjacent bytes of every entry. Indices held in rows are one plane, indices held in
 // columns are one plane a mode, and values add one plane for each of their contiguous runs.
 struct Plane {
-    std::byte *base = nullptr;
-    ptrdiff_t stride = 0;  // in bytes
-    size_t width = 0;
+    std::byte *base;
+    ptrdiff_t stride;  // in bytes
+    size_t width;
 
     std::byte *at(size_t entry) const { return base + static_cast<ptrdiff_t>(entry) * stride; }
     Plane from(size_t entry) const { return {at(entry), stride, width}; }

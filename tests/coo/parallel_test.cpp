@@ -50,12 +50,8 @@ protected:
         const SortCheck check(indices, &values);
 
         internal::Call call(on);
-        const internal::Tensor checked = coo::index_tensor(call, indices.view());
-        coo::Entries entries{coo::row_planes(checked), coo::ordered_modes(checked, CooOptions()),
-                             static_cast<size_t>(count)};
-        for (const coo::Plane &plane : coo::value_planes(call, values.view(), checked)) {
-            entries.table.push_back(plane);
-        }
+        const coo::Entries entries =
+            coo::checked_entries(call, indices.view(), values.view(), CooOptions());
         coo::sort(entries, call, {coo::choose_key_sort(call), stable, tuning});
         call.finish("test");
         return check.sorted(stable) << "; " << distribution << ", " << indices.describe();
