@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "sparse/decimal.h"
+#include "sparse/matrix_market.h"
 
 namespace sylvite::tool {
 namespace {
@@ -117,9 +118,17 @@ int64_t parse_whole_number(std::string_view field, const char *what) {
 }
 
 void take_comment(LineCursor &cursor, bool matrix_market, std::string &comments) {
+    const LineCursor start = cursor;
     const std::string_view comment = cursor.take_rest_of_line();
     if (comment.empty()) {
         return;
+    }
+    // Zeros where a crash lost part of a file would otherwise pass as the rest of a comment.
+    if (comment.find('\0') != std::string_view::npos) {
+        throw BadLine("has a zero byte, so the file is damaged or is not text");
+    }
+    if (!matrix_market && is_banner(start)) {
+        throw BadLine("has a Matrix Market banner, which must be the file's first line");
     }
     // Other readers of Matrix Market know only its own comment sign.
     comments.append(matrix_market && comment.front() != '%' ? "%" : "").append(comment) += '\n';

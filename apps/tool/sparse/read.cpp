@@ -84,12 +84,14 @@ private:
     }
 
     void check_encoding() {
-        has_line();
+        if (!has_line()) {
+            return;
+        }
         const std::string_view text = cursor_.rest();
         if (text.substr(0, 3) == "\xEF\xBB\xBF") {
             cursor_ = LineCursor(text.substr(3));
         } else if (text.substr(0, 2) == "\xFF\xFE" || text.substr(0, 2) == "\xFE\xFF" ||
-                   text.substr(0, 2).find('\0') != std::string_view::npos) {
+                   LineCursor(text).take_rest_of_line().find('\0') != std::string_view::npos) {
             throw BadLine("the file is UTF-16 or binary, but must be ASCII or UTF-8 text");
         }
     }
