@@ -6,21 +6,31 @@ endforeach()
 sylvite_kernel(bf16 add_to_bf16 KNOBS unroll=4)
 sylvite_kernel(bf16 from_bf16 KNOBS unroll=4)
 
-# One vector's pow is a chain of some 200 cycles, so several go through it side by side.
-set(pow_knobs KNOBS_avx512 unroll=4 KNOBS_avx2 unroll=2 KNOBS_neon unroll=2)
+set(pow_knobs KNOBS unroll=4 KNOBS_baseline unroll=1)
 foreach(format IN ITEMS f16 bf16 f32 f64)
-    foreach(function IN ITEMS pow powr pown rootn)
+    foreach(function IN ITEMS powr pown rootn)
         sylvite_kernel(pow ${function}_${format} GENERATOR pow
                        PARAMS function=${function} format=${format} ${pow_knobs})
     endforeach()
-    sylvite_kernel(pow pow_${format}_high GENERATOR pow
-                   PARAMS format=${format} accuracy=high ${pow_knobs})
+    sylvite_kernel(pow pow_${format}_shortcut GENERATOR shortcut_pow PARAMS format=${format}
+                   KNOBS unroll=2)
+endforeach()
+
+# <name> takes ordinary operands, and <name>_general all of them.
+function(sylvite_pow_kernels name)
+    sylvite_kernel(pow ${name} GENERATOR pow PARAMS ${ARGN} ordinary=true ${pow_knobs})
+    sylvite_kernel(pow ${name}_general GENERATOR pow PARAMS ${ARGN} ${pow_knobs})
+endfunction()
+foreach(format IN ITEMS f16 bf16 f32 f64)
+    sylvite_pow_kernels(pow_${format} format=${format})
+    sylvite_pow_kernels(pow_${format}_high format=${format} accuracy=high)
+endforeach()
+foreach(format IN ITEMS f32 f64)
+    sylvite_pow_kernels(pow_${format}_scalar format=${format} scalar_exponent=true)
+    sylvite_pow_kernels(pow_${format}_modest format=${format} scalar_exponent=true
+                        modest_exponent=true)
 endforeach()
 sylvite_kernel(pow pow_f32_fast GENERATOR pow PARAMS format=f32 accuracy=fast ${pow_knobs})
-foreach(format IN ITEMS f32 f64)
-    sylvite_kernel(pow pow_${format}_scalar GENERATOR pow
-                   PARAMS format=${format} scalar_exponent=true ${pow_knobs})
-endforeach()
 sylvite_kernel(pow settle_pow)
 foreach(bits IN ITEMS 16 32)
     sylvite_kernel(pow column_maxima_u${bits} GENERATOR column_maxima PARAMS word=uint${bits})

@@ -58,7 +58,9 @@ inline PowRules pow_rules(const Arithmetic &in, const Expr &x, const Expr &y) {
     const Parity parity = parity_of(in, y);
     const Expr gives_nan =
         has_nan(in, x, y) && is_nonzero(in, y) && in.bits(x) != in.word(in.one());
-    const Expr is_complex = in.has_sign(x) && !is_extreme(in, x) && !parity.is_integer;
+    const Expr is_finite_negative =
+        in.bits(x) - in.word(in.sign() + 1) < in.word(in.infinity() - 1);
+    const Expr is_complex = is_finite_negative && !parity.is_integer;
     return {{y, {}}, in.bits(x) & parity.odd_sign, gives_nan || is_complex};
 }
 
@@ -108,42 +110,136 @@ inline PowRules rules_of(const Arithmetic &in, PowFunction function, const Expr 
     }
 }
 
-// A large number of y's sign where `extreme`, unless y is zero. It takes the result for a zero or
-// infinite base out of range at the right end.
-inline Expr magnified_where(const Arithmetic &in, const Expr &extreme, const Expr &y) {
-    const Expr large = in.from_bits((in.bits(y) & in.word(in.sign())) | in.bits(in.real(4)));
-    return select(extreme && is_nonzero(in, y), large, y);
-}
+// kFast and kHigh are for pow only.
+struct PowKind {
+    PowFunction function;
+    Precision precision;
+};
 
-// The result's bits in `format`, in a word as wide as x. x and y come from widen(), except that y
-// is int32 for pown and rootn. kFast is for pow in f32, and kHigh for pow; with kHigh, all bits set
-// in a format narrower than f64 ask for settled_power(). Every NaN result is the positive quiet
-// one.
-inline Expr power_bits(const Target &target, PowFunction function, Format format, Accuracy accuracy,
-                       const Expr &x, const Expr &y) {
-    const Arithmetic in(target, x.type());
-    const Encoding out = encoding_of(format);
-    const PowRules rules = rules_of(in, function, x, y);
-    const Expr sign = rules.sign >> (in.width - out.width);
-    Pair exponent = rules.exponent;
-    if (accuracy == Accuracy::kFast) {
-        exponent.hi = magnified_where(in, !is_nonzero(in, x), exponent.hi);
-        return power_magnitude(target, format, accuracy, x, exponent) | sign;
+// The special cases, reduced to what the magnitude is computed from and what is laid over it.
+struct Steering {
+    Expr exponent;  // Under which the magnitude comes out right for any base.
+    Expr overlay;   // The sign bit, or the NaN that replaces the result.
+};
+
+inline Steering steer(const Arithmetic &in, const PowKind &kind, const Expr &x, const Expr &y) {
+    const PowRules rules = rules_of(in, kind.function, x, y);
+    const Expr &exponent = rules.exponent.hi;
+    // Large enough to take the result for a zero or infinite base out of range.
+    const Expr large = in.from_bits((in.bits(exponent) & in.word(in.sign())) | in.bits(in.real(4)));
+    if (kind.precision.accuracy == Accuracy::kFast) {
+        return {select(!is_nonzero(in, x) && is_nonzero(in, exponent), large, exponent),
+                rules.sign};
     }
     // The logarithm of 1 must not meet an infinite exponent.
-    exponent.hi = select(in.magnitude(x) == in.word(in.one()), in.real(0),
-                         magnified_where(in, is_extreme(in, x), exponent.hi));
-    return select(rules.invalid, in.word(out.quiet_nan()),
-                  power_magnitude(target, format, accuracy, x, exponent) | sign);
+    return {select(in.magnitude(x) == in.word(in.one()), in.real(0),
+                   is_extreme(in, x) && is_nonzero(in, exponent), large, exponent),
+            select(rules.invalid, in.word(in.quiet_nan()), rules.sign)};
 }
 
-// The same from stored elements to a stored element.
+inline Expr steered_bits(const Target &target, const PowKind &kind, const Expr &x, const Expr &y,
+                         const Steering &steering) {
+    const Expr &overlay = steering.overlay;
+    if (kind.precision.accuracy == Accuracy::kFast) {
+        return relaxed_magnitude(target, x, steering.exponent) | overlay;
+    }
+    const Arithmetic in(target, x.type());
+    const Pair exponent = {steering.exponent, rules_of(in, kind.function, x, y).exponent.lo};
+    return select(overlay == in.word(in.quiet_nan()), overlay,
+                  general_magnitude(target, kind.precision, x, exponent) | overlay);
+}
+
+// From the bits of an f32 or f64 to a stored element. All bits set stay so, and become so where a
+// 16-bit rounding is in doubt: the f32 is less than one of its ULP from the truth.
+inline Expr to_stored(const Target &target, const Precision &precision, const Expr &bits) {
+    const Arithmetic in(target, arithmetic_type(precision.format));
+    if (!precision.is_narrow()) {
+        return in.from_bits(bits);
+    }
+    const auto round = [&](const Expr &word) {
+        return precision.format == Format::kF16
+                   ? f32_to_f16(target, in.from_bits(word))
+                   : Halide::cast<uint16_t>((min(word, u32(0xFFFF0000)) + u32(0x8000)) >> 16);
+    };
+    if (!precision.rounds_correctly()) {
+        return round(bits);
+    }
+    const Expr step = select(is_extreme(in, in.from_bits(bits)), u32(0), u32(1));
+    const Expr lower = round(bits - step);
+    return select(lower == round(bits + step), lower, lower.type().max());
+}
+
+// An operand as the steps take it. The exponent of pown and rootn is an int32.
+inline Expr operand(const Target &target, Format format, const Expr &stored) {
+    return stored.type().is_int() ? stored : widen(target, format, stored);
+}
+
+// From stored elements to a stored element. With kHigh, all bits set in a format narrower than
+// f64 ask for settled_power().
 inline Expr power(const Target &target, PowFunction function, Format format, Accuracy accuracy,
-                  const Expr &x, const Expr &y) {
-    const Expr bits = power_bits(target, function, format, accuracy, widen(target, format, x),
-                                 y.type().is_int() ? y : widen(target, format, y));
-    const Type stored = storage_type(format);
-    return reinterpret(stored, cast(Halide::UInt(stored.bits()), bits));
+                  const Expr &stored_x, const Expr &stored_y) {
+    const PowKind kind = {function, {format, accuracy}};
+    const Arithmetic in(target, arithmetic_type(format));
+    const Expr x = operand(target, format, stored_x);
+    const Expr y = operand(target, format, stored_y);
+    return to_stored(target, kind.precision,
+                     steered_bits(target, kind, x, y, steer(in, kind, x, y)));
+}
+
+struct PowSteps {
+    Func steering;
+    Func out;
+    Var i;
+};
+
+// The same with a Func for each step. The stored elements are expressions in `i`.
+inline PowSteps power_in_steps(const Target &target, const PowKind &kind, const Var &i,
+                               const Expr &stored_x, const Expr &stored_y) {
+    const Format format = kind.precision.format;
+    const Expr x = operand(target, format, stored_x);
+    const Expr y = operand(target, format, stored_y);
+    const Steering steering = steer({target, x.type()}, kind, x, y);
+    PowSteps steps = {Func("steering"), Func("power"), i};
+    steps.steering(i) = {steering.exponent, steering.overlay};
+    const Steering stored = {steps.steering(i)[0], steps.steering(i)[1]};
+    steps.out(i) = to_stored(target, kind.precision, steered_bits(target, kind, x, y, stored));
+    return steps;
+}
+
+// pow in two thirds of the instructions, for a normal base of either sign and a normal result.
+// Each element has either the bits that power() gives it, or all bits set.
+inline Expr ordinary_power(const Target &target, const Precision &precision, const Expr &stored_x,
+                           const Expr &stored_y) {
+    const Arithmetic in(target, arithmetic_type(precision.format));
+    const Expr x = widen(target, precision.format, stored_x);
+    const Expr y = widen(target, precision.format, stored_y);
+    // As in parity_of(), but no exponent past the integer binade counts as an integer. The base
+    // then keeps its sign, and a negative one is not ordinary.
+    const Expr binade = in.real(in.integer_binade());
+    const Expr size = in.from_bits(in.magnitude(y));
+    const Expr lifted = min(size, binade) + binade;
+    const Expr base = select(lifted - binade == size, in.from_bits(in.magnitude(x)), x);
+    const Expr sign = in.bits(x) & (in.bits(lifted) << (in.width - 1));
+    return to_stored(target, precision, ordinary_magnitude(target, precision, base, y) | sign);
+}
+
+// x^2, x^(1/2), 1/x and x itself, with pow's special cases. Each is one correctly rounded
+// operation, and rounding that again to a 16-bit format cannot go wrong.
+struct Shortcuts {
+    Expr is_square;
+    Expr is_root;
+    Expr is_inverse;
+};
+
+inline Expr shortcut_power(const Target &target, Format format, const Shortcuts &shortcuts,
+                           const Expr &stored_x) {
+    const Arithmetic in(target, arithmetic_type(format));
+    const Expr x = widen(target, format, stored_x);
+    const Expr root = sqrt(select(is_extreme(in, x), in.from_bits(in.magnitude(x)), x));
+    const Expr result = select(shortcuts.is_square, x * x, shortcuts.is_root, root,
+                               shortcuts.is_inverse, in.real(1) / x, x);
+    const Expr gave_nan = in.below(in.word(in.infinity()), in.magnitude(result));
+    return narrow(target, format, select(gave_nan, in.from_bits(in.word(in.quiet_nan())), result));
 }
 
 // pow of two f64 for which the first stage was in doubt, ready to be rounded to their own format.

@@ -15,105 +15,159 @@ namespace sylvite::algorithms {
 
 enum class Accuracy : uint8_t { kDefault, kFast, kHigh };
 
+// Up to here in size, an exponent gets by with a cheaper logarithm.
+inline constexpr double kModestExponent = 4;
+
+// The result that is wanted. kFast is for f32 only.
+struct Precision {
+    Format format;
+    Accuracy accuracy;
+    bool modest_exponent = false;  // A promise, which f32 and f64 at kDefault make use of.
+
+    [[nodiscard]] bool is_narrow() const { return encoding_of(format).width == 16; }
+    [[nodiscard]] bool rounds_correctly() const {
+        return accuracy == Accuracy::kHigh && format != Format::kF64;
+    }
+    [[nodiscard]] bool needs_f64() const { return rounds_correctly() && format == Format::kF32; }
+};
+
 struct PairedSeries {
     const Polynomial &log2;
     const Polynomial &slope;
     const Polynomial &exp2;
 };
 
-// In ULP, at the worst z:     f32    f64    f64 high
-//   the last rounding         0.5    0.5    0.5
-//   log2, its series          0.01   0.05   0.001
-//   log2, its roundings       0.12   0.03   0.002
-//   exp2, its series          0.05   0.04   0.001
-//   exp2, its roundings       0.22   0.22   0.004
-//   in all                    0.90   0.84   0.508
-// A subnormal result that is rounded twice is within 0.5 plus half of these.
-inline PairedSeries paired_series(const Arithmetic &in, Accuracy accuracy) {
+// In ULP, at the worst z:     f32    f64    f64 high   f32, f64 with a modest exponent
+//   the last rounding         0.5    0.5    0.5        0.5
+//   log2, its series          0.03   0.05   0.001      0.06
+//   log2, its roundings       0.10   0.03   0.002      0.09
+//   exp2, its series          0.05   0.05   0.001      0.05
+//   exp2, its roundings       0.22   0.22   0.004      0.22
+//   in all                    0.90   0.85   0.508      0.92
+// A subnormal result that is rounded twice is within 0.5 plus half of the sum.
+inline PairedSeries paired_series(const Precision &precision) {
     using namespace coefficients;
-    if (in.width == 32) {
-        return {kLog2F32, kLog2SlopeF32, kExp2F32};
+    if (precision.format != Format::kF64) {
+        return precision.modest_exponent ? PairedSeries{kLog2F32Modest, kLog2SlopeModest, kExp2F32}
+                                         : PairedSeries{kLog2F32, kLog2SlopeF32, kExp2F32};
     }
-    return accuracy == Accuracy::kHigh ? PairedSeries{kLog2F64High, kLog2SlopeF64, kExp2F64High}
-                                       : PairedSeries{kLog2F64, kLog2SlopeF64, kExp2F64};
+    if (precision.accuracy == Accuracy::kHigh) {
+        return {kLog2F64High, kLog2SlopeF64, kExp2F64High};
+    }
+    return precision.modest_exponent ? PairedSeries{kLog2F64Modest, kLog2SlopeModest, kExp2F64}
+                                     : PairedSeries{kLog2F64, kLog2SlopeF64, kExp2F64};
 }
 
 // y.lo may be undefined.
-inline Exponential paired_power(const Arithmetic &in, const Encoding &format, const Factored &x,
-                                const Pair &y, const PairedSeries &series) {
+inline Exponential paired_power(const Arithmetic &in, const Factored &x, const Pair &y,
+                                const PairedSeries &series) {
     const Pair log = log2_as_pair(in, x, series.log2, series.slope);
     Pair z = in.product(y.hi, log.hi);
     if (y.lo.defined()) {
         z.lo = in.multiply_add(y.lo, log.hi, z.lo);
     }
     z.lo = in.multiply_add(y.hi, log.lo, z.lo);
-    return exp2_of_pair(in, format, z, series.exp2);
+    return exp2_of_pair(in, z, series.exp2);
 }
 
 // In plain f32. The logarithm is within 2.5 * 2^-24 relatively, which is 222 ULP of f32 at
 // |z| = 128, 0.004 ULP of bf16 there, and 0.004 ULP of f16 at |z| = 16. exp2 adds 3 ULP of f32.
-inline Exponential short_power(const Arithmetic &in, const Encoding &format, const Factored &x,
-                               const Expr &y) {
-    return exp2_of_product(in, format, y, log2_by_difference(in, x, coefficients::kLog2Short),
+inline Exponential short_power(const Arithmetic &in, const Factored &x, const Expr &y) {
+    return exp2_of_product(in, in, y, log2_by_difference(in, x, coefficients::kLog2Short),
                            coefficients::kExp2Short);
 }
 
 // f32 in plain f64. Relative errors: 2^-45.0 * 128 * ln 2 from log2 and 2^-40.1 from exp2, in all
-// 2^-38.1, or under 2^15 in the last place of an f64.
-inline Exponential wide_power(const Arithmetic &in, const Encoding &format, const Factored &x,
-                              const Expr &y) {
-    return exp2_of_product(in, format, y, log2_by_quotient(in, x, coefficients::kLog2Wide),
+// 2^-38.1, or 2^14.9 in the last place of an f64.
+inline Exponential wide_power(const Arithmetic &in, const Factored &x, const Expr &y) {
+    using Halide::cast;
+    const Factored wide = {cast<double>(x.exponent), cast<double>(x.mantissa)};
+    return exp2_of_product(in, encoding_of(Format::kF32), cast<double>(y),
+                           log2_by_quotient(in, wide, coefficients::kLog2Wide),
                            coefficients::kExp2Wide);
 }
-inline constexpr uint64_t kWidePowerTolerance = 9U << 12U;
 
-// The arithmetic for `format`. A correctly rounded result is the same however it was found.
-inline Arithmetic power_arithmetic(const Target &target, Format format, Accuracy accuracy) {
-    const bool high = accuracy == Accuracy::kHigh;
-    const bool may_differ = high ? format != Format::kF64 : accuracy == Accuracy::kFast;
-    return {target, high && format == Format::kF32 ? Halide::Float(64) : arithmetic_type(format),
+// Drops the 29 bits that wide_power() has beyond an f32. Sets all bits instead if twice its error
+// reaches a midpoint, and with that its rounding is in doubt.
+inline Expr wide_to_f32_bits(const Arithmetic &in, const Expr &bits) {
+    constexpr uint64_t kStep = uint64_t{1} << 29;
+    constexpr uint64_t kTolerance = uint64_t{1} << 16;
+    const Expr raised = bits + in.word((kStep / 2) + kTolerance);
+    return select((raised & in.word(kStep - (2 * kTolerance))) == in.word(0),
+                  in.word(in.all_ones()), raised >> 29);
+}
+
+// A correctly rounded result is the same however it was found.
+inline Arithmetic power_arithmetic(const Target &target, const Precision &precision) {
+    const bool may_differ = precision.rounds_correctly() || precision.accuracy == Accuracy::kFast;
+    return {target, precision.needs_f64() ? Halide::Float(64) : arithmetic_type(precision.format),
             may_differ ? Bits::kMayDiffer : Bits::kSameEverywhere};
+}
+
+inline Exponential power_at(const Arithmetic &in, const Precision &precision, const Factored &x,
+                            const Pair &y) {
+    if (precision.needs_f64()) {
+        return wide_power(in, x, y.hi);
+    }
+    return precision.is_narrow() && !precision.rounds_correctly()
+               ? short_power(in, x, y.hi)
+               : paired_power(in, x, y, paired_series(precision));
+}
+
+// The next three give the bits of |x|^y in the type of x, which is f32 for the 16-bit formats.
+
+// For a positive x. All bits are set unless x and the result are well inside the normal range;
+// elsewhere the bits are those of general_magnitude().
+inline Expr ordinary_magnitude(const Target &target, const Precision &precision, const Expr &x,
+                               const Expr &y) {
+    const Arithmetic in = power_arithmetic(target, precision);
+    const Arithmetic out(target, x.type(), Bits::kMayDiffer);
+    const Factored base = factor_normal(out, out.bits(x));
+    const Exponential power = power_at(in, precision, base, {y, {}});
+    const Expr limit = out.real(out.bias() - 2);
+    const Expr none = out.word(out.all_ones());
+    if (precision.needs_f64()) {
+        // A bound on both exponents, which is cheaper in f32 than a test of z in f64.
+        const Expr most_log = abs(base.exponent) + out.real(0.5);
+        return select(out.multiply_add(most_log, abs(y), most_log) < limit,
+                      Halide::cast<uint32_t>(wide_to_f32_bits(in, normal_bits(in, power))), none);
+    }
+    // A circle tests both exponents in three instructions, and a NaN is outside it.
+    const Expr squares = out.multiply_add(power.z, power.z, base.exponent * base.exponent);
+    return select(squares < limit * limit, normal_bits(in, power), none);
+}
+
+// For any x and finite y. Zero, infinity and NaN for x count as huge or tiny numbers, and y = 0
+// gives exactly 1.
+inline Expr general_magnitude(const Target &target, const Precision &precision, const Expr &x,
+                              const Pair &y) {
+    const Arithmetic in = power_arithmetic(target, precision);
+    const Arithmetic out(target, x.type());
+    const Expr magnitude = out.magnitude(x);
+    if (precision.format == Format::kF16) {
+        // Its whole range, and more, is normal in f32.
+        const Exponential power = power_at(in, precision, factor_normal(in, magnitude), y);
+        return saturated(in, power.z, -64, 64, in.infinity(), normal_bits(in, power));
+    }
+    const Exponential power = power_at(in, precision, factor(out, magnitude), y);
+    const bool round_once = precision.accuracy == Accuracy::kHigh && !precision.rounds_correctly();
+    const Expr scaled = scaled_bits(in, power, round_once);
+    const Expr bits = precision.needs_f64()
+                          ? wide_to_f32_bits(in, min(scaled, in.word(out.infinity() << 29)))
+                          : min(scaled, in.word(in.infinity()));
+    const double limit = out.bias() + out.fraction_bits + 8;
+    return cast(Halide::UInt(out.width),
+                saturated(in, power.z, -limit, limit, out.infinity(), bits));
 }
 
 // f32 within OpenCL's relaxed domain: x and the result are normal or zero. Close to the ends of
 // the range, the error must not turn a normal result into infinity or zero.
-inline Expr relaxed_magnitude(const Arithmetic &in, const Expr &x, const Expr &y) {
+inline Expr relaxed_magnitude(const Target &target, const Expr &x, const Expr &y) {
     constexpr double kSlack = 0x1p-13;
-    const Exponential power = short_power(in, in, factor_normal(in, in.magnitude(x)), y);
-    const Expr finite = min(in.bits(power.mantissa.hi) + power.scale, in.word(in.infinity() - 1));
-    return saturated(in, in, power.z, -126 - kSlack, 128 + kSlack, finite);
-}
-
-// The bits of |x|^y in `format`, in a word as wide as x. Zero, infinity and NaN for x count as
-// huge or tiny numbers, and y = 0 gives exactly 1. Where correct rounding is asked for and is in
-// doubt, all the format's bits are set.
-inline Expr power_magnitude(const Target &target, Format format, Accuracy accuracy, const Expr &x,
-                            const Pair &y) {
-    const Arithmetic in = power_arithmetic(target, format, accuracy);
-    if (accuracy == Accuracy::kFast) {
-        return relaxed_magnitude(in, x, y.hi);
-    }
-    const Encoding out = encoding_of(format);
-    const bool high = accuracy == Accuracy::kHigh;
-    const bool wide = in.width > x.type().bits();
-    const Expr magnitude = in.magnitude(cast(Halide::Float(in.width), x));
-    const Factored base =
-        in.bias() > out.bias() ? factor_normal(in, magnitude) : factor(in, magnitude);
-    const Exponential power = wide ? wide_power(in, out, base, Halide::cast<double>(y.hi))
-                              : out.width == 16 && !high
-                                  ? short_power(in, out, base, y.hi)
-                                  : paired_power(in, out, base, y, paired_series(in, accuracy));
-
-    const Expr scaled = scaled_bits(in, power, high && format == Format::kF64);
-    Expr bits = round_to_format(in, out, scaled);
-    if (high && format != Format::kF64) {
-        // A paired result is less than one f32 from the truth, so only on a midpoint is it in
-        // doubt.
-        const Expr in_doubt = near_midpoint(in, out, scaled, wide ? kWidePowerTolerance : 0);
-        bits = select(in_doubt, in.word(out.all_ones()), bits);
-    }
-    const double limit = out.bias() + out.fraction_bits + 8;
-    return cast(Halide::UInt(x.type().bits()), saturated(in, out, power.z, -limit, limit, bits));
+    const Arithmetic in(target, x.type(), Bits::kMayDiffer);
+    const Exponential power = short_power(in, factor_normal(in, in.magnitude(x)), y);
+    return saturated(in, power.z, -126 - kSlack, 128 + kSlack, in.infinity(),
+                     min(normal_bits(in, power), in.word(in.infinity() - 1)));
 }
 
 // The last stage of correct rounding, for x and y that are f32 values held in f64 and a result near
@@ -127,7 +181,7 @@ inline Expr power_magnitude(const Target &target, Format format, Accuracy accura
 // to a midpoint, so there, and only there, a distance under 2^-85 is a tie.
 inline Expr settled_magnitude(const Arithmetic &in, const Expr &x, const Expr &y) {
     using namespace coefficients;
-    const Exponential power = paired_power(in, in, factor_normal(in, in.magnitude(x)), {y, {}},
+    const Exponential power = paired_power(in, factor_normal(in, in.magnitude(x)), {y, {}},
                                            {kLog2Final, kLog2SlopeFinal, kExp2Final});
     const Pair sum = exact_sum(power.mantissa.hi, power.mantissa.lo);
     const Expr eighths = y * in.real(8);

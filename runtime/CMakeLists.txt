@@ -23,6 +23,7 @@ add_library(sylvite_objects OBJECT
     ops/permuted_copy.cpp
     ops/pow.cpp
     ops/pow_kernels.cpp
+    ops/pow_run.cpp
     ops/shuffle.cpp
     ops/sqsum.cpp
     window/rescale.cpp

@@ -77,9 +77,9 @@ TEST_P(PowAccuracy, SpecialPairsInEveryLane) {
 TEST_P(PowAccuracy, ScalarExponents) {
     for (const sylvite_dtype dtype : float_types()) {
         const Subject subject = {FloatType(dtype), Function::kPow, true};
-        std::vector<Operands> pairs = sample_region(subject.type, Function::kPow, 0, 1, 400);
+        std::vector<Operands> pairs = sample_region(subject.type, Function::kPow, 0, 1, 2000);
         std::vector<uint64_t> exponents;
-        for (const double y : {2.2, -0.75, 4.0, -7.0, 1e10}) {
+        for (const double y : {2.2, -0.75, 4.0, -3.99, -7.0, 1e10}) {
             exponents.push_back(subject.type.encode(y));
         }
         for (const Operands &special : special_pairs(subject.type, Function::kPow)) {
@@ -93,6 +93,41 @@ TEST_P(PowAccuracy, ScalarExponents) {
                 pair.y = y;
             }
             expect_within_bounds(subject, pairs);
+        }
+    }
+}
+
+// A lone unusual element is picked out, and many send their block to the general kernel. Neither
+// may change the bits of any element.
+TEST_P(PowAccuracy, NeighboursDoNotMatter) {
+    Random random(5);
+    for (const sylvite_dtype dtype : float_types()) {
+        const FloatType type(dtype);
+        const std::vector<Operands> unusual = special_pairs(type, Function::kPow);
+        for (const bool scalar : {false, true}) {
+            const Subject subject = {type, Function::kPow, scalar};
+            const std::vector<Operands> usual = sample_region(type, Function::kPow, 1, 3, 30001);
+            for (const Findings &entry : accuracy::start_findings(subject)) {
+                const auto alone = compute(subject, entry.accuracy, usual, context);
+                for (const unsigned one_in : {2, 40, 200, 5000}) {
+                    std::vector<Operands> mixed = usual;
+                    std::vector<Operands> picked = {usual.front()};
+                    std::vector<size_t> places;
+                    for (size_t i = 1; i < mixed.size(); ++i) {
+                        if (random() % one_in == 0 || i + 1 == mixed.size()) {
+                            mixed[i] = picked.emplace_back(random_choice(random, unusual));
+                            places.push_back(i);
+                        }
+                    }
+                    auto expected = alone;
+                    const auto apart = compute(subject, entry.accuracy, picked, context);
+                    for (size_t i = 0; i < places.size(); ++i) {
+                        expected[places[i]] = apart[i + 1];
+                    }
+                    ASSERT_TRUE(compute(subject, entry.accuracy, mixed, context) == expected)
+                        << describe(subject, entry) << ", one in " << one_in;
+                }
+            }
         }
     }
 }

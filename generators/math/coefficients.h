@@ -28,6 +28,13 @@ inline const Polynomial kExp2F32{{0x1p+0, 0x1.62e43p-1, 0x1.ebfbdcp-3, 0x1.c6ae9
                                   0x1.5f69bcp-10, 0x1.4238cep-13},
                                  {0x0p+0, 0x1.e3d834p-26}};
 
+// Relative error 2^-30.4 on [0.0, 0.029438].
+inline const Polynomial kLog2F32Modest{{0x1.715476p+1, 0x1.ec70e6p-1, 0x1.27471ep-1, 0x1.ba189cp-2},
+                                       {0x1.39cbb8p-25}};
+
+// Relative error 2^-6.1 on [0.0, 0.029438].
+inline const Polynomial kLog2SlopeModest{{0x1.76d866p+0}, {}};
+
 // Relative error 2^-45.1 on [0.0, 0.029438].
 inline const Polynomial kLog2Wide{{0x1.71547652b8251p+1, 0x1.ec709dc53c45fp-1, 0x1.2776c2937239fp-1,
                                    0x1.a61a2e9b1ab61p-2, 0x1.47955e56abfaap-2,
@@ -51,12 +58,18 @@ inline const Polynomial kLog2F64{
 inline const Polynomial kLog2SlopeF64{
     {0x1.71548a7e3e678p+0, 0x1.71245b034852ap+0, 0x1.8231b59cbf00dp+0}, {}};
 
-// Relative error 2^-57.8 on [-0.505, 0.505].
+// Relative error 2^-57.3 on [-0.521, 0.521].
 inline const Polynomial kExp2F64{
-    {0x1p+0, 0x1.62e42fefa39efp-1, 0x1.ebfbdff82c5a7p-3, 0x1.c6b08d7049fd3p-5, 0x1.3b2ab6fb9f9cbp-7,
-     0x1.5d87fe78d02c7p-10, 0x1.430913105fc84p-13, 0x1.ffcbfba15d1d1p-17, 0x1.62bfc39dd44bdp-20,
-     0x1.b526841acf29bp-24, 0x1.e622783ef7864p-28, 0x1.e79e6a4f7936bp-32},
-    {0x0p+0, 0x1.80cdf101de2bcp-55}};
+    {0x1p+0, 0x1.62e42fefa39efp-1, 0x1.ebfbdff82c5afp-3, 0x1.c6b08d7049f78p-5, 0x1.3b2ab6fb9e386p-7,
+     0x1.5d87fe78dd089p-10, 0x1.430913150861fp-13, 0x1.ffcbfb76891b5p-17, 0x1.62bfb797f1ca8p-20,
+     0x1.b526b9ea0e3f1p-24, 0x1.e6378627695cp-28, 0x1.e77c512fcf386p-32},
+    {0x0p+0, 0x1.ce4ca45fc2abfp-55}};
+
+// Relative error 2^-59.6 on [0.0, 0.029438].
+inline const Polynomial kLog2F64Modest{
+    {0x1.71547652b82fep+1, 0x1.ec709dc3a047dp-1, 0x1.2776c50ee391dp-1, 0x1.a61762d6a8b37p-2,
+     0x1.484afb71b73cdp-2, 0x1.0ca1622e67b36p-2, 0x1.c46db7413027dp-3, 0x1.b5967c52d8689p-3},
+    {0x1.5945ea70ab528p-55}};
 
 // Relative error 2^-74.0 on [0.0, 0.029438].
 inline const Polynomial kLog2F64High{

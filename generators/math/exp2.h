@@ -33,9 +33,8 @@ inline Exponential exp2_of_product(const Arithmetic &in, const Encoding &format,
     return {z, n.scale, {evaluate(in, series, in.multiply_add(a, b, in.negated(n.integer))), {}}};
 }
 
-inline Exponential exp2_of_pair(const Arithmetic &in, const Encoding &format, const Pair &z,
-                                const Polynomial &series) {
-    const Rounded n = round_exponent(in, format, z.hi);
+inline Exponential exp2_of_pair(const Arithmetic &in, const Pair &z, const Polynomial &series) {
+    const Rounded n = round_exponent(in, in, z.hi);
     const Pair rest = {z.hi - n.integer, z.lo};
     return {z.hi, n.scale, evaluate_as_pair(in, series, rest, rest.hi + rest.lo)};
 }
@@ -45,8 +44,13 @@ inline Expr rounded_mantissa(const Exponential &value) {
     return mantissa.lo.defined() ? mantissa.hi + mantissa.lo : mantissa.hi;
 }
 
-// The value with the format's exponent field and the arithmetic's longer fraction; past infinity's
-// bits if it overflows. A subnormal is rounded twice unless `round_once`.
+// The value with the format's exponent field and the arithmetic's fraction, if it is normal there.
+inline Expr normal_bits(const Arithmetic &in, const Exponential &value) {
+    return in.bits(rounded_mantissa(value)) + value.scale;
+}
+
+// Also if it is subnormal, and past infinity's bits if it overflows. A subnormal is rounded twice
+// unless `round_once`.
 inline Expr scaled_bits(const Arithmetic &in, const Exponential &value, bool round_once) {
     const Expr mantissa = rounded_mantissa(value);
     // The smallest normal number over 2^n; negative where that would be too small to hold. Adding
@@ -56,30 +60,13 @@ inline Expr scaled_bits(const Arithmetic &in, const Exponential &value, bool rou
     if (round_once) {
         anchored += ((anchor - anchored) + value.mantissa.hi) + value.mantissa.lo;
     }
-    return select(mantissa < anchor, in.bits(anchored) - in.bits(anchor),
-                  in.bits(mantissa) + value.scale);
-}
-
-// Rounds scaled_bits() to the format, halves upwards.
-inline Expr round_to_format(const Arithmetic &in, const Encoding &format, const Expr &scaled) {
-    const int extra = in.fraction_bits - format.fraction_bits;
-    const Expr rounded = (scaled + in.word((uint64_t{1} << extra) / 2)) >> extra;
-    return min(rounded, in.word(format.infinity()));
-}
-
-// Whether an error of `tolerance` in the last place of scaled_bits() could change that rounding.
-inline Expr near_midpoint(const Arithmetic &in, const Encoding &format, const Expr &scaled,
-                          uint64_t tolerance) {
-    const uint64_t step = uint64_t{1} << (in.fraction_bits - format.fraction_bits);
-    const Expr distance = (scaled + in.word((step / 2) + tolerance)) & in.word(step - 1);
-    return in.below(distance, in.word((2 * tolerance) + 1));
+    return select(mantissa < anchor, in.bits(anchored) - in.bits(anchor), normal_bits(in, value));
 }
 
 // Replaces `bits` by infinity or zero where z is above or below these limits.
-inline Expr saturated(const Arithmetic &in, const Encoding &format, const Expr &z, double lowest,
-                      double highest, const Expr &bits) {
-    return select(z<in.real(lowest), in.word(0), z> in.real(highest), in.word(format.infinity()),
-                  bits);
+inline Expr saturated(const Arithmetic &in, const Expr &z, double lowest, double highest,
+                      uint64_t infinity, const Expr &bits) {
+    return select(z<in.real(lowest), in.word(0), z> in.real(highest), in.word(infinity), bits);
 }
 
 }  // namespace sylvite::algorithms

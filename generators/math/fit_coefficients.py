@@ -1,9 +1,9 @@
 """Derives the polynomials behind pow and prints generators/math/coefficients.h.
 
-    python generators/math/fit_coefficients.py > generators/math/coefficients.h
+    python generators/math/fit_coefficients.py | clang-format > generators/math/coefficients.h
 
-Each polynomial minimises the largest relative error. Coefficients are rounded
-one at a time, lowest first, and the rest are fitted again so that they absorb that rounding.
+It needs mpmath. Each polynomial minimises the largest relative error. Coefficients are
+rounded one at a time, lowest first, and the rest are fitted again to absorb that rounding.
 """
 
 import math
@@ -64,11 +64,14 @@ FITS = [
     Fit("kLog2F32", log2_over_s, S_SQUARED, 4, F32_BITS, paired=2),
     Fit("kLog2SlopeF32", log2_slope, S_SQUARED, 1, F32_BITS),
     Fit("kExp2F32", exp2, (-0.524, 0.524), 6, F32_BITS, paired=2, starts_at_one=True),
+    Fit("kLog2F32Modest", log2_over_s, S_SQUARED, 3, F32_BITS, paired=1),
+    Fit("kLog2SlopeModest", log2_slope, S_SQUARED, 0, F32_BITS),
     Fit("kLog2Wide", log2_over_s, S_SQUARED, 5, F64_BITS),
     Fit("kExp2Wide", exp2, HALF, 8, F64_BITS, starts_at_one=True),
     Fit("kLog2F64", log2_over_s, S_SQUARED, 8, F64_BITS, paired=3),
     Fit("kLog2SlopeF64", log2_slope, S_SQUARED, 2, F64_BITS),
-    Fit("kExp2F64", exp2, (-0.505, 0.505), 11, F64_BITS, paired=2, starts_at_one=True),
+    Fit("kExp2F64", exp2, (-0.521, 0.521), 11, F64_BITS, paired=2, starts_at_one=True),
+    Fit("kLog2F64Modest", log2_over_s, S_SQUARED, 7, F64_BITS, paired=1),
     Fit("kLog2F64High", log2_over_s, S_SQUARED, 9, F64_BITS, paired=4),
     Fit("kExp2F64High", exp2, (-0.501, 0.501), 12, F64_BITS, paired=4, starts_at_one=True),
     Fit("kLog2Final", log2_over_s, S_SQUARED, 14, F64_BITS, paired=10),

@@ -37,20 +37,22 @@ inline Expr emulated_fma_f32(const Expr &a, const Expr &b, const Expr &c) {
         rounded_to_odd(exact_sum(cast<double>(a) * cast<double>(b), cast<double>(c))));
 }
 
-// Two halves of 26 bits each, whose products are exact (Veltkamp).
-inline Pair split_f64(const Expr &value) {
-    const Expr spread = value * Expr(0x1p27 + 1);
-    const Expr hi = spread - (spread - value);
+// The top 26 bits, after adding `rounding` to the rest, and what is left.
+inline Pair split_f64(const Expr &value, uint64_t rounding) {
+    using Halide::reinterpret;
+    const Expr bits = reinterpret<uint64_t>(value) + Expr(rounding);
+    const Expr hi = reinterpret<double>(bits & Expr(~uint64_t{0} << 27));
     return {hi, value - hi};
 }
 
-// Boldo and Melquiond's emulation. Right while |a| and |b| are below 2^995, a * b is zero or above
+// Boldo and Melquiond's emulation, on Dekker's exact product. Only b is split by rounding, so that
+// a may be any finite number. Right while |b| and |a * b| are below 2^1023, a * b is zero or above
 // 2^-968 in size, and the result is finite. A result of zero may have the other sign.
 inline Expr emulated_fma_f64(const Expr &a, const Expr &b, const Expr &c) {
-    const Pair u = split_f64(a);
-    const Pair v = split_f64(b);
+    const Pair u = split_f64(a, 0);
+    const Pair v = split_f64(b, uint64_t{1} << 26);
     const Expr product = a * b;
-    const Expr lost = (((u.hi * v.hi - product) + u.hi * v.lo) + u.lo * v.hi) + u.lo * v.lo;
+    const Expr lost = (((u.hi * v.hi - product) + u.lo * v.hi) + u.hi * v.lo) + u.lo * v.lo;
     const Pair sum = exact_sum(c, product);
     return sum.hi + rounded_to_odd(exact_sum(sum.lo, lost));
 }

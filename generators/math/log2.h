@@ -13,19 +13,28 @@ struct Factored {
     Expr mantissa;
 };
 
-// `magnitude` is the bits of a normal number; zero, infinity and NaN count as numbers just outside
-// the range. The exponent field is read as a float in the integer binade, less `offset`.
-inline Factored factor_normal(const Arithmetic &in, const Expr &magnitude, const Expr &offset) {
+// `magnitude` is the bits of a normal number. Zero, infinity and NaN count as numbers just outside
+// the range, and a sign bit takes the exponent outside it too.
+// Where `is_lifted`, the number stands for that many of the smallest subnormal.
+inline Factored factor_normal(const Arithmetic &in, const Expr &magnitude,
+                              const Expr &is_lifted = Halide::Internal::const_false()) {
+    const int lift = in.bias() + in.fraction_bits - 1;
     const auto above_half = static_cast<uint64_t>((std::sqrt(2.0) - 1) * in.integer_binade());
     const uint64_t root_half = in.one() - in.smallest_normal() + above_half;
+    const auto mantissa = [&](const Expr &carried) {
+        return in.from_bits((carried & in.word(in.smallest_normal() - 1)) + in.word(root_half));
+    };
+    if (in.width == 32) {
+        const Expr carried = magnitude - in.word(root_half);
+        const Expr exponent = Halide::reinterpret<int32_t>(carried) >> in.fraction_bits;
+        return {Halide::cast<float>(exponent - select(is_lifted, lift, 0)), mantissa(carried)};
+    }
+    // AVX2 neither shifts nor converts an int64, so the field is read as part of a float.
     const Expr carried = magnitude + in.word(in.one() - root_half);
     const Expr field = (carried >> in.fraction_bits) | in.bits(in.real(in.integer_binade()));
-    return {in.from_bits(field) - offset,
-            in.from_bits((carried & in.word(in.smallest_normal() - 1)) + in.word(root_half))};
-}
-
-inline Factored factor_normal(const Arithmetic &in, const Expr &magnitude) {
-    return factor_normal(in, magnitude, in.real(in.integer_binade() + in.bias()));
+    const double offset = in.integer_binade() + in.bias();
+    return {in.from_bits(field) - select(is_lifted, in.real(offset + lift), in.real(offset)),
+            mantissa(carried)};
 }
 
 // Also for subnormals. They are normalised without a multiplication, which would take a hundred
@@ -36,10 +45,7 @@ inline Factored factor(const Arithmetic &in, const Expr &magnitude) {
     const Expr as_integer = in.width == 32
                                 ? Halide::cast<float>(Halide::reinterpret<int32_t>(magnitude))
                                 : in.from_bits(magnitude | in.bits(binade)) - binade;
-    const double offset = in.integer_binade() + in.bias();
-    const double lifted = offset + in.bias() + in.fraction_bits - 1;
-    return factor_normal(in, select(subnormal, in.bits(as_integer), magnitude),
-                         select(subnormal, in.real(lifted), in.real(offset)));
+    return factor_normal(in, select(subnormal, in.bits(as_integer), magnitude), subnormal);
 }
 
 // As f * P(f) with f = mantissa - 1. Needs no division, but many terms.

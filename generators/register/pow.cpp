@@ -1,7 +1,6 @@
 #include "generators/pow.h"
 
 #include "generators/register/cpu_generator.h"
-#include "schedules/cpu/elementwise.h"
 #include "schedules/cpu/pow.h"
 
 namespace sylvite::generators {
@@ -23,7 +22,9 @@ public:
         "accuracy",
         Accuracy::kDefault,
         {{"default", Accuracy::kDefault}, {"fast", Accuracy::kFast}, {"high", Accuracy::kHigh}}};
+    GeneratorParam<bool> ordinary{"ordinary", false};
     GeneratorParam<bool> scalar_exponent{"scalar_exponent", false};  // Only y(0) is read.
+    GeneratorParam<bool> modest_exponent{"modest_exponent", false};
     Input<AnyBuffer<1>> x{"x"};
     Input<AnyBuffer<1>> y{"y"};
     Output<AnyBuffer<1>> out{"out"};
@@ -37,10 +38,43 @@ public:
 
     void generate() {
         const Var i("i");
-        out(i) = algorithms::power(get_target(), function, format, accuracy, x(i),
-                                   scalar_exponent ? y(0) : y(i));
+        const algorithms::Precision precision = {format, accuracy, modest_exponent};
+        const Expr exponent = scalar_exponent ? y(0) : y(i);
+        if (ordinary) {
+            out(i) = algorithms::ordinary_power(get_target(), precision, x(i), exponent);
+            schedules::schedule_ordinary_pow(out, arithmetic_type(format), knobs(), get_target());
+        } else {
+            const auto steps =
+                algorithms::power_in_steps(get_target(), {function, precision}, i, x(i), exponent);
+            out = steps.out;
+            schedules::schedule_pow_steps(steps, knobs(), get_target());
+        }
         start_at_zero(x, y, out);
-        schedules::schedule_elementwise(out, arithmetic_type(format), knobs(), get_target());
+    }
+};
+
+// y is 2, 0.5, -1 or 1.
+class ShortcutPow : public CpuGenerator<ShortcutPow> {
+public:
+    GeneratorParam<Format> format{"format", Format::kF32, algorithms::format_names()};
+    Input<AnyBuffer<1>> x{"x"};
+    Input<bool> is_square{"is_square"};
+    Input<bool> is_root{"is_root"};
+    Input<bool> is_inverse{"is_inverse"};
+    Output<AnyBuffer<1>> out{"out"};
+
+    void configure() {
+        x.set_type(storage_type(format));
+        out.set_type(storage_type(format));
+    }
+
+    void generate() {
+        const Var i("i");
+        const algorithms::Shortcuts shortcuts = {is_square, is_root, is_inverse};
+        out(i) = algorithms::shortcut_power(get_target(), format, shortcuts, x(i));
+        start_at_zero(x, out);
+        schedules::schedule_shortcuts(out, shortcuts, arithmetic_type(format), knobs(),
+                                      get_target());
     }
 };
 
@@ -81,5 +115,6 @@ public:
 }  // namespace sylvite::generators
 
 HALIDE_REGISTER_GENERATOR(sylvite::generators::Pow, pow)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::ShortcutPow, shortcut_pow)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::SettlePow, settle_pow)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::ColumnMaxima, column_maxima)

@@ -52,7 +52,7 @@ void respond_with_pow(Call &call, const LrnProblem &problem, WindowNest nest, Su
     const int size = dtype_info(type).size;
     auto *const make_bases =
         call.choose(type == SYLVITE_F32 ? kernels::lrn_base_f32 : kernels::lrn_base_f64);
-    const DensePower power = DensePower::with_scalar_exponent(call, type);
+    const DensePower power = DensePower::with_scalar_exponent(call, type, -problem.beta);
     const Rescaler rescaler(call, problem.x.dtype());
     alignas(double) std::array<char, sizeof(double)> exponent{};
     alignas(double) std::array<char, sizeof(double)> one{};

@@ -1,4 +1,4 @@
-// Chooses pow's kernels and takes dense runs through them.
+// Chooses pow's kernels (pow_kernels.cpp) and takes dense runs through them (pow_run.cpp).
 #pragma once
 
 #include <cstdint>
@@ -10,34 +10,38 @@ struct halide_buffer_t;
 
 namespace sylvite::internal {
 
+// A kernel leaves all bits set, a mark, in the elements that it passes on to the next one.
+struct PowKernels {
+    using Power = int(halide_buffer_t *x, halide_buffer_t *y, halide_buffer_t *out);
+    using Scan = int(halide_buffer_t *words, halide_buffer_t *maxima);
+
+    sylvite_dtype dtype;
+    bool scalar_exponent = false;
+    Power *ordinary = nullptr;  // Or null. Quicker than `general`, and gives the same bits.
+    Power *general = nullptr;
+    Power *settle = nullptr;  // Or null, if `general` leaves no rounding in doubt.
+    Scan *scan = nullptr;
+};
+
 // Construct it on the calling thread, where it reports its kernel; then any thread may call it.
 class DensePower {
 public:
-    // An exponent for each base.
+    // An exponent for each base. Fast accuracy is for pow in f32, and high for pow.
     DensePower(Call &call, PowFunction function, sylvite_dtype dtype, sylvite_accuracy accuracy);
 
-    // pow at default accuracy, in f32 or f64, where `y` points to one exponent for the whole run.
-    static DensePower with_scalar_exponent(Call &call, sylvite_dtype dtype);
+    // pow at default accuracy in f32 or f64, where `y` always points to this one exponent.
+    static DensePower with_scalar_exponent(Call &call, sylvite_dtype dtype, double exponent);
 
     // `count` is at least kShortestRun, and `out` overlaps neither input.
     void operator()(const void *x, const void *y, void *out, int32_t count) const;
 
     // Of one element, as Call::parallel_ranges counts it.
-    [[nodiscard]] int64_t cost() const;
+    [[nodiscard]] int64_t cost() const { return kernels_.dtype == SYLVITE_F64 ? 200 : 80; }
 
 private:
-    using PowKernel = int(halide_buffer_t *x, halide_buffer_t *y, halide_buffer_t *out);
-    using ScanKernel = int(halide_buffer_t *words, halide_buffer_t *maxima);
+    explicit DensePower(const PowKernels &kernels) : kernels_(kernels) {}
 
-    explicit DensePower(sylvite_dtype dtype) : dtype_(dtype) {}
-
-    template <class Word>
-    void run_and_settle(const Word *x, const Word *y, Word *out, int32_t count) const;
-
-    sylvite_dtype dtype_;
-    PowKernel *main_ = nullptr;
-    PowKernel *settle_ = nullptr;  // Only where main_ may leave a rounding in doubt.
-    ScanKernel *scan_ = nullptr;
+    PowKernels kernels_;
 };
 
 }  // namespace sylvite::internal

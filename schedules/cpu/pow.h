@@ -1,13 +1,47 @@
-// pow's two auxiliary kernels. Its main ones take the elementwise schedule.
+// pow's kernels. One vector's pow is a chain of some 200 cycles, longer than a processor looks
+// ahead, so `unroll` vectors go through it side by side.
 #pragma once
 
 #include <Halide.h>
+
+#include <algorithm>
 
 #include "generators/pow.h"
 #include "schedules/cpu/elementwise.h"
 #include "schedules/knobs.h"
 
 namespace sylvite::schedules {
+
+// A second copy of so long a loop body, for the last group, would save one instruction in 200.
+inline void schedule_ordinary_pow(Halide::Func out, Halide::Type lane_type, const CpuKnobs &knobs,
+                                  const Halide::Target &target) {
+    schedule_elementwise(out, lane_type, knobs, target);
+    out.never_partition_all();
+}
+
+// Steering is short and mostly tests. It takes one vector at a time, because LLVM would join the
+// masks of several and split them again.
+inline void schedule_pow_steps(algorithms::PowSteps steps, const CpuKnobs &knobs,
+                               const Halide::Target &target) {
+    const Halide::Var &i = steps.i;
+    const Halide::Var tile("tile");
+    const int lanes = vector_lanes(knobs, target, steps.steering.types()[0]);
+    steps.out.split(i, tile, i, kShortestRun, Halide::TailStrategy::ShiftInwards)
+        .never_partition_all()
+        .vectorize(i, std::min(lanes * knobs.unroll, kShortestRun));
+    steps.steering.compute_at(steps.out, tile)
+        .store_in(Halide::MemoryType::Stack)
+        .vectorize(i, lanes);
+}
+
+inline void schedule_shortcuts(Halide::Func out, const algorithms::Shortcuts &shortcuts,
+                               Halide::Type lane_type, const CpuKnobs &knobs,
+                               const Halide::Target &target) {
+    schedule_elementwise(out, lane_type, knobs, target);
+    out.specialize(shortcuts.is_square);
+    out.specialize(shortcuts.is_root);
+    out.specialize(shortcuts.is_inverse);
+}
 
 // Usually only a few elements wait. The runtime rounds their count up to a multiple of 8.
 inline void schedule_settling(Halide::Func out, const Halide::Target &target) {
