@@ -41,3 +41,7 @@ sylvite_bench_peer(native/record_sorts.cpp HEADER ips4o.hpp LIBRARIES libatomic.
 
 # One row times the tool.
 add_dependencies(sylvite_bench sylvite_tool)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+    sylvite_bench_peer(native/libmvec.cpp HEADER math.h LIBRARIES mvec)
+    sylvite_bench_peer(native/sleef.cpp HEADER sleef.h LIBRARIES sleef)
+endif()

@@ -9,6 +9,7 @@ from typing import Any
 
 from . import data, heap, native
 from .model import (
+    BASELINE,
     COPY,
     ONE_THREAD,
     SYLVITE,
@@ -77,7 +78,8 @@ def _enter(name: str, runner: Runner, work: Work, method: Method) -> _Entry:
     if work.out is not None and name != COPY:
         data.bits(work.out).fill(0x7F)
     seconds = _time(runner, 1, method)
-    error = None if name == COPY else work.error(runner.result() if runner.result else work.out)
+    unchecked = name in (COPY, BASELINE)
+    error = None if unchecked else work.error(runner.result() if runner.result else work.out)
     if seconds < 10 * LONG_SECONDS:
         seconds = min(seconds, _time(runner, 1, method))
     if 4 * seconds < method.sample_seconds:
@@ -122,6 +124,8 @@ def _measure_on(threads: int, work: Work, method: Method) -> dict[str, Any]:
     contenders = {SYLVITE: work.sylvite}
     if threads > 1:
         contenders[ONE_THREAD] = lambda _: work.sylvite(Setup(1, native.context(1)))
+    if work.baseline:
+        contenders[BASELINE] = work.baseline
     if work.bytes_moved:
         contenders[COPY] = _copy(work)
     contenders |= {n: peer for n, peer in work.peers.items() if n.split()[0] not in method.without}

@@ -6,6 +6,7 @@ from typing import Any
 
 SYLVITE = "Sylvite"
 ONE_THREAD = "Sylvite on one thread"
+BASELINE = "Sylvite on plain inputs"
 COPY = "copy"
 FASTEST_PEER = "fastest peer"
 # As a Target, the most that Sylvite may allocate, as a share of Work.input_bytes.
@@ -55,6 +56,7 @@ class Work:
     tolerance: float = 0  # Sylvite's; more fails the run.
     peer_tolerance: float = 0  # A peer with more is reported as wrong, and not timed.
     out: Any = None  # The array that contenders share. It is overwritten before each check.
+    baseline: Contender | None = None  # Timed as BASELINE. Its inputs differ, so it is unchecked.
     input_bytes: int = 0  # If given, the memory that Sylvite allocates is measured against it.
 
 

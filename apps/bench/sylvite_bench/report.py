@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from .model import COPY, EXTRA_MEMORY, FASTEST_PEER, ONE_THREAD, SYLVITE, Target
+from .model import BASELINE, COPY, EXTRA_MEMORY, FASTEST_PEER, ONE_THREAD, SYLVITE, Target
 
 Record = dict[str, Any]
 
@@ -18,7 +18,7 @@ def fastest(record: Record, against: str = FASTEST_PEER) -> str | None:
     """The quickest of the contenders that `against` stands for, if any ran."""
     timed = record.get("contenders", {})
     if against == FASTEST_PEER:
-        names = [name for name in timed if name not in (SYLVITE, ONE_THREAD, COPY)]
+        names = [name for name in timed if name not in (SYLVITE, ONE_THREAD, BASELINE, COPY)]
     else:
         names = [name for name in timed if against in (name, name.split()[0])]
     return min(names, key=lambda name: timed[name]["seconds"], default=None)
@@ -55,8 +55,9 @@ def _duration(seconds: float) -> str:
 
 def _verdict(verdict: Record) -> str:
     against, wanted, ratio = verdict["against"], verdict["wanted"], verdict["ratio"]
-    if against == COPY:
-        goal, ratio = f"<={1 / wanted:.3g}x copy", ratio and 1 / ratio
+    if against in (COPY, BASELINE):
+        yardstick = "copy" if against == COPY else "plain inputs"
+        goal, ratio = f"<={1 / wanted:.3g}x {yardstick}", ratio and 1 / ratio
     elif against == EXTRA_MEMORY:
         goal, ratio = f"<={100 * wanted:.3g}% more memory", ratio and 100 * ratio
     else:
