@@ -187,14 +187,14 @@ inline Expr power(const Target &target, PowFunction function, Format format, Acc
 }
 
 struct PowSteps {
-    Func steering;
+    Func steering;  // What the operands alone decide.
     Func out;
     Var i;
 };
 
 // The same with a Func for each step. The stored elements are expressions in `i`.
-inline PowSteps power_in_steps(const Target &target, const PowKind &kind, const Var &i,
-                               const Expr &stored_x, const Expr &stored_y) {
+inline PowSteps general_power(const Target &target, const PowKind &kind, const Var &i,
+                              const Expr &stored_x, const Expr &stored_y) {
     const Format format = kind.precision.format;
     const Expr x = operand(target, format, stored_x);
     const Expr y = operand(target, format, stored_y);
@@ -208,19 +208,22 @@ inline PowSteps power_in_steps(const Target &target, const PowKind &kind, const 
 
 // pow in two thirds of the instructions, for a normal base of either sign and a normal result.
 // Each element has either the bits that power() gives it, or all bits set.
-inline Expr ordinary_power(const Target &target, const Precision &precision, const Expr &stored_x,
-                           const Expr &stored_y) {
+inline PowSteps ordinary_power(const Target &target, const Precision &precision, const Var &i,
+                               const Expr &stored_x, const Expr &stored_y) {
     const Arithmetic in(target, arithmetic_type(precision.format));
     const Expr x = widen(target, precision.format, stored_x);
     const Expr y = widen(target, precision.format, stored_y);
-    // As in parity_of(), but no exponent past the integer binade counts as an integer. The base
-    // then keeps its sign, and a negative one is not ordinary.
+    // As in parity_of(), but no exponent past the integer binade counts as an integer.
     const Expr binade = in.real(in.integer_binade());
     const Expr size = in.from_bits(in.magnitude(y));
     const Expr lifted = min(size, binade) + binade;
-    const Expr base = select(lifted - binade == size, in.from_bits(in.magnitude(x)), x);
-    const Expr sign = in.bits(x) & (in.bits(lifted) << (in.width - 1));
-    return to_stored(target, precision, ordinary_magnitude(target, precision, base, y) | sign);
+    const Expr all_if_negative = in.word(0) - (in.bits(x) >> (in.width - 1));
+    PowSteps steps = {Func("steering"), Func("power"), i};
+    steps.steering(i) = select(lifted - binade == size,
+                               in.bits(x) & (in.bits(lifted) << (in.width - 1)), all_if_negative);
+    steps.out(i) = to_stored(target, precision,
+                             ordinary_magnitude(target, precision, x, y) | steps.steering(i));
+    return steps;
 }
 
 // x^2, x^(1/2), 1/x and x itself, with pow's special cases. Each is one correctly rounded

@@ -116,13 +116,13 @@ inline Exponential power_at(const Arithmetic &in, const Precision &precision, co
 
 // The next three give the bits of |x|^y in the type of x, which is f32 for the 16-bit formats.
 
-// For a positive x. All bits are set unless x and the result are well inside the normal range;
+// All bits are set unless x and the result are well inside the normal range;
 // elsewhere the bits are those of general_magnitude().
 inline Expr ordinary_magnitude(const Target &target, const Precision &precision, const Expr &x,
                                const Expr &y) {
     const Arithmetic in = power_arithmetic(target, precision);
     const Arithmetic out(target, x.type(), Bits::kMayDiffer);
-    const Factored base = factor_normal(out, out.bits(x));
+    const Factored base = factor_normal(out, out.magnitude(x));
     const Exponential power = power_at(in, precision, base, {y, {}});
     const Expr limit = out.real(out.bias() - 2);
     const Expr none = out.word(out.all_ones());

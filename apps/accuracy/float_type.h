@@ -40,6 +40,12 @@ struct FloatType {
             std::memcpy(&value, &bits, sizeof value);
             return value;
         }
+        if (width == 32) {
+            const auto word = static_cast<uint32_t>(bits);
+            float single = 0;
+            std::memcpy(&single, &word, sizeof single);
+            return single;
+        }
         if (is_finite(bits)) {
             const int field = std::max(static_cast<int>(magnitude(bits) >> fraction_bits), 1);
             const int exponent = field - max_exponent;

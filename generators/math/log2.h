@@ -14,8 +14,7 @@ struct Factored {
 };
 
 // `magnitude` is the bits of a normal number. Zero, infinity and NaN count as numbers just outside
-// the range, and a sign bit takes the exponent outside it too.
-// Where `is_lifted`, the number stands for that many of the smallest subnormal.
+// the range. Where `is_lifted`, the number stands for that many of the smallest subnormal.
 inline Factored factor_normal(const Arithmetic &in, const Expr &magnitude,
                               const Expr &is_lifted = Halide::Internal::const_false()) {
     const int lift = in.bias() + in.fraction_bits - 1;

@@ -40,15 +40,12 @@ public:
         const Var i("i");
         const algorithms::Precision precision = {format, accuracy, modest_exponent};
         const Expr exponent = scalar_exponent ? y(0) : y(i);
-        if (ordinary) {
-            out(i) = algorithms::ordinary_power(get_target(), precision, x(i), exponent);
-            schedules::schedule_ordinary_pow(out, arithmetic_type(format), knobs(), get_target());
-        } else {
-            const auto steps =
-                algorithms::power_in_steps(get_target(), {function, precision}, i, x(i), exponent);
-            out = steps.out;
-            schedules::schedule_pow_steps(steps, knobs(), get_target());
-        }
+        const algorithms::PowSteps steps =
+            ordinary
+                ? algorithms::ordinary_power(get_target(), precision, i, x(i), exponent)
+                : algorithms::general_power(get_target(), {function, precision}, i, x(i), exponent);
+        out = steps.out;
+        schedules::schedule_pow(steps, knobs(), get_target());
         start_at_zero(x, y, out);
     }
 };

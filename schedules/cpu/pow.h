@@ -12,17 +12,10 @@
 
 namespace sylvite::schedules {
 
-// A second copy of so long a loop body, for the last group, would save one instruction in 200.
-inline void schedule_ordinary_pow(Halide::Func out, Halide::Type lane_type, const CpuKnobs &knobs,
-                                  const Halide::Target &target) {
-    schedule_elementwise(out, lane_type, knobs, target);
-    out.never_partition_all();
-}
-
 // Steering is short and mostly tests. It takes one vector at a time, because LLVM would join the
-// masks of several and split them again.
-inline void schedule_pow_steps(algorithms::PowSteps steps, const CpuKnobs &knobs,
-                               const Halide::Target &target) {
+// masks of several and split them again. The last tile gets no copy of so long a loop body.
+inline void schedule_pow(algorithms::PowSteps steps, const CpuKnobs &knobs,
+                         const Halide::Target &target) {
     const Halide::Var &i = steps.i;
     const Halide::Var tile("tile");
     const int lanes = vector_lanes(knobs, target, steps.steering.types()[0]);
