@@ -11,6 +11,9 @@ option(SYLVITE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 set(SYLVITE_SANITIZE "" CACHE STRING "Sanitizers for the hand-written code, as for -fsanitize=")
 set(SYLVITE_KERNELS_FROM "" CACHE PATH
     "A finished build tree for the same target, whose generated kernels are reused")
+set(SYLVITE_GENERATORS_FROM "" CACHE PATH
+    "For a cross build: a build tree for this machine, whose generators are run")
+option(SYLVITE_KERNELS_ONLY "Generate the kernels and build nothing else" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
@@ -29,6 +32,10 @@ target_compile_options(sylvite_warnings INTERFACE -Wall -Wextra -Wshadow -Wno-ps
 
 include(SylviteHalide)
 add_subdirectory(generators EXCLUDE_FROM_ALL)
+if(SYLVITE_KERNELS_ONLY)
+    include(SylviteKernelArchive)
+    return()
+endif()
 
 if(SYLVITE_SANITIZE)
     add_compile_options(-fsanitize=${SYLVITE_SANITIZE} -fno-sanitize-recover=all
@@ -49,6 +56,10 @@ endif()
 
 if(SYLVITE_INSTALL)
     include(SylviteInstall)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+    include(SylviteMobile)
 endif()
 
 if(SYLVITE_BUILD_TESTS)

@@ -23,7 +23,18 @@ set(sylvite_halide_roots ${Halide_ROOT} $ENV{Halide_ROOT})
 list(TRANSFORM sylvite_halide_roots APPEND /lib64/cmake OUTPUT_VARIABLE sylvite_halide_packages)
 list(APPEND CMAKE_PREFIX_PATH ${sylvite_halide_roots} ${sylvite_halide_packages})
 
-find_package(Halide 21 QUIET)
+if(SYLVITE_GENERATORS_FROM)
+    # The second stage of a cross build, which needs Halide's CMake functions and not its library.
+    find_package(HalideHelpers 21 QUIET CMAKE_FIND_ROOT_PATH_BOTH)
+    find_package(Sylvite-halide_generators REQUIRED PATHS "${SYLVITE_GENERATORS_FROM}/cmake"
+                 NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+    set(Halide_FOUND ${HalideHelpers_FOUND})
+elseif(CMAKE_CROSSCOMPILING)
+    message(FATAL_ERROR "A cross build runs generators that were built for this machine. Set "
+                        "SYLVITE_GENERATORS_FROM, as docs/mobile.md shows.")
+else()
+    find_package(Halide 21 QUIET)
+endif()
 if(NOT Halide_FOUND)
     message(FATAL_ERROR "Sylvite needs Halide 21. Run ./dev build, or `pip install halide==21.0.0`, "
                         "or set Halide_ROOT to an installation, or turn SYLVITE_FETCH_HALIDE on.")

@@ -18,6 +18,9 @@ set(sylvite_features_avx512 ${sylvite_features_avx2} avx512 avx512_skylake)
 # The runtime checks arguments, owns the threads and gives kernels their scratch memory, so they
 # need nothing of Halide's runtime and cannot collide with an application's copy of it.
 set(sylvite_common_features strict_float no_asserts no_bounds_query)
+if(CMAKE_OSX_SYSROOT MATCHES "[Ss]imulator")
+    list(APPEND sylvite_common_features simulator)
+endif()
 add_library(sylvite_no_halide_runtime INTERFACE)
 
 set(sylvite_kernel_dir "${CMAKE_CURRENT_BINARY_DIR}")
@@ -29,6 +32,9 @@ endif()
 add_library(sylvite_kernels INTERFACE)
 target_include_directories(sylvite_kernels SYSTEM INTERFACE "${sylvite_kernel_dir}")
 target_link_libraries(sylvite_kernels INTERFACE Halide::Runtime)
+
+# Halide appends the generators to this package, which cross builds load, on every configure.
+file(REMOVE "${PROJECT_BINARY_DIR}/cmake/${PROJECT_NAME}-halide_generatorsConfig.cmake")
 
 # The executable made from generators/register/<operation>.cpp. Each operation has its own, so
 # that a change regenerates only its kernels.
@@ -61,6 +67,16 @@ function(sylvite_kernel operation name)
     endif()
     if(row_VBMI_FORM_OF)
         list(APPEND sylvite_features_avx512 avx512_cannonlake)
+    endif()
+    # Only with arm_fp16 does Halide convert f16 with fcvtl and fcvtn, which every arm64 core has.
+    # The feature also permits newer instructions; tests/portability checks that none is used.
+    if(Halide_CMAKE_TARGET MATCHES "^arm-64" AND "format=f16" IN_LIST row_PARAMS)
+        set(sylvite_features_neon arm_fp16)
+    endif()
+    # 32-bit NEON flushes subnormals, so there all arithmetic is scalar, in narrow loops.
+    if(Halide_CMAKE_TARGET MATCHES "^arm-32" AND NOT name MATCHES "^(shuffle|to_bf16|from_bf16)")
+        set(sylvite_features_neon no_neon)
+        set(row_KNOBS_neon unroll=1 vector_bytes=8)
     endif()
     set(includes "")
     set(entries "")

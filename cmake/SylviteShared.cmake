@@ -25,3 +25,6 @@ else()
     target_link_options(sylvite_shared PRIVATE "LINKER:--version-script=${exports}"
                         LINKER:-z,nodelete LINKER:--gc-sections)
 endif()
+if(ANDROID)
+    target_link_options(sylvite_shared PRIVATE LINKER:-z,max-page-size=16384)
+endif()

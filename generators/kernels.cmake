@@ -6,7 +6,7 @@ endforeach()
 sylvite_kernel(bf16 add_to_bf16 KNOBS unroll=4)
 sylvite_kernel(bf16 from_bf16 KNOBS unroll=4)
 
-set(pow_knobs KNOBS unroll=4 KNOBS_baseline unroll=1)
+set(pow_knobs KNOBS unroll=4 KNOBS_baseline unroll=1 KNOBS_neon unroll=2)
 foreach(format IN ITEMS f16 bf16 f32 f64)
     foreach(function IN ITEMS powr pown rootn)
         sylvite_kernel(pow ${function}_${format} GENERATOR pow

@@ -1,4 +1,16 @@
-find_package(GTest REQUIRED)
+set(SYLVITE_GTEST_SOURCES "" CACHE PATH
+    "GoogleTest's sources, for a target or a C++ library that the installed build does not suit")
+if(SYLVITE_GTEST_SOURCES)
+    block()
+        set(BUILD_GMOCK OFF CACHE BOOL "")
+        set(INSTALL_GTEST OFF CACHE BOOL "")
+        set(CMAKE_CXX_FLAGS_RELEASE -O0)
+        set(CMAKE_POLICY_VERSION_MINIMUM 3.10)
+        add_subdirectory("${SYLVITE_GTEST_SOURCES}" googletest EXCLUDE_FROM_ALL SYSTEM)
+    endblock()
+else()
+    find_package(GTest REQUIRED)
+endif()
 
 add_library(sylvite_test_support STATIC
     support/on_each_variant.cpp
@@ -50,3 +62,4 @@ if(TARGET sylvite_tool_commands)
     add_subdirectory(fuzz)
 endif()
 sylvite_test(compat)
+add_subdirectory(portability)

@@ -3,7 +3,6 @@ find_package(FastFloat REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
 
 # Everything but the command line, so that tests and fuzzers can link it.
 add_library(sylvite_tool_commands STATIC
@@ -19,7 +18,6 @@ add_library(sylvite_tool_commands STATIC
     sparse/decimal.cpp
     sparse/duplicates.cpp
     sparse/entry_lines.cpp
-    sparse/gzip.cpp
     sparse/lines.cpp
     sparse/matrix_market.cpp
     sparse/read.cpp
@@ -30,7 +28,16 @@ target_include_directories(sylvite_tool_commands PUBLIC .)
 target_compile_definitions(sylvite_tool_commands PUBLIC _FILE_OFFSET_BITS=64)
 target_link_libraries(sylvite_tool_commands PUBLIC sylvite sylvite_warnings fmt::fmt-header-only)
 target_link_libraries(sylvite_tool_commands PRIVATE nlohmann_json::nlohmann_json
-                      FastFloat::fast_float Threads::Threads ZLIB::ZLIB)
+                      FastFloat::fast_float Threads::Threads)
+
+option(SYLVITE_GZIP "Let the tool read and write gzip; needs the target's zlib" ON)
+if(SYLVITE_GZIP)
+    find_package(ZLIB REQUIRED)
+    target_sources(sylvite_tool_commands PRIVATE sparse/gzip.cpp)
+    target_link_libraries(sylvite_tool_commands PRIVATE ZLIB::ZLIB)
+else()
+    target_sources(sylvite_tool_commands PRIVATE sparse/no_zlib.cpp)
+endif()
 
 add_executable(sylvite_tool command_line.cpp main.cpp)
 target_link_libraries(sylvite_tool PRIVATE sylvite_tool_commands CLI11::CLI11)

@@ -49,15 +49,16 @@ inline Expr magnitude_bits(const Expr &bits) {
 }
 
 // One float comparison on the CPU, which strict_float preserves; a GPU's driver may assume that
-// there are no NaNs. Halide::is_nan takes time exponential in the depth of shared subexpressions.
+// there are no NaNs, and with ARMFp16 LLVM would compare in f16, which Armv8.0 cannot.
+// Halide::is_nan takes time exponential in the depth of shared subexpressions.
 inline Expr is_nan_f32(const Target &target, const Expr &value) {
     const Expr &itself = value;
-    return target.has_gpu_feature() ? magnitude_bits(f32_bits(value)) > 0x7F800000
-                                    : value != itself;
+    const bool on_bits = target.has_gpu_feature() || target.has_feature(Target::ARMFp16);
+    return on_bits ? magnitude_bits(f32_bits(value)) > 0x7F800000 : value != itself;
 }
 
 inline bool has_f16_conversions(const Target &target) {
-    return target.has_feature(Target::F16C) && !target.has_gpu_feature();
+    return target.features_any_of({Target::F16C, Target::ARMFp16}) && !target.has_gpu_feature();
 }
 
 inline Expr bf16_to_f32(const Expr &bits) {

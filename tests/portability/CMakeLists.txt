@@ -1,0 +1,15 @@
+# What the Python tests in this folder run and measure.
+add_executable(output_hashes output_hashes.cpp)
+target_link_libraries(output_hashes PRIVATE sylvite_test_support)
+
+# All that an app links if it calls every CPU function.
+if(CMAKE_CROSSCOMPILING)
+    file(STRINGS ../package/exported_symbols.txt functions REGEX "^sylvite_")
+    list(FILTER functions EXCLUDE REGEX "vulkan")
+    list(TRANSFORM functions PREPEND "LINKER:-u,")
+    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+    add_library(sylvite_cpu MODULE "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
+    target_link_libraries(sylvite_cpu PRIVATE sylvite)
+    target_link_options(sylvite_cpu PRIVATE ${functions} -s LINKER:--gc-sections
+                        "LINKER:--version-script=${PROJECT_BINARY_DIR}/runtime/exports.map")
+endif()
