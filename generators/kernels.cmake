@@ -1,10 +1,14 @@
 # The table of kernels. cmake/SylviteKernels.cmake explains a row.
 
+# On Xeons a store to a line that was not requested ahead stalls the core. Zen 3 gains nothing.
+set(streaming KNOBS_avx512 prefetch_bytes=2048)
+
 foreach(format IN ITEMS f16 f32 f64)
-    sylvite_kernel(bf16 to_bf16_${format} GENERATOR to_bf16 PARAMS format=${format} KNOBS unroll=4)
+    sylvite_kernel(bf16 to_bf16_${format} GENERATOR to_bf16 PARAMS format=${format}
+                   KNOBS unroll=4 ${streaming})
 endforeach()
-sylvite_kernel(bf16 add_to_bf16 KNOBS unroll=4)
-sylvite_kernel(bf16 from_bf16 KNOBS unroll=4)
+sylvite_kernel(bf16 add_to_bf16 KNOBS unroll=4 ${streaming})
+sylvite_kernel(bf16 from_bf16 KNOBS unroll=4 ${streaming})
 
 set(pow_knobs KNOBS unroll=4 KNOBS_baseline unroll=1 KNOBS_neon unroll=2)
 foreach(format IN ITEMS f16 bf16 f32 f64)
@@ -36,21 +40,23 @@ foreach(bits IN ITEMS 16 32)
     sylvite_kernel(pow column_maxima_u${bits} GENERATOR column_maxima PARAMS word=uint${bits})
 endforeach()
 
-sylvite_kernel(shuffle shuffle_runs)
+sylvite_kernel(shuffle shuffle_runs ${streaming})
 foreach(bits IN ITEMS 8 16 32 64)
-    sylvite_kernel(shuffle shuffle_lanes_${bits} GENERATOR shuffle_lanes PARAMS bits=${bits})
+    sylvite_kernel(shuffle shuffle_lanes_${bits} GENERATOR shuffle_lanes PARAMS bits=${bits}
+                   ${streaming})
 endforeach()
 sylvite_kernel(shuffle shuffle_lanes_8_vbmi GENERATOR shuffle_lanes PARAMS bits=8
-               VBMI_FORM_OF shuffle_lanes_8)
+               VBMI_FORM_OF shuffle_lanes_8 ${streaming})
 
 foreach(format IN ITEMS f16 bf16 f32 f64)
     foreach(method IN ITEMS short columns rows)
         sylvite_kernel(sqsum sqsum_${method}_${format} GENERATOR window_sum
-                       PARAMS method=${method} format=${format} square=true)
+                       PARAMS method=${method} format=${format} square=true ${streaming})
         sylvite_kernel(sqsum sum_${method}_${format} GENERATOR window_sum
-                       PARAMS method=${method} format=${format} square=false)
+                       PARAMS method=${method} format=${format} square=false ${streaming})
     endforeach()
-    sylvite_kernel(normalize rescale_${format} GENERATOR rescale PARAMS format=${format})
+    sylvite_kernel(normalize rescale_${format} GENERATOR rescale PARAMS format=${format}
+                   ${streaming})
 endforeach()
 foreach(format IN ITEMS f32 f64)
     sylvite_kernel(normalize normalize_factor_${format} GENERATOR normalize_factor
@@ -59,5 +65,7 @@ foreach(format IN ITEMS f32 f64)
 endforeach()
 foreach(format IN ITEMS f16 bf16 f32)
     sylvite_kernel(normalize lrn_three_quarters_${format} GENERATOR lrn_three_quarters
-                   PARAMS format=${format})
+                   PARAMS format=${format} ${streaming})
+    sylvite_kernel(normalize lrn_fused_${format} GENERATOR lrn_fused
+                   PARAMS format=${format} ${streaming})
 endforeach()

@@ -4,6 +4,7 @@
 
 #include "generators/math/float_formats.h"
 #include "generators/math/fma.h"
+#include "generators/sqsum.h"
 
 namespace sylvite::algorithms {
 
@@ -36,6 +37,18 @@ inline Expr lrn_three_quarters(const Target &target, Format format, const Expr &
                                const Expr &base) {
     return narrow(target, format,
                   widen(target, format, stored) * inverse_three_quarters_power(target, base));
+}
+
+// LRN with beta = 0.75 along one axis. `windows` is as x in sqsum.h, and `centres` is x(i, p, q).
+inline ShortSum lrn_along_one_axis(const Target &target, Format format, const Func &windows,
+                                   const Expr &count, const Func &centres, const Expr &gain,
+                                   const Expr &k) {
+    Terms terms = short_sum_terms(target, format, true);
+    terms.fused = true;
+    return short_sum(terms, windows, count, [&](const Expr &sum, const SumVars &at) {
+        return lrn_three_quarters(target, format, centres(at.i, at.p, at.q),
+                                  fma(target, gain, sum, k));
+    });
 }
 
 }  // namespace sylvite::algorithms

@@ -16,6 +16,7 @@ struct Terms {
     Format format;
     bool square;
     Type type;
+    bool fused = false;  // Every square is added by an FMA, which the baseline must emulate.
 
     [[nodiscard]] Expr first(const Expr &stored) const {
         const Expr value = Halide::cast(type, widen(target, format, stored));
@@ -25,7 +26,7 @@ struct Terms {
     // Where the square is exact an FMA gives the same bits, so it is used if there is one.
     [[nodiscard]] Expr added_to(const Expr &sum, const Expr &stored) const {
         const bool exact = format == Format::kF16 || (format == Format::kF32 && type.bits() == 64);
-        if (square && exact && has_fma_instruction(target)) {
+        if (square && (fused || (exact && has_fma_instruction(target)))) {
             const Expr value = Halide::cast(type, widen(target, format, stored));
             return fma(target, value, value, sum);
         }
@@ -64,14 +65,20 @@ struct ShortSum : SumVars {
     Halide::RDom k;
 };
 
-// Left to right in the terms' own type: within count * u. `count` is at least 1.
-inline ShortSum short_sum(const Terms &terms, const Func &x, const Expr &count) {
+// Left to right in the terms' own type: within count * u. `count` is at least 1. The output is
+// finish(sum, vars).
+template <class Finish>
+ShortSum short_sum(const Terms &terms, const Func &x, const Expr &count, const Finish &finish) {
     ShortSum s;
     s.k = Halide::RDom(0, count - 1, "k");
     s.running(s.i, s.p, s.q) = terms.first(x(s.i, 0, s.p, s.q));
     s.running(s.i, s.p, s.q) = terms.added_to(s.running(s.i, s.p, s.q), x(s.i, s.k + 1, s.p, s.q));
-    s.out(s.i, s.p, s.q) = s.running(s.i, s.p, s.q);
+    s.out(s.i, s.p, s.q) = finish(s.running(s.i, s.p, s.q), s);
     return s;
+}
+
+inline ShortSum short_sum(const Terms &terms, const Func &x, const Expr &count) {
+    return short_sum(terms, x, count, [](const Expr &sum, const SumVars &) { return sum; });
 }
 
 struct ColumnSum : SumVars {

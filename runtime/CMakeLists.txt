@@ -29,6 +29,7 @@ add_library(sylvite_objects OBJECT
     window/rescale.cpp
     window/sum_pass.cpp
     window/tile_summer.cpp
+    window/tiling.cpp
     window/window_nest.cpp
     window/window_sums.cpp
 )

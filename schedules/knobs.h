@@ -8,7 +8,7 @@ namespace sylvite::schedules {
 struct CpuKnobs {
     int vector_bytes = 0;    // 0: the target's register width.
     int unroll = 1;          // Vectors in flight in the innermost loop.
-    int prefetch_bytes = 0;  // How far ahead inputs are requested; 0 leaves it to the hardware.
+    int prefetch_bytes = 0;  // How far ahead memory is requested; 0 leaves it to the hardware.
 };
 
 // Lanes of `type` in one vector.

@@ -22,6 +22,7 @@ public:
         start_at_zero(x, out);
         schedules::schedule_elementwise(out, Float(32), knobs(), get_target());
         schedules::specialize_flags(Func(out), {truncate, flush});
+        prefetch(out);
     }
 };
 
@@ -39,6 +40,7 @@ public:
         start_at_zero(x, add, out);
         schedules::schedule_elementwise(out, Float(32), knobs(), get_target());
         schedules::specialize_flags(Func(out), {truncate, flush});
+        prefetch(out);
     }
 };
 
@@ -52,6 +54,7 @@ public:
         out(i) = algorithms::bf16_to_f32(x(i));
         start_at_zero(x, out);
         schedules::schedule_elementwise(out, Float(32), knobs(), get_target());
+        prefetch(out);
     }
 };
 

@@ -5,6 +5,7 @@
 #include <Halide.h>
 
 #include "generators/math/float_formats.h"
+#include "schedules/cpu/prefetch.h"
 #include "schedules/knobs.h"
 
 namespace sylvite::generators {
@@ -27,6 +28,25 @@ public:
 protected:
     [[nodiscard]] schedules::CpuKnobs knobs() const {
         return {vector_bytes, unroll, prefetch_bytes};
+    }
+
+    template <class T> static std::string name_of(const Halide::GeneratorInput<T> &input) {
+        return Halide::ImageParam(input).name();
+    }
+    template <class T> static std::string name_of(const Halide::GeneratorOutput<T> &output) {
+        return Func(output).name();
+    }
+
+    // Prefetches these buffers as far ahead as the knob says. Call it once outputs are defined.
+    template <class... Buffers> void prefetch(const Buffers &...buffers) {
+        prefetch_by({{name_of(buffers), static_cast<int>(prefetch_bytes)}...});
+    }
+
+    // The same with given distances; the knob only turns it on.
+    void prefetch_by(const schedules::PrefetchDistances &distances) {
+        if (prefetch_bytes != 0) {
+            schedules::prefetch_ahead(this->get_pipeline(), distances);
+        }
     }
 
     // The runtime's buffers start at index 0 along every axis.

@@ -4,6 +4,7 @@
 #include "generators/normalize.h"
 #include "generators/register/cpu_generator.h"
 #include "schedules/cpu/elementwise.h"
+#include "schedules/cpu/sqsum.h"
 
 namespace sylvite::generators {
 namespace {
@@ -32,6 +33,8 @@ public:
     Input<AnyBuffer<2>> x{"x"};
     Input<AnyBuffer<2>> factor{"factor"};
     Input<AnyBuffer<2>> scale{"scale"};
+    Input<int32_t> x_ahead{"x_ahead"};
+    Input<int32_t> out_ahead{"out_ahead"};
     Output<AnyBuffer<2>> out{"out"};
 
     void configure() {
@@ -50,6 +53,7 @@ public:
         allow_any_strides(x, factor, scale, out);
         schedules::schedule_rescale(out, ImageParam(x), ImageParam(factor), ImageParam(scale),
                                     knobs(), get_target());
+        prefetch_by({{name_of(x), x_ahead}, {name_of(out), out_ahead}});
     }
 };
 
@@ -98,6 +102,34 @@ public:
         const Expr dense =
             x.dim(0).stride() == 1 && sum.dim(0).stride() == 1 && out.dim(0).stride() == 1;
         schedules::schedule_rows(out, dense, Float(32), knobs(), get_target());
+        prefetch(out);
+    }
+};
+
+class LrnFused : public CpuGenerator<LrnFused> {
+public:
+    GeneratorParam<Format> format{"format", Format::kF32, algorithms::format_names()};
+    Input<AnyBuffer<4>> windows{"windows"};
+    Input<AnyBuffer<3>> centres{"centres"};
+    Input<float> gain{"gain"};
+    Input<float> k{"k"};
+    Output<AnyBuffer<3>> out{"out"};
+
+    void configure() {
+        windows.set_type(storage_type(format));
+        centres.set_type(storage_type(format));
+        out.set_type(storage_type(format));
+    }
+
+    void generate() {
+        algorithms::ShortSum lrn = algorithms::lrn_along_one_axis(
+            get_target(), format, windows, windows.dim(1).extent(), centres, gain, k);
+        out = lrn.out;
+        allow_any_strides(windows, centres, out);
+        schedules::schedule_short_sum(lrn, Halide::ImageParam(windows),
+                                      centres.dim(0).stride() == 1, {{5}, {}}, knobs(),
+                                      get_target());
+        prefetch(centres, out);
     }
 };
 
@@ -108,3 +140,4 @@ HALIDE_REGISTER_GENERATOR(sylvite::generators::NormalizeFactor, normalize_factor
 HALIDE_REGISTER_GENERATOR(sylvite::generators::Rescale, rescale)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::LrnBase, lrn_base)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::LrnThreeQuarters, lrn_three_quarters)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::LrnFused, lrn_fused)

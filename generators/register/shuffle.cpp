@@ -16,6 +16,7 @@ public:
         out = shuffle.out;
         start_at_zero(x, out);
         schedules::schedule_shuffle_runs(shuffle, knobs(), get_target());
+        prefetch(x, out);
     }
 };
 
@@ -35,6 +36,7 @@ public:
         out = shuffle.out;
         start_at_zero(x, out);
         schedules::schedule_shuffle_lanes(shuffle, Halide::ImageParam(x), knobs(), get_target());
+        prefetch(out);
     }
 };
 

@@ -36,11 +36,14 @@ void for_each_block(LoopNest &nest, int rank, FunctionRef<void(const Block &)> v
     }
     for (int level = 0; level < rank; ++level) {
         const Loop &loop = nest.loops[level];
+        if (loop.extent == 1) {
+            continue;
+        }
         int64_t widest = 1;
         for (const int64_t stride : loop.stride) {
             widest = std::max(widest, std::abs(stride));
         }
-        if ((loop.extent - 1) * widest >= kKernelSpan) {
+        if (!kernel_reaches(loop.extent, widest)) {
             const int64_t step = ceil_div(kKernelSpan, widest);
             for (int64_t begin = 0; begin < loop.extent; begin += step) {
                 LoopNest part = slice(nest, level, begin, std::min(begin + step, loop.extent));
@@ -48,6 +51,10 @@ void for_each_block(LoopNest &nest, int rank, FunctionRef<void(const Block &)> v
             }
             return;
         }
+    }
+    if (nest.loops.size() == rank) {
+        visit({nest.loops.begin(), nest.origin});
+        return;
     }
     for_each_iteration(nest.loops, rank, nest.origin, 0, iteration_count(nest.loops, rank),
                        [&](const Pointers &at) { visit({nest.loops.begin(), at}); });

@@ -11,10 +11,13 @@
 #include "ops/pow_kernels.h"
 #include "sylvite/sqsum.h"
 #include "window/rescale.h"
+#include "window/tiling.h"
 #include "window/window_sums.h"
 
 namespace sylvite::internal {
 namespace {
+
+constexpr int64_t kThreeQuartersCost = 20;
 
 // Whether f32 arithmetic keeps the result within 4e-6, which is 67 roundings. It does not if the
 // base can cancel or leave the normal range, or if beta magnifies the errors too much.
@@ -27,7 +30,49 @@ bool f32_suffices(const LrnProblem &problem, int64_t sum_depth) {
            (std::fabs(problem.beta) * base_roundings) + (beta_error * kLargestLogarithm) <= 56;
 }
 
+// Beta 0.75 along one axis: one kernel sums and responds. Operand 2 is x at the window's centre.
+void respond_in_one_pass(Call &call, const LrnProblem &problem, const WindowNest &nest,
+                         const TileSummer &summer) {
+    static constexpr std::array kByType = {&kernels::lrn_fused_f16, &kernels::lrn_fused_bf16,
+                                           &kernels::lrn_fused_f32};
+    auto *const respond = call.choose(*kByType[float_index(problem.x.dtype())]);
+    const int size = problem.x.element_size();
+    const int level = summer.first_level();
+    const WindowAxis &axis = nest.axes[level];
+    const auto respond_to_equal_windows = [&](LoopNest &part, int64_t terms) {
+        for_each_block(part, 3, [&](const Block &block) {
+            respond(block.windows(1, size, terms, axis.source_stride), block.volume(2, size),
+                    static_cast<float>(problem.gain), static_cast<float>(problem.k),
+                    block.volume(0, size));
+        });
+    };
+    const Tiling tiling(nest, summer, call.threads_for(nest.source_bytes()));
+    const int64_t tile_cost = product(tiling.extents()) * kThreeQuartersCost;
+    call.parallel_ranges(tiling.count(), tile_cost, [&](int64_t begin, int64_t end) {
+        for (int64_t index = begin; index < end; ++index) {
+            const Box box = tiling.box(index);
+            LoopNest tile;
+            tile.origin = nest.consumer_origin;
+            tile.origin[2] = tile.origin[1];
+            for (int i = 0; i < box.size(); ++i) {
+                const Strides &stride = nest.axes[i].consumer.stride;
+                tile.loops.push_back({box[i].size(), {stride[0], stride[1], stride[1]}});
+                tile.origin = advanced(tile.origin, tile.loops[i], box[i].begin);
+            }
+            tile.origin[1] -=
+                (box[level].begin - elements_under(axis, box[level]).begin) * axis.source_stride;
+            for_each_equal_windows(tile, level, axis, box[level], respond_to_equal_windows);
+        }
+    });
+}
+
 void respond_with_three_quarters(Call &call, const LrnProblem &problem, const WindowNest &nest) {
+    const TileSummer summer(call, nest, SumKind::kShort);
+    const WindowAxis &axis = nest.axes[summer.first_level()];
+    if (summer.pass_count() == 1 && kernel_reaches(axis.terms(), axis.source_stride)) {
+        respond_in_one_pass(call, problem, nest, summer);
+        return;
+    }
     static constexpr std::array kByType = {&kernels::lrn_three_quarters_f16,
                                            &kernels::lrn_three_quarters_bf16,
                                            &kernels::lrn_three_quarters_f32};
@@ -42,7 +87,7 @@ void respond_with_three_quarters(Call &call, const LrnProblem &problem, const Wi
                     block.matrix(0, size));
         });
     };
-    const SumConsumer consumer = {16, consume};
+    const SumConsumer consumer = {kThreeQuartersCost, consume};
     sum_windows(call, nest, SumKind::kShort, &consumer);
     call.choose(kernel);  // Reported in place of the kernel that summed.
 }
@@ -70,7 +115,7 @@ void respond_with_pow(Call &call, const LrnProblem &problem, WindowNest nest, Su
             round_sums_to_f32(tile);
         }
         fold(tile.nest);
-        rescaler.run(tile.nest);
+        rescaler.run(tile.nest, tile.next_source);
     };
     const SumConsumer consumer = {power.cost() + 16, consume};
     sum_windows(call, nest, kind, &consumer);

@@ -63,9 +63,9 @@ void normalize_on_cpu(Call &call, const NormalizeProblem &problem) {
         fold(tile.nest);
         if (tile.on_calling_thread) {
             for_each_slice(call, tile.nest, element_cost,
-                           [&](LoopNest &slice) { rescaler.run(slice); });
+                           [&](LoopNest &slice) { rescaler.run(slice, 0); });
         } else {
-            rescaler.run(tile.nest);
+            rescaler.run(tile.nest, tile.next_source);
         }
     };
     const SumConsumer consumer = {element_cost, rescale_tile};

@@ -57,7 +57,7 @@ public:
     }
 
 private:
-    static constexpr int64_t kTileBytes = 12 << 10;
+    static constexpr int64_t kTileBytes = 8 << 10;
 
     PermutedCopy transposition(Call &call, const Pointers &rows, int64_t count) const {
         LoopNest nest{{{count, {row_bytes_, row_bytes_}}}, rows};

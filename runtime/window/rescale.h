@@ -17,11 +17,13 @@ public:
 
     [[nodiscard]] sylvite_dtype factor_type() const { return factor_type_; }
 
-    // `nest` is folded.
-    void run(LoopNest &nest) const;
+    // `nest` is folded. Meanwhile x is prefetched `x_ahead` bytes on, so that memory keeps reading
+    // the next tile while this one is written.
+    void run(LoopNest &nest, int64_t x_ahead) const;
 
 private:
-    int (*kernel_)(halide_buffer_t *, halide_buffer_t *, halide_buffer_t *, halide_buffer_t *);
+    int (*kernel_)(halide_buffer_t *, halide_buffer_t *, halide_buffer_t *, int32_t, int32_t,
+                   halide_buffer_t *);
     int element_size_;
     sylvite_dtype factor_type_;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "core/packing.h"
 #include "core/scratch.h"
@@ -48,6 +47,30 @@ void lead_with_a_long_loop(Loops &loops) {
 
 }  // namespace
 
+void for_each_equal_windows(const LoopNest &nest, int level, const WindowAxis &axis,
+                            IndexRange outputs, FunctionRef<void(LoopNest &, int64_t)> visit) {
+    const Window &window = axis.window;
+    const Loop &loop = nest.loops[level];
+    const int64_t first_element = elements_under(axis, outputs).begin;
+    for (int64_t output = outputs.begin; output < outputs.end;) {
+        const IndexRange held = elements_under(axis, {output, output + 1});
+        int64_t alike = 1;
+        if (held.size() == window.size && output + 1 < outputs.end) {
+            alike = std::min(((axis.source_extent - held.end) / window.stride) + 1,
+                             outputs.end - output);
+        }
+        LoopNest part = nest;
+        part.origin = advanced(nest.origin, loop, output - outputs.begin);
+        part.origin[1] = nest.origin[1] + ((held.begin - first_element) * loop.stride[1]);
+        part.loops[level].extent = alike;
+        part.loops[level].stride[1] *= window.stride;
+        fold(part);
+        lead_with_a_long_loop(part.loops);
+        visit(part, held.size());
+        output += alike;
+    }
+}
+
 SumPass::SumPass(Call &call, SumKind kind, sylvite_dtype source, bool square, bool along_rows)
     : source_size_(dtype_info(source).size), sum_size_(dtype_info(sum_type(kind, source)).size) {
     const Methods &methods = (square ? kSquaring : kAdding)[float_index(source)];
@@ -55,42 +78,21 @@ SumPass::SumPass(Call &call, SumKind kind, sylvite_dtype source, bool square, bo
     rows_ = kind == SumKind::kLong && along_rows ? call.choose(*methods.rows) : nullptr;
 }
 
-// Kernels do not clip. The windows inside the axis go to them together, and each clipped one apart.
-void SumPass::run(const LoopNest &nest, int level, const Window &window, int64_t source_extent,
+void SumPass::run(const LoopNest &nest, int level, const WindowAxis &axis,
                   IndexRange outputs) const {
-    const Loop &axis = nest.loops[level];
-    const auto start_of = [&](int64_t output) { return (output * window.stride) - window.lead; };
-    const int64_t first_element = std::max<int64_t>(start_of(outputs.begin), 0);
-    for (int64_t output = outputs.begin; output < outputs.end;) {
-        const int64_t begin = std::max<int64_t>(start_of(output), 0);
-        const int64_t end = std::min(start_of(output) + window.size, source_extent);
-        int64_t alike = 1;
-        if (end - begin == window.size && output + 1 < outputs.end) {
-            alike = std::min(((source_extent - end) / window.stride) + 1, outputs.end - output);
-        }
-        LoopNest part = nest;
-        part.loops[level] = {alike, {axis.stride[0], axis.stride[1] * window.stride}};
-        part.origin[0] += (output - outputs.begin) * axis.stride[0];
-        part.origin[1] += (begin - first_element) * axis.stride[1];
-        fold(part);
-        lead_with_a_long_loop(part.loops);
-        sum_equal_windows(part, end - begin, axis.stride[1]);
-        output += alike;
-    }
+    for_each_equal_windows(nest, level, axis, outputs, [&](LoopNest &part, int64_t terms) {
+        sum_equal_windows(part, terms, nest.loops[level].stride[1]);
+    });
 }
 
 void SumPass::sum_equal_windows(LoopNest &nest, int64_t terms, int64_t term_stride) const {
-    if ((terms - 1) * std::abs(term_stride) >= kKernelSpan) {
+    if (!kernel_reaches(terms, term_stride)) {
         sum_distant_terms(nest, terms, term_stride);
         return;
     }
     SumKernel *const kernel = rows_ != nullptr && terms >= kShortestRow ? rows_ : any_strides_;
-    const KernelAxis window = {terms, term_stride >> __builtin_ctz(source_size_)};
     for_each_block(nest, 3, [&](const Block &block) {
-        const auto to = [&](int level) { return block.axis(level, 0, sum_size_); };
-        const auto from = [&](int level) { return block.axis(level, 1, source_size_); };
-        kernel(KernelBuffer(block.origin[1], from(0), window, from(1), from(2)),
-               KernelBuffer(block.origin[0], to(0), to(1), to(2)));
+        kernel(block.windows(1, source_size_, terms, term_stride), block.volume(0, sum_size_));
     });
 }
 

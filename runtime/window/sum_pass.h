@@ -26,16 +26,28 @@ struct IndexRange {
     [[nodiscard]] int64_t size() const { return end - begin; }
 };
 
+// From the first element of the first of these windows to the last of the last.
+inline IndexRange elements_under(const WindowAxis &axis, IndexRange outputs) {
+    const Window &window = axis.window;
+    return {std::max<int64_t>((outputs.begin * window.stride) - window.lead, 0),
+            std::min(((outputs.end - 1) * window.stride) - window.lead + window.size,
+                     axis.source_extent)};
+}
+
+// Kernels do not clip, so this visits the windows inside the axis together and each clipped one
+// apart, with a folded nest and their number of terms. `nest` covers the `outputs` of the axis at
+// `level`, none of them empty. Its operand 1 is the source, from the first element under them.
+void for_each_equal_windows(const LoopNest &nest, int level, const WindowAxis &axis,
+                            IndexRange outputs, FunctionRef<void(LoopNest &, int64_t)> visit);
+
 class SumPass {
 public:
     SumPass() = default;
     // `along_rows` promises that the axis has unit stride in the source.
     SumPass(Call &call, SumKind kind, sylvite_dtype source, bool square, bool along_rows);
 
-    // Operand 0 of `nest` receives the sums `outputs` of the axis at `level`, none of them empty.
-    // Operand 1 is the source, from the first element that those windows hold.
-    void run(const LoopNest &nest, int level, const Window &window, int64_t source_extent,
-             IndexRange outputs) const;
+    // Writes the sums to operand 0. The arguments are those of for_each_equal_windows.
+    void run(const LoopNest &nest, int level, const WindowAxis &axis, IndexRange outputs) const;
 
 private:
     using SumKernel = int(halide_buffer_t *, halide_buffer_t *);

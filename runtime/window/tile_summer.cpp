@@ -89,12 +89,9 @@ void TileSummer::sum(const WindowNest &nest, Box box, char *to, const AxisValues
             to += (filled.begin - box[level].begin) * strides[level];
             box[level] = filled;
         }
-        const Window &window = axis.window;
-        const int64_t begin = std::max<int64_t>((filled.begin * window.stride) - window.lead, 0);
-        const int64_t end = std::min(((filled.end - 1) * window.stride) - window.lead + window.size,
-                                     axis.source_extent);
-        pass.loops.push_back({end - begin, {0, axis.source_stride}});
-        pass.origin[1] += begin * axis.source_stride;
+        const IndexRange elements = elements_under(axis, filled);
+        pass.loops.push_back({elements.size(), {0, axis.source_stride}});
+        pass.origin[1] += elements.begin * axis.source_stride;
     }
     for (int step = 0; step < steps_.size(); ++step) {
         const int summed = steps_[step].level;
@@ -106,8 +103,7 @@ void TileSummer::sum(const WindowNest &nest, Box box, char *to, const AxisValues
             pass.loops[level].stride[0] = last ? strides[level] : dense_stride;
             dense_stride *= pass.loops[level].extent;
         }
-        const WindowAxis &axis = nest.axes[summed];
-        steps_[step].pass.run(pass, summed, axis.window, axis.source_extent, box[summed]);
+        steps_[step].pass.run(pass, summed, nest.axes[summed], box[summed]);
         pass.origin[1] = pass.origin[0];
         for (Loop &loop : pass.loops) {
             loop.stride[1] = loop.stride[0];

@@ -18,6 +18,7 @@ public:
     TileSummer(Call &call, const WindowNest &nest, SumKind kind);
 
     [[nodiscard]] int sum_size() const { return sum_size_; }
+    [[nodiscard]] int pass_count() const { return steps_.size(); }
     [[nodiscard]] int first_level() const { return steps_[0].level; }
 
     // The most sums that a pass before the last writes, for a tile of these extents.

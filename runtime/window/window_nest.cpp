@@ -58,6 +58,14 @@ int64_t WindowNest::terms() const {
     return product;
 }
 
+int64_t WindowNest::source_bytes() const {
+    int64_t bytes = dtype_info(source_type).size;
+    for (const WindowAxis &axis : axes) {
+        bytes *= axis.source_extent;
+    }
+    return bytes;
+}
+
 WindowNest fold_windows(const Tensor &x, const Windows &windows, const LoopNest &consumer) {
     WindowNest nest;
     nest.source = x.data();

@@ -48,6 +48,8 @@ struct WindowNest {
     [[nodiscard]] int64_t rounding_depth() const;
     // The most elements in one sum.
     [[nodiscard]] int64_t terms() const;
+    // The size of all the source's elements.
+    [[nodiscard]] int64_t source_bytes() const;
 };
 
 // `consumer` has a loop for each axis of x, as from nest_over(). Drops unit axes, orders the rest

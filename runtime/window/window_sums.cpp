@@ -7,6 +7,7 @@
 #include "core/elementwise.h"
 #include "core/scratch.h"
 #include "window/tile_summer.h"
+#include "window/tiling.h"
 
 namespace sylvite::internal {
 namespace {
@@ -14,89 +15,6 @@ namespace {
 // Longer sums are made in parts of at most this many terms, which threads share. It decides the
 // order of additions, so it is no tuning knob.
 constexpr int64_t kLongestPart = int64_t{1} << 15;
-
-// A tile's sums, and the source under its outer axes, should stay in the L1 cache.
-constexpr int64_t kTileSumBytes = 16 << 10;
-constexpr int64_t kTileSourceBytes = 32 << 10;
-// Prefetchers need long rows, so the innermost axis may take as much source as L2 holds.
-constexpr int64_t kRowsSourceBytes = 512 << 10;
-constexpr int64_t kShortestTileRow = 256;
-constexpr int64_t kLongestTileRowAcross = 1024;
-
-int64_t product(const AxisValues &values) {
-    int64_t result = 1;
-    for (const int64_t value : values) {
-        result = saturating_product(result, value);
-    }
-    return result;
-}
-
-class Tiling {
-public:
-    Tiling(const WindowNest &nest, const TileSummer &summer) : nest_(nest) {
-        const int64_t source_size = dtype_info(nest.source_type).size;
-        for (int level = 0; level < nest.axes.size(); ++level) {
-            extents_.push_back(1);
-        }
-        // The source that one more step along the current axis adds; sliding windows share theirs.
-        int64_t source_bytes = source_size;
-        for (const WindowAxis &axis : nest.axes) {
-            source_bytes *= std::min(axis.terms(), axis.window.stride);
-        }
-        for (int level = 0; level < nest.axes.size(); ++level) {
-            const WindowAxis &axis = nest.axes[level];
-            int64_t extent = axis.sum_extent;
-            if (extent > 1) {
-                const int64_t sums =
-                    std::max(product(extents_), summer.intermediate_count(extents_));
-                const int64_t step = level == summer.first_level() ? 1 : axis.window.stride;
-                extent = std::min(kTileSumBytes / summer.sum_size() / sums / step,
-                                  most_for_source(level, source_bytes));
-                extent = evened(std::clamp<int64_t>(extent, 1, axis.sum_extent), level);
-            }
-            extents_[level] = extent;
-            counts_.push_back(ceil_div(axis.sum_extent, extent));
-            source_bytes *= extent;
-        }
-    }
-
-    [[nodiscard]] const AxisValues &extents() const { return extents_; }
-    [[nodiscard]] int64_t count() const { return product(counts_); }
-
-    [[nodiscard]] Box box(int64_t tile) const {
-        Box result;
-        for (int level = 0; level < extents_.size(); ++level) {
-            int64_t begin = 0;
-            if (counts_[level] > 1) {
-                begin = tile % counts_[level] * extents_[level];
-                tile /= counts_[level];
-            }
-            result.push_back(
-                {begin, std::min(begin + extents_[level], nest_.axes[level].sum_extent)});
-        }
-        return result;
-    }
-
-private:
-    [[nodiscard]] int64_t most_for_source(int level, int64_t bytes_per_step) const {
-        if (level > 0 || nest_.axes[0].is_windowed()) {
-            return kTileSourceBytes / bytes_per_step;
-        }
-        return std::clamp(kRowsSourceBytes / bytes_per_step, kShortestTileRow,
-                          nest_.terms() > 1 ? kLongestTileRowAcross : INT64_MAX);
-    }
-
-    // As many tiles, of nearly equal size; the innermost extent stays whole vectors.
-    [[nodiscard]] int64_t evened(int64_t extent, int level) const {
-        const int64_t total = nest_.axes[level].sum_extent;
-        const int64_t even = ceil_div(total, ceil_div(total, extent));
-        return level == 0 && even > 16 ? std::min(round_up(even, 16), total) : even;
-    }
-
-    const WindowNest &nest_;
-    AxisValues extents_;
-    AxisValues counts_;
-};
 
 // The consumer's view of a box. Its sums lie densely at `sums`, with the strides returned.
 AxisValues place_tile(const WindowNest &nest, const Box &box, int sum_size, SumTile &tile) {
@@ -120,7 +38,8 @@ AxisValues place_tile(const WindowNest &nest, const Box &box, int sum_size, SumT
 
 void sum_tiles(Call &call, const WindowNest &nest, const TileSummer &summer,
                const SumConsumer *consumer, bool on_calling_thread) {
-    const Tiling tiling(nest, summer);
+    const Tiling tiling(nest, summer,
+                        on_calling_thread ? 1 : call.threads_for(nest.source_bytes()));
     const int64_t sums = product(tiling.extents());
     const int64_t scratch_size = summer.scratch_bytes(tiling.extents());
     const int64_t buffer_size = consumer != nullptr ? round_up(sums, kShortestRun) * 8 : 0;
@@ -141,6 +60,7 @@ void sum_tiles(Call &call, const WindowNest &nest, const TileSummer &summer,
             if (consumer != nullptr) {
                 tile.nest.origin[kSumOperand] = to;
                 tile.spare = to + buffer_size;
+                tile.next_source = on_calling_thread ? 0 : tiling.source_step();
                 tile.on_calling_thread = on_calling_thread;
                 consumer->consume(tile);
             }
@@ -190,7 +110,7 @@ void sum_in_parts(Call &call, const WindowNest &nest, const SumConsumer *consume
 
     const TileSummer total_summer(call, totals, SumKind::kLong);
     const TileSummer summer(call, first_part, SumKind::kLong);
-    const Tiling tiling(first_part, summer);
+    const Tiling tiling(first_part, summer, 1);
     const int64_t scratch_size = summer.scratch_bytes(tiling.extents());
     const int64_t cost =
         product(tiling.extents()) * first_part.terms() * dtype_info(nest.source_type).size;

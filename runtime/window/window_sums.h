@@ -20,6 +20,7 @@ struct SumTile {
     // The sums are dense. They and `spare` each have room for sum_count f64, or for kShortestRun if
     // that is more, and are the consumer's to overwrite.
     char *spare;
+    int64_t next_source;     // The bytes from this tile's source to the next one's, or 0.
     bool on_calling_thread;  // If so, the consumer may use the call's threads.
 
     [[nodiscard]] char *sums() const { return nest.origin[kSumOperand]; }

@@ -23,7 +23,7 @@ inline void schedule_rescale(const Halide::Func &out, const Halide::OutputImageP
             schedule_rows(out,
                           dense && factor.dim(0).stride() == factor_stride &&
                               scale.dim(0).stride() == scale_stride,
-                          factor.type(), knobs, target);
+                          x.type(), knobs, target);
         }
     }
 }

@@ -3,38 +3,50 @@
 
 #include <Halide.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "generators/sqsum.h"
 #include "schedules/knobs.h"
 
 namespace sylvite::schedules {
 
-// Neighbouring outputs share a vector and their sums stay in registers.
+// The window lengths that get unrolled code of their own.
+struct UnrolledWindows {
+    std::vector<int> adjacent;  // Neighbouring outputs start at neighbouring elements.
+    std::vector<int> tiled;     // Windows tile a row: dense loads, taken apart by shuffles.
+};
+
+// Neighbouring outputs share a vector and their sums stay in registers. `dense` is whether any
+// other input runs along `i` with unit stride.
 inline void schedule_short_sum(algorithms::ShortSum &s, const Halide::OutputImageParam &x,
+                               const Halide::Expr &dense, const UnrolledWindows &unrolled,
                                const CpuKnobs &knobs, const Halide::Target &target) {
     using Halide::Expr;
+    constexpr auto kOverlap = Halide::TailStrategy::ShiftInwards;
     const Halide::OutputImageParam out = s.out.output_buffer();
     const Expr count = x.dim(1).extent();
-    const int lanes = vector_lanes(knobs, target, s.out.type());
-    const auto vectorize = [&](Halide::Stage stage, int width) {
-        stage.vectorize(s.i, width, Halide::TailStrategy::ShiftInwards).never_partition_all();
-    };
+    const int lanes = vector_lanes(knobs, target, s.running.type());
 
     Halide::Stage packed =
-        s.out.specialize(out.dim(0).stride() == 1 && out.dim(0).extent() >= lanes);
+        s.out.specialize(dense && out.dim(0).stride() == 1 && out.dim(0).extent() >= lanes);
     Halide::Stage adjacent = packed.specialize(x.dim(0).stride() == 1);
-    vectorize(adjacent, lanes);
-    for (const int window : {2, 3, 4, 5}) {
+    adjacent.vectorize(s.i, lanes, kOverlap);
+    for (const int window : unrolled.adjacent) {
         s.running.update().specialize(count == window).unroll(s.k);
         adjacent.specialize(count == window);
     }
-    // Windows that tile a row: dense loads, taken apart by shuffles.
-    for (const int window : {2, 3, 4}) {
-        vectorize(packed.specialize(count == window && x.dim(0).stride() == window &&
-                                    x.dim(1).stride() == 1),
-                  lanes);
+    adjacent.never_partition_all();
+    for (const int window : unrolled.tiled) {
+        packed.specialize(count == window && x.dim(0).stride() == window && x.dim(1).stride() == 1)
+            .vectorize(s.i, lanes, kOverlap)
+            .never_partition_all();
     }
     // Any strides, which includes the clipped windows at the ends of many rows.
-    vectorize(s.out.specialize(out.dim(0).extent() >= 4), 4);
+    const int gathered = std::min(lanes, 8);
+    s.out.specialize(out.dim(0).extent() >= gathered)
+        .vectorize(s.i, gathered, kOverlap)
+        .never_partition_all();
 }
 
 // The sums stay in the output while rows of input stream past, which suits prefetchers.

@@ -1,0 +1,98 @@
+#include "window/tiling.h"
+
+#include <algorithm>
+
+namespace sylvite::internal {
+namespace {
+
+// A tile's sums, and the source under its outer axes, should about fit the L1 cache; smaller tiles
+// lose more to their fixed cost than they gain.
+constexpr int64_t kTileSumBytes = 32 << 10;
+constexpr int64_t kTileSourceBytes = 32 << 10;
+// Prefetchers need long rows, so the innermost axis may take as much source as L2 holds.
+constexpr int64_t kRowsSourceBytes = 1 << 20;
+constexpr int64_t kShortestTileRow = 256;
+constexpr int64_t kLongestTileRowAcross = 2048;
+// Whole vectors, and whole cache lines of 16-bit elements.
+constexpr int64_t kRowMultiple = 32;
+
+// One tile is right for so little source, whatever the windows.
+constexpr int64_t kTinySourceBytes = 8 << 10;
+
+}  // namespace
+
+Tiling::Tiling(const WindowNest &nest, const TileSummer &summer, int threads) : nest_(nest) {
+    const bool one_tile = nest.source_bytes() <= kTinySourceBytes;
+    // The source that one more step along the current axis adds; sliding windows share theirs.
+    int64_t source_bytes = dtype_info(nest.source_type).size;
+    for (const WindowAxis &axis : nest.axes) {
+        extents_.push_back(one_tile ? axis.sum_extent : 1);
+        counts_.push_back(1);
+        source_bytes *= std::min(axis.terms(), axis.window.stride);
+    }
+    for (int level = 0; level < nest.axes.size(); ++level) {
+        const WindowAxis &axis = nest.axes[level];
+        if (extents_[level] == axis.sum_extent) {
+            continue;
+        }
+        const int64_t sums = std::max(product(extents_), summer.intermediate_count(extents_));
+        const int64_t step = level == summer.first_level() ? 1 : axis.window.stride;
+        const int64_t most = std::min(kTileSumBytes / summer.sum_size() / sums / step,
+                                      most_for_source(level, source_bytes));
+        extents_[level] = evened(std::clamp<int64_t>(most, 1, axis.sum_extent), level);
+        counts_[level] = ceil_div(axis.sum_extent, extents_[level]);
+        source_bytes *= extents_[level];
+    }
+    if (!one_tile && threads > 1 && count() < int64_t{4} * threads) {
+        share_rows(threads);
+    }
+}
+
+// A few tall tiles would leave threads idle, so the innermost axis is cut to give each as many.
+void Tiling::share_rows(int threads) {
+    const int64_t total = nest_.axes[0].sum_extent;
+    const int64_t others = count() / counts_[0];
+    const int64_t cuts = ceil_div(round_up(count(), threads), others);
+    extents_[0] = std::min(round_up(ceil_div(total, cuts), kRowMultiple), extents_[0]);
+    counts_[0] = ceil_div(total, extents_[0]);
+}
+
+Box Tiling::box(int64_t tile) const {
+    Box result;
+    for (int level = 0; level < extents_.size(); ++level) {
+        int64_t begin = 0;
+        if (counts_[level] > 1) {
+            begin = tile % counts_[level] * extents_[level];
+            tile /= counts_[level];
+        }
+        result.push_back({begin, std::min(begin + extents_[level], nest_.axes[level].sum_extent)});
+    }
+    return result;
+}
+
+int64_t Tiling::source_step() const {
+    for (int level = 0; level < extents_.size(); ++level) {
+        if (counts_[level] > 1) {
+            const WindowAxis &axis = nest_.axes[level];
+            return extents_[level] * axis.window.stride * axis.source_stride;
+        }
+    }
+    return 0;
+}
+
+int64_t Tiling::most_for_source(int level, int64_t bytes_per_step) const {
+    if (level > 0 || nest_.axes[0].is_windowed()) {
+        return kTileSourceBytes / bytes_per_step;
+    }
+    return std::clamp(kRowsSourceBytes / bytes_per_step, kShortestTileRow,
+                      nest_.terms() > 1 ? kLongestTileRowAcross : INT64_MAX);
+}
+
+// As many tiles, of nearly equal size; the innermost extent stays whole vectors.
+int64_t Tiling::evened(int64_t extent, int level) const {
+    const int64_t total = nest_.axes[level].sum_extent;
+    const int64_t even = ceil_div(total, ceil_div(total, extent));
+    return level == 0 && even > kRowMultiple ? std::min(round_up(even, kRowMultiple), total) : even;
+}
+
+}  // namespace sylvite::internal

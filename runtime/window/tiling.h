@@ -1,0 +1,41 @@
+// Cuts the outputs of a window nest into tiles that stay in the cache. No result depends on it.
+#pragma once
+
+#include <cstdint>
+
+#include "core/arithmetic.h"
+#include "window/tile_summer.h"
+#include "window/window_nest.h"
+
+namespace sylvite::internal {
+
+inline int64_t product(const AxisValues &values) {
+    int64_t result = 1;
+    for (const int64_t value : values) {
+        result = saturating_product(result, value);
+    }
+    return result;
+}
+
+class Tiling {
+public:
+    Tiling(const WindowNest &nest, const TileSummer &summer, int threads);
+
+    [[nodiscard]] const AxisValues &extents() const { return extents_; }
+    [[nodiscard]] int64_t count() const { return product(counts_); }
+    [[nodiscard]] Box box(int64_t tile) const;
+
+    // The bytes in the source from one tile to the next; 0 if there is only one.
+    [[nodiscard]] int64_t source_step() const;
+
+private:
+    void share_rows(int threads);
+    [[nodiscard]] int64_t most_for_source(int level, int64_t bytes_per_step) const;
+    [[nodiscard]] int64_t evened(int64_t extent, int level) const;
+
+    const WindowNest &nest_;
+    AxisValues extents_;
+    AxisValues counts_;
+};
+
+}  // namespace sylvite::internal
