@@ -35,7 +35,7 @@ void pair_densest_loops(Loops &loops) {
 
 }  // namespace
 
-PermutedCopy::PermutedCopy(Call &call, LoopNest nest, int element_size) : nest_(nest) {
+PermutedCopy::PermutedCopy(Call &call, const LoopNest &nest, int element_size) : nest_(nest) {
     fold(nest_);
     Loops &loops = nest_.loops;
     int64_t run_bytes = element_size;

@@ -10,7 +10,7 @@ namespace sylvite::internal {
 // Copies operand 1 of a nest to operand 0 with the shuffle kernel that suits their strides.
 class PermutedCopy {
 public:
-    PermutedCopy(Call &call, LoopNest nest, int element_size);
+    PermutedCopy(Call &call, const LoopNest &nest, int element_size);
 
     void run_on_threads(Call &call);
 

@@ -45,6 +45,28 @@ void lead_with_a_long_loop(Loops &loops) {
     }
 }
 
+// Where windows slide along whole rows that follow one another in every operand, the unclipped ones
+// of all rows make one long loop. Those that straddle two rows give wrong results, in places that
+// the clipped windows then overwrite.
+bool slides_across_rows(const LoopNest &nest, int level, const WindowAxis &axis,
+                        IndexRange outputs) {
+    const Window &window = axis.window;
+    return level == 0 && nest.loops.size() > 1 && window.stride == 1 && window.lead >= 0 &&
+           window.lead < window.size && window.size <= axis.source_extent / 4 &&
+           outputs.size() == axis.source_extent && nest.loops[0].stride[0] > 0 &&
+           continues(nest.loops[0], nest.loops[1]);
+}
+
+LoopNest across_rows(LoopNest nest, const Window &window) {
+    const int64_t rows = nest.loops.take(1).extent;
+    Loop &row = nest.loops[0];
+    row.extent = (row.extent * rows) - (window.size - 1);
+    nest.origin = advanced(nest.origin, row, window.lead);
+    nest.origin[1] -= window.lead * row.stride[1];
+    fold(nest);
+    return nest;
+}
+
 }  // namespace
 
 void for_each_equal_windows(const LoopNest &nest, int level, const WindowAxis &axis,
@@ -52,12 +74,21 @@ void for_each_equal_windows(const LoopNest &nest, int level, const WindowAxis &a
     const Window &window = axis.window;
     const Loop &loop = nest.loops[level];
     const int64_t first_element = elements_under(axis, outputs).begin;
+    const bool unclipped_done = slides_across_rows(nest, level, axis, outputs);
+    if (unclipped_done) {
+        LoopNest all_rows = across_rows(nest, window);
+        visit(all_rows, window.size);
+    }
     for (int64_t output = outputs.begin; output < outputs.end;) {
         const IndexRange held = elements_under(axis, {output, output + 1});
         int64_t alike = 1;
         if (held.size() == window.size && output + 1 < outputs.end) {
             alike = std::min(((axis.source_extent - held.end) / window.stride) + 1,
                              outputs.end - output);
+        }
+        if (unclipped_done && held.size() == window.size) {
+            output += alike;
+            continue;
         }
         LoopNest part = nest;
         part.origin = advanced(nest.origin, loop, output - outputs.begin);
