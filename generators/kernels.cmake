@@ -55,10 +55,14 @@ foreach(format IN ITEMS f16 bf16 f32 f64)
         sylvite_kernel(sqsum sum_${method}_${format} GENERATOR window_sum
                        PARAMS method=${method} format=${format} square=false ${streaming})
     endforeach()
+endforeach()
+foreach(format IN ITEMS f16 bf16)
     sylvite_kernel(normalize rescale_${format} GENERATOR rescale PARAMS format=${format}
                    ${streaming})
 endforeach()
 foreach(format IN ITEMS f32 f64)
+    sylvite_kernel(normalize rescale_${format} GENERATOR rescale PARAMS format=${format}
+                   ${streaming} KNOBS_avx2 unroll=2)
     sylvite_kernel(normalize normalize_factor_${format} GENERATOR normalize_factor
                    PARAMS format=${format})
     sylvite_kernel(normalize lrn_base_${format} GENERATOR lrn_base PARAMS format=${format})
@@ -66,6 +70,6 @@ endforeach()
 foreach(format IN ITEMS f16 bf16 f32)
     sylvite_kernel(normalize lrn_three_quarters_${format} GENERATOR lrn_three_quarters
                    PARAMS format=${format} ${streaming})
-    sylvite_kernel(normalize lrn_fused_${format} GENERATOR lrn_fused
-                   PARAMS format=${format} ${streaming})
+    sylvite_kernel(normalize lrn_fused_${format} GENERATOR lrn_fused PARAMS format=${format}
+                   ${streaming} unroll=2 KNOBS_avx2 unroll=4)
 endforeach()

@@ -26,7 +26,7 @@ inline void schedule_short_sum(algorithms::ShortSum &s, const Halide::OutputImag
     constexpr auto kOverlap = Halide::TailStrategy::ShiftInwards;
     const Halide::OutputImageParam out = s.out.output_buffer();
     const Expr count = x.dim(1).extent();
-    const int lanes = vector_lanes(knobs, target, s.running.type());
+    const int lanes = vector_lanes(knobs, target, s.running.type()) * knobs.unroll;
 
     Halide::Stage packed =
         s.out.specialize(dense && out.dim(0).stride() == 1 && out.dim(0).extent() >= lanes);
