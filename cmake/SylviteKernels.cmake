@@ -87,13 +87,18 @@ function(sylvite_kernel operation name)
             continue()
         endif()
         set(symbol sylvitek_${name}_${variant})
+        set(features ${sylvite_features_${variant}} ${sylvite_common_features})
+        # Of two values for one knob the generator takes the later.
+        sylvite_profile_knobs(tuned "${sylvite_profile_settings}" ${variant} ${name})
+        set(knobs ${row_KNOBS} ${row_KNOBS_${variant}} ${tuned})
+        sylvite_record_kernel(NAME ${name} VARIANT ${variant} FORM_OF ${row_VBMI_FORM_OF}
+            EXECUTABLE ${PROJECT_NAME}::halide_generators::sylvite_generate_${operation}
+            GENERATOR ${row_GENERATOR} FEATURES ${features} PARAMS ${row_PARAMS} KNOBS ${knobs})
         if(NOT SYLVITE_KERNELS_FROM)
             sylvite_generator(${operation})
-            # Of two values for one knob the generator takes the later.
             add_halide_library(${symbol}
                 FROM sylvite_generate_${operation} GENERATOR ${row_GENERATOR}
-                TARGETS cmake FEATURES ${sylvite_features_${variant}} ${sylvite_common_features}
-                PARAMS ${row_PARAMS} ${row_KNOBS} ${row_KNOBS_${variant}}
+                TARGETS cmake FEATURES ${features} PARAMS ${row_PARAMS} ${knobs}
                 USE_RUNTIME sylvite_no_halide_runtime)
             add_dependencies(sylvite_kernels ${symbol}.update)
         endif()

@@ -1,3 +1,5 @@
 include(SylviteKernels)
+include(SylviteTuning)
 include(kernels.cmake)
 sylvite_write_kernel_headers()
+sylvite_write_kernel_table()
