@@ -14,10 +14,22 @@ if(TARGET sylvite_tool)
 endif()
 
 install(EXPORT SylviteTargets NAMESPACE Sylvite:: DESTINATION "${package_dir}")
+set(algorithms_dir "${CMAKE_INSTALL_DATADIR}/sylvite")
+file(RELATIVE_PATH package_to_algorithms "${CMAKE_INSTALL_FULL_LIBDIR}/cmake/Sylvite"
+     "${CMAKE_INSTALL_FULL_DATADIR}/sylvite")
+configure_file(cmake/package/SylviteConfig.cmake.in "${staging_dir}/SylviteConfig.cmake" @ONLY)
 write_basic_package_version_file("${staging_dir}/SylviteConfigVersion.cmake"
                                  COMPATIBILITY SameMajorVersion)
-install(FILES cmake/package/SylviteConfig.cmake "${staging_dir}/SylviteConfigVersion.cmake"
+install(FILES "${staging_dir}/SylviteConfig.cmake" "${staging_dir}/SylviteConfigVersion.cmake"
         DESTINATION "${package_dir}")
+
+# The component `algorithms`. Sylvite's shaders need its own Vulkan runtime, so they stay behind.
+install(DIRECTORY generators schedules DESTINATION "${algorithms_dir}"
+        FILES_MATCHING PATTERN *.h PATTERN fixed.cpp REGEX "/(device|profiles|vulkan)$" EXCLUDE)
+install(FILES cmake/SylviteAddKernel.cmake cmake/SylviteHalide.cmake cmake/SylviteProfile.cmake
+        "${PROJECT_BINARY_DIR}/generators/SylviteTable.cmake" DESTINATION "${package_dir}")
+install(FILES cmake/package/kernel.c.in cmake/package/kernel.h.in
+        DESTINATION "${package_dir}/package")
 
 # pkg-config. -lsylvite finds the shared library first, so the static one has a file of its own.
 file(RELATIVE_PATH pc_to_include "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig"

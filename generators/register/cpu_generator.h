@@ -65,9 +65,8 @@ protected:
         (buffers.dim(0).set_stride(Expr()), ...);
     }
 
-private:
+    // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): FixedGenerator lies between.
     CpuGenerator() = default;
-    friend Derived;
 };
 
 }  // namespace sylvite::generators

@@ -50,3 +50,13 @@ def test_add_subdirectory_adds_only_the_library(tmp_path):
     assert "CMAKE_BUILD_TYPE:STRING=\n" in (tmp_path / "CMakeCache.txt").read_text()
     run("cmake", "--install", tmp_path, "--prefix", tmp_path / "prefix")
     assert [path.name for path in (tmp_path / "prefix").rglob("*")] == ["bin", "five_systems"]
+
+
+def test_the_installed_algorithms_fuse_and_specialise(tmp_path):
+    run("tar", "-xf", newest("sylvite-*.tar.gz"), "-C", tmp_path, "--strip-components=1")
+    project = PROGRAMS.parent / "generating"
+    programs = build_project(project, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={tmp_path}")
+    assert run(programs / "fused/fused", "cpu", 100).startswith("largest difference 0 ULP")
+    assert run(programs / "fused/fused", "vulkan", 64).startswith("largest difference")
+    assert run(programs / "shuffle_pixel") == "0 58 1 59 115\n"
+    assert (programs / "libmix_channels.a").stat().st_size < 20_000

@@ -1,0 +1,132 @@
+# sylvite_add_kernel(<name> OPERATION <operation> TYPE <type> SHAPE <extent>... TARGET <variant>
+#                    [LAYOUT row_major|channels_last] [PARAMS <parameter>=<value>...]
+#                    [PROFILE <file>...] [FEATURES <further Halide feature>...])
+#
+# Makes the static library <name> and its C header <name>.h. docs/tuning.md has the details.
+# Needs Halide's package and the target Sylvite::algorithms.
+include("${CMAKE_CURRENT_LIST_DIR}/SylviteProfile.cmake")
+
+# One executable serves all kernels. A cross build finds it in a host build of Sylvite.
+function(sylvite_fixed_generator)
+    if(TARGET Sylvite::halide_generators::sylvite_generate_fixed)
+        return()
+    endif()
+    get_target_property(sources Sylvite::algorithms INTERFACE_INCLUDE_DIRECTORIES)
+    add_halide_generator(sylvite_generate_fixed SOURCES "${sources}/generators/register/fixed.cpp"
+        PACKAGE_NAME Sylvite-halide_generators PACKAGE_NAMESPACE Sylvite::halide_generators::)
+    if(TARGET sylvite_generate_fixed)
+        target_include_directories(sylvite_generate_fixed PRIVATE "${sources}")
+        set_target_properties(sylvite_generate_fixed PROPERTIES NO_SYSTEM_FROM_IMPORTED NO)
+        # A generator spends its time inside libHalide; optimising it only slows the build.
+        target_compile_options(sylvite_generate_fixed PRIVATE -O0 -g0)
+    endif()
+endfunction()
+
+# The row of the library's table that does most of the same work, whose knobs the kernel takes.
+function(_sylvite_nearest_row result operation type is_innermost)
+    string(REGEX MATCH "[0-9]+" bits "${type}")
+    set(row_for_shuffle shuffle_runs)
+    if(is_innermost)
+        set(row_for_shuffle shuffle_lanes_${bits})
+    endif()
+    set(row_for_sqsum sqsum_short_${type})
+    set(row_for_normalize rescale_${type})
+    string(REPLACE f64 f32 row_for_lrn lrn_three_quarters_${type})
+    set(row_for_pow pow_${type})
+    set(row_for_to_bf16 to_bf16_${type})
+    set(row_for_add_to_bf16 add_to_bf16)
+    set(row_for_from_bf16 from_bf16)
+    set(${result} "${row_for_${operation}}" PARENT_SCOPE)
+endfunction()
+
+# Sets `c_parameters` and `c_arguments` for the kernel's function.
+function(_sylvite_c_signature operation type parameters)
+    string(REGEX REPLACE "^i([0-9]+)$" "int\\1_t" element "${type}")
+    string(REGEX REPLACE "^(u|b?f)(8|16)$|^u(32|64)$" "uint\\2\\3_t" element "${element}")
+    string(REPLACE f32 float element "${element}")
+    string(REPLACE f64 double element "${element}")
+    set(result ${element})
+    if(operation MATCHES "to_bf16$")
+        set(result uint16_t)
+    elseif(operation MATCHES "^(sqsum|from_bf16)$" AND NOT type STREQUAL "f64")
+        set(result float)
+    endif()
+    set(inputs x)
+    if(operation STREQUAL "add_to_bf16")
+        list(APPEND inputs add)
+    elseif(operation STREQUAL "pow" AND NOT parameters MATCHES "exponent=")
+        list(APPEND inputs y)
+    endif()
+    list(TRANSFORM inputs REPLACE "(.+)" "const ${element} *\\1, " OUTPUT_VARIABLE declared)
+    list(TRANSFORM inputs REPLACE "(.+)" "BUFFER(\\1), " OUTPUT_VARIABLE passed)
+    string(JOIN "" declared ${declared} "${result} *out")
+    string(JOIN "" passed ${passed} "BUFFER(out)")
+    set(c_parameters "${declared}" PARENT_SCOPE)
+    set(c_arguments "${passed}" PARENT_SCOPE)
+endfunction()
+
+function(sylvite_add_kernel name)
+    cmake_parse_arguments(PARSE_ARGV 1 kernel "" "OPERATION;TYPE;LAYOUT;TARGET"
+                          "SHAPE;PARAMS;PROFILE;FEATURES")
+    set(caller "sylvite_add_kernel(${name})")
+    if(NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
+        message(FATAL_ERROR "${caller}: the name must be a C identifier")
+    elseif(DEFINED kernel_UNPARSED_ARGUMENTS)
+        message(FATAL_ERROR "${caller}: '${kernel_UNPARSED_ARGUMENTS}' follows no keyword")
+    elseif(NOT CMAKE_C_COMPILER_LOADED OR NOT CMAKE_CXX_COMPILER_LOADED)
+        message(FATAL_ERROR "${caller}: the project must enable both C and CXX")
+    endif()
+    foreach(keyword IN ITEMS OPERATION TYPE SHAPE TARGET)
+        if(NOT DEFINED kernel_${keyword})
+            message(FATAL_ERROR "${caller}: ${keyword} is missing")
+        endif()
+    endforeach()
+    if(NOT kernel_LAYOUT)
+        set(kernel_LAYOUT row_major)
+    endif()
+
+    list(LENGTH kernel_SHAPE innermost_axis)
+    math(EXPR innermost_axis "${innermost_axis} - 1")
+    set(innermost_axis "-1|${innermost_axis}")
+    if(kernel_LAYOUT STREQUAL "channels_last")
+        set(innermost_axis 1)
+    endif()
+    string(REGEX REPLACE "^.*axis=([^;]*).*$" "\\1" axis "axis=1;${kernel_PARAMS}")
+    string(REGEX MATCH "^(${innermost_axis})$" is_innermost "${axis}")
+    _sylvite_nearest_row(row ${kernel_OPERATION} ${kernel_TYPE} "${is_innermost}")
+    get_property(features GLOBAL PROPERTY SYLVITE_FEATURES_${kernel_TARGET}_${row})
+    get_property(knobs GLOBAL PROPERTY SYLVITE_KNOBS_${kernel_TARGET}_${row})
+    if(NOT features)
+        message(FATAL_ERROR
+            "${caller}: there is no OPERATION ${kernel_OPERATION} on TYPE ${kernel_TYPE} for TARGET "
+            "${kernel_TARGET}. The operations are shuffle, sqsum, normalize, lrn, pow, to_bf16, "
+            "add_to_bf16 and from_bf16; the targets are baseline, avx2 and avx512, or neon on Arm.")
+    endif()
+    list(TRANSFORM kernel_PROFILE PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/" REGEX "^[^/]")
+    sylvite_read_profiles(settings ${kernel_PROFILE})
+    sylvite_profile_knobs(tuned "${settings}" ${kernel_TARGET} ${row})
+
+    # Imported targets are not visible above the folder of a subproject.
+    if(NOT TARGET Halide::Runtime)
+        find_package(HalideHelpers REQUIRED)
+    endif()
+    sylvite_fixed_generator()
+    set(generator Sylvite::halide_generators::sylvite_generate_fixed)
+    list(JOIN kernel_SHAPE x shape)
+    list(JOIN kernel_PARAMS " " parameters)
+    string(JOIN - target ${Halide_CMAKE_TARGET} ${features} ${kernel_FEATURES} no_runtime)
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.kernel")
+    _sylvite_c_signature(${kernel_OPERATION} ${kernel_TYPE} "${parameters}")
+    configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/package/kernel.h.in"
+                   "${folder}/include/${name}.h" @ONLY)
+    configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/package/kernel.c.in" "${folder}/${name}.c" @ONLY)
+    add_custom_command(OUTPUT "${folder}/${name}_body.o" "${folder}/${name}_body.h"
+        COMMAND ${generator} -n ${name}_body -f ${name}_body -g ${kernel_OPERATION}
+                -e c_header,object -o . target=${target} type=${kernel_TYPE} shape=${shape}
+                layout=${kernel_LAYOUT} ${knobs} ${tuned} ${kernel_PARAMS}
+        DEPENDS ${generator} WORKING_DIRECTORY "${folder}" VERBATIM)
+    add_library(${name} STATIC "${folder}/${name}.c" "${folder}/${name}_body.o" "${folder}/${name}_body.h")
+    target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${folder}/include>")
+    target_link_libraries(${name} PRIVATE $<BUILD_LOCAL_INTERFACE:Halide::Runtime>)
+    set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_STANDARD 99)
+endfunction()

@@ -1,0 +1,336 @@
+// Whole operations with their type, shape and parameters fixed, for sylvite_add_kernel and for the
+// tuner's trials of the autoschedulers. Parameters are spelt as in Python.
+#include "schedules/cpu/fixed.h"
+
+#include <limits>
+
+#include "generators/bf16.h"
+#include "generators/register/cpu_generator.h"
+#include "schedules/cpu/shuffle.h"
+
+namespace sylvite::generators {
+namespace {
+
+namespace fixed = algorithms::fixed;
+using Halide::Type;
+
+template <class Derived> class FixedGenerator : public CpuGenerator<Derived> {
+public:
+    GeneratorParam<std::string> type{"type", "f32"};
+    GeneratorParam<std::string> shape{"shape", ""};
+    GeneratorParam<std::string> layout{"layout", "row_major"};
+
+protected:
+    using Input = Halide::GeneratorInput<Buffer<>>;
+    using Output = Halide::GeneratorOutput<Buffer<>>;
+
+    // The position of a parameter's value among `words`.
+    static int choice(const GeneratorParam<std::string> &parameter,
+                      const std::vector<std::string> &words) {
+        const auto found = std::find(words.begin(), words.end(), parameter.value());
+        _halide_user_assert(found != words.end())
+            << parameter.name() << " is '" << parameter.value() << "', but must be one of: "
+            << std::accumulate(words.begin() + 1, words.end(), words[0],
+                               [](const auto &a, const auto &b) { return a + ", " + b; });
+        return static_cast<int>(found - words.begin());
+    }
+
+    [[nodiscard]] bool channels_last() const {
+        return choice(layout, {"row_major", "channels_last"}) == 1;
+    }
+    [[nodiscard]] fixed::Geometry geometry() const { return {shape, channels_last()}; }
+    [[nodiscard]] Format format() const {
+        return static_cast<Format>(choice(type, {"f16", "bf16", "f32", "f64"}));
+    }
+
+    // Kernels then read nothing of a buffer but its address.
+    template <class Operand>
+    static void fix_dense(Operand &operand, const std::vector<int> &extents) {
+        int stride = 1;
+        for (size_t axis = 0; axis < extents.size(); ++axis) {
+            operand.dim(axis).set_bounds(0, extents[axis]).set_stride(stride);
+            operand.dim(axis).set_estimate(0, extents[axis]);
+            stride *= extents[axis];
+        }
+    }
+
+    Input *declare_input(const std::string &name, const Type &element, int rank) {
+        return this->template add_input<Buffer<>>(name, element, rank);
+    }
+    Output *declare_output(const Type &element, int rank) {
+        return this->template add_output<Buffer<>>("out", element, rank);
+    }
+
+    // out(i) = element(i) over the whole tensor, whatever its layout.
+    void map(const std::vector<Input *> &inputs, Output &out, const Type &lane_type,
+             const std::function<Expr(const Var &)> &element) {
+        const Var i("i");
+        const int count = geometry().count();
+        out(i) = element(i);
+        for (Input *input : inputs) {
+            fix_dense(*input, {count});
+        }
+        fix_dense(out, {count});
+        if (!this->using_autoscheduler()) {
+            schedules::schedule_fixed_run(out, count, lane_type, this->knobs(), this->get_target());
+            this->prefetch(out);
+        }
+    }
+
+    Input *x = nullptr;
+    Output *out = nullptr;
+
+private:
+    FixedGenerator() = default;
+    friend Derived;
+};
+
+class Shuffle : public FixedGenerator<Shuffle> {
+public:
+    GeneratorParam<int> axis{"axis", 1};
+    GeneratorParam<int> groups{"groups", 0};
+    GeneratorParam<int> group_size{"group_size", 0};
+    GeneratorParam<bool> backward{"backward", false};
+
+    void configure() {
+        choice(type,
+               {"i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64"});
+        bits_ = std::stoi(type.value().substr(type.value().find_first_of("1368")));
+        folded_ = geometry().around({axis});
+        const Type word = UInt(folded_.inner == 1 ? bits_ : 8);
+        x = declare_input("x", word, 4);
+        out = declare_output(word, 4);
+    }
+
+    void generate() {
+        const int given = groups != 0 ? groups.value() : group_size.value();
+        _halide_user_assert((groups != 0) != (group_size != 0) && given > 0 &&
+                            folded_.axis % given == 0)
+            << "exactly one of groups and group_size must be given, and divide the " << folded_.axis
+            << " channels";
+        const int group_count = (groups != 0) != backward ? given : folded_.axis / given;
+        const int members = folded_.axis / group_count;
+        const int run = folded_.inner == 1 ? 1 : folded_.inner * (bits_ / 8);
+        algorithms::Shuffle shuffle = algorithms::shuffle(*x);
+        *out = shuffle.out;
+        fix_dense(*x, {run, members, group_count, folded_.outer});
+        fix_dense(*out, {run, group_count, members, folded_.outer});
+        if (using_autoscheduler()) {
+            return;
+        }
+        if (folded_.inner == 1) {
+            schedules::schedule_shuffle_lanes(shuffle, Halide::ImageParam(*x), knobs(),
+                                              get_target());
+        } else {
+            schedules::schedule_shuffle_runs(shuffle, knobs(), get_target());
+        }
+        prefetch(*out);
+    }
+
+private:
+    int bits_ = 0;
+    fixed::Folded folded_{};
+};
+
+fixed::Window checked_window(const char *name, int size, int stride, int lead) {
+    _halide_user_assert(size >= 1 && size <= fixed::kLongestWindow)
+        << name << " is " << size << ", but must be from 1 to " << fixed::kLongestWindow;
+    _halide_user_assert(stride >= 1 && stride <= 1 << 20)
+        << "stride is " << stride << ", but must be from 1 to 2^20";
+    _halide_user_assert(lead >= 0 && lead < size)
+        << "lead is " << lead << ", but must be from 0 to " << size - 1;
+    return {size, stride, lead};
+}
+
+class Sqsum : public FixedGenerator<Sqsum> {
+public:
+    GeneratorParam<std::string> window{"window", ""};
+    GeneratorParam<std::string> stride{"stride", ""};
+    GeneratorParam<std::string> lead{"lead", "0"};
+    GeneratorParam<bool> square{"square", true};
+
+    void configure() {
+        x = declare_input("x", storage_type(format()), 3);
+        out = declare_output(arithmetic_type(format()), 3);
+    }
+
+    void generate() {
+        const fixed::Geometry tensor = geometry();
+        const auto sizes = fixed::integers("window", window);
+        const auto strides = stride.value().empty() ? sizes : fixed::integers("stride", stride);
+        const auto leads = fixed::integers("lead", lead);
+        const int axes = static_cast<int>(sizes.size());
+        _halide_user_assert(axes <= std::min(2, tensor.rank()) && !channels_last())
+            << "window must cover the last one or two axes of a row_major tensor";
+        _halide_user_assert(strides.size() <= sizes.size() && leads.size() <= sizes.size())
+            << "stride and lead must have one entry, or one for each axis of window";
+        const fixed::Window across =
+            checked_window("window", sizes.back(), strides.back(), leads.back());
+        const fixed::Window down = axes == 2
+                                       ? checked_window("window", sizes[0], strides[0], leads[0])
+                                       : fixed::Window{1, 1, 0};
+        const int width = tensor.extent(tensor.rank() - 1);
+        const int height = axes == 2 ? tensor.extent(tensor.rank() - 2) : 1;
+        const int outer = tensor.count() / width / height;
+        auto sums = fixed::sqsum(get_target(), format(), square, *x, width, height, across, down);
+        *out = sums.across.sum.out;
+        fix_dense(*x, {width, height, outer});
+        fix_dense(*out, {across.outputs(width), down.outputs(height), outer});
+        if (!using_autoscheduler()) {
+            schedules::schedule_fixed_sqsum(sums, knobs(), get_target());
+            prefetch(*out);
+        }
+    }
+};
+
+class Normalize : public FixedGenerator<Normalize> {
+public:
+    GeneratorParam<std::string> axis{"axis", "1"};
+    GeneratorParam<double> eps{"eps", 1e-12, 0, std::numeric_limits<double>::max()};
+    GeneratorParam<std::string> eps_mode{"eps_mode", "max_norm"};
+    GeneratorParam<double> scale{"scale", 1};
+
+    void configure() {
+        x = declare_input("x", storage_type(format()), 3);
+        out = declare_output(storage_type(format()), 3);
+    }
+
+    void generate() {
+        const fixed::Folded folded = geometry().around(fixed::integers("axis", axis));
+        const auto mode =
+            static_cast<algorithms::EpsMode>(choice(eps_mode, {"add", "max_norm", "max_sum"}));
+        auto normalize = fixed::normalize(get_target(), format(), *x, folded, eps, mode, scale);
+        *out = normalize.out;
+        fix_dense(*x, folded.extents());
+        fix_dense(*out, folded.extents());
+        if (!using_autoscheduler()) {
+            schedules::schedule_fixed_normalize(normalize, knobs(), get_target());
+            prefetch(*out);
+        }
+    }
+};
+
+class Lrn : public FixedGenerator<Lrn> {
+public:
+    GeneratorParam<int> size{"size", 0};
+    GeneratorParam<int> axis{"axis", 1};
+    GeneratorParam<std::string> lead{"lead", ""};
+    // Within these ranges f32 arithmetic keeps the library's error bound.
+    GeneratorParam<double> alpha{"alpha", 1e-4, 1e-15, 1e15};
+    GeneratorParam<double> beta{"beta", 0.75, 0, 1};
+    GeneratorParam<double> k{"k", 1, 1e-15, 1e15};
+
+    void configure() {
+        x = declare_input("x", storage_type(format()), 3);
+        out = declare_output(storage_type(format()), 3);
+    }
+
+    void generate() {
+        const fixed::Folded folded = geometry().around({axis});
+        const fixed::Window window = checked_window(
+            "size", size, 1,
+            lead.value().empty() ? (size - 1) / 2 : fixed::integers("lead", lead)[0]);
+        auto lrn = fixed::lrn(get_target(), format(), *x, folded, window, alpha, beta, k);
+        *out = lrn.out;
+        fix_dense(*x, folded.extents());
+        fix_dense(*out, folded.extents());
+        if (!using_autoscheduler()) {
+            schedules::schedule_fixed_lrn(lrn, knobs(), get_target());
+            prefetch(*out);
+        }
+    }
+};
+
+class Pow : public FixedGenerator<Pow> {
+public:
+    // Correct rounding takes a second pass, which only the library has.
+    GeneratorParam<std::string> accuracy{"accuracy", "default"};
+    GeneratorParam<std::string> exponent{"exponent", ""};
+
+    void configure() {
+        x = declare_input("x", storage_type(format()), 1);
+        y_ = exponent.value().empty() ? declare_input("y", storage_type(format()), 1) : nullptr;
+        out = declare_output(storage_type(format()), 1);
+    }
+
+    void generate() {
+        using algorithms::Accuracy;
+        const bool fast = choice(accuracy, {"default", "fast"}) == 1 && format() == Format::kF32;
+        map(y_ != nullptr ? std::vector{x, y_} : std::vector{x}, *out, arithmetic_type(format()),
+            [&](const Var &i) {
+                return algorithms::power(get_target(), algorithms::PowFunction::kPow, format(),
+                                         fast ? Accuracy::kFast : Accuracy::kDefault, (*x)(i),
+                                         y_ != nullptr ? Expr((*y_)(i)) : stored_exponent());
+            });
+    }
+
+private:
+    [[nodiscard]] Expr stored_exponent() const {
+        double value = 0;
+        std::istringstream stream(exponent.value());
+        _halide_user_assert(stream >> value && stream.eof())
+            << "exponent is '" << exponent.value() << "', but must be a number";
+        return storage_type(format()).is_float()
+                   ? Halide::Internal::make_const(storage_type(format()), value)
+                   : narrow(get_target(), format(), algorithms::f64_to_f32_odd(Expr(value)));
+    }
+
+    Input *y_ = nullptr;
+};
+
+template <bool Adds> class ToBf16 : public FixedGenerator<ToBf16<Adds>> {
+public:
+    GeneratorParam<std::string> rounding{"rounding", "nearest"};
+    GeneratorParam<std::string> subnormals{"subnormals", "keep"};
+
+    void configure() {
+        this->choice(this->type, Adds ? std::vector<std::string>{"f32"}
+                                      : std::vector<std::string>{"f16", "f32", "f64"});
+        inputs_.push_back(this->declare_input("x", storage_type(this->format()), 1));
+        if (Adds) {
+            inputs_.push_back(this->declare_input("add", Halide::Float(32), 1));
+        }
+        this->out = this->declare_output(Halide::UInt(16), 1);
+    }
+
+    void generate() {
+        using Halide::Internal::make_bool;
+        const algorithms::Bf16Modes modes = {
+            make_bool(this->choice(rounding, {"nearest", "truncate"}) == 1),
+            make_bool(this->choice(subnormals, {"keep", "flush"}) == 1)};
+        const Halide::Target target = this->get_target();
+        this->map(inputs_, *this->out, Halide::Float(32), [&](const Var &i) {
+            const Expr first = (*inputs_[0])(i);
+            return Adds ? algorithms::add_to_bf16(target, first, (*inputs_[1])(i), modes)
+                        : algorithms::to_bf16(target, this->format(), first, modes);
+        });
+    }
+
+private:
+    std::vector<Halide::GeneratorInput<Buffer<>> *> inputs_;
+};
+
+class FromBf16 : public FixedGenerator<FromBf16> {
+public:
+    void configure() {
+        choice(type, {"bf16"});
+        x = declare_input("x", UInt(16), 1);
+        out = declare_output(Float(32), 1);
+    }
+
+    void generate() {
+        map({x}, *out, Float(32), [&](const Var &i) { return algorithms::bf16_to_f32((*x)(i)); });
+    }
+};
+
+}  // namespace
+}  // namespace sylvite::generators
+
+HALIDE_REGISTER_GENERATOR(sylvite::generators::Shuffle, shuffle)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::Sqsum, sqsum)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::Normalize, normalize)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::Lrn, lrn)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::Pow, pow)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::ToBf16<false>, to_bf16)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::ToBf16<true>, add_to_bf16)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::FromBf16, from_bf16)

@@ -1,0 +1,16 @@
+# An application that generates kernels of its own with the installed package.
+cmake_minimum_required(VERSION 3.28)
+project(Generating LANGUAGES C CXX)
+
+find_package(Sylvite REQUIRED COMPONENTS algorithms)
+
+set(variant neon)
+if(Halide_CMAKE_TARGET MATCHES "^x86")
+    set(variant baseline)
+endif()
+sylvite_add_kernel(mix_channels OPERATION shuffle TYPE u8 SHAPE 1 116 28 28 LAYOUT channels_last
+                   PARAMS groups=2 TARGET ${variant} PROFILE ../../tuning/format_1.json)
+add_executable(shuffle_pixel ../programs/shuffle_pixel.c)
+target_link_libraries(shuffle_pixel PRIVATE mix_channels)
+
+add_subdirectory(../../../apps/examples/fused fused)

@@ -1,0 +1,147 @@
+// Kernels from sylvite_add_kernel beside the library, which the other suites hold to references.
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "add_floats.h"
+#include "lrn_pixels.h"
+#include "lrn_planes.h"
+#include "normalize_planes.h"
+#include "normalize_rows.h"
+#include "normalize_short.h"
+#include "pow_gamma.h"
+#include "pow_pairs.h"
+#include "shuffle_pixels.h"
+#include "sqsum_tiles.h"
+#include "sum_sliding.h"
+#include "support/test_tensor.h"
+#include "truncate_doubles.h"
+#include "unshuffle_planes.h"
+#include "widen_halves.h"
+
+namespace sylvite::testing {
+namespace {
+
+// Converts to whichever pointer a kernel's header declares.
+struct Data {
+    const TestTensor &tensor;
+    template <class T> operator T *() const { return static_cast<T *>(tensor.view()->data); }
+};
+
+struct Case {
+    sylvite_dtype type;
+    Dims shape;
+    bool channels_last = false;
+    double tolerance = 0;  // Relative; 0 asks for the same bits.
+    sylvite_dtype out_type = type;
+    Dims out_shape = shape;
+};
+
+// Both functions take (x, y, out).
+template <class Kernel, class Library>
+void expect_agreement(const Case &test, const Kernel &kernel, const Library &library) {
+    const std::vector<int> order =
+        test.channels_last ? std::vector{0, 2, 3, 1} : std::vector<int>{};
+    Random random(8);
+    for (const Guard guard : {Guard::kAfter, Guard::kBefore}) {
+        TestTensor x(test.type, test.shape, dense_strides(test.shape, order), guard);
+        TestTensor y(test.type, test.shape, dense_strides(test.shape, order), guard);
+        const TestTensor out(test.out_type, test.out_shape, dense_strides(test.out_shape, order),
+                             guard);
+        const TestTensor expected(test.out_type, test.out_shape, out.strides());
+        if (test.type == SYLVITE_U8) {
+            x.fill_random_bits(random);
+        } else {
+            x.fill_uniform(random, 0.1, 5);
+            y.fill_uniform(random, -3, 3);
+        }
+        kernel(Data{x}, Data{y}, Data{out});
+        library(x, y, expected);
+        EXPECT_TRUE(out.gaps_untouched());
+        if (test.tolerance == 0) {
+            EXPECT_EQ(out.all_bits(), expected.all_bits());
+            continue;
+        }
+        for (int64_t i = 0; i < out.count(); ++i) {
+            ASSERT_NEAR(out.value(i), expected.value(i), test.tolerance * expected.value(i)) << i;
+        }
+    }
+}
+
+template <class In, class Out, class Options>
+void expect_agreement(const Case &test, void (*kernel)(const In *, Out *),
+                      void (*library)(const Tensor &, const Tensor &, const Options &,
+                                      sylvite_context *),
+                      const std::common_type_t<Options> &options) {
+    expect_agreement(
+        test, [&](Data x, Data, Data out) { kernel(x, out); },
+        [&](const Tensor &x, const Tensor &, const Tensor &out) {
+            library(x, out, options, nullptr);
+        });
+}
+
+TEST(FixedKernel, Shuffle) {
+    ShuffleOptions options;
+    options.groups = 2;
+    expect_agreement({SYLVITE_U8, {1, 116, 28, 28}, true}, shuffle_pixels, shuffle, options);
+    options = {};
+    options.group_size = 2;
+    options.backward = 1;
+    expect_agreement({SYLVITE_F64, {2, 6, 7}}, unshuffle_planes, shuffle, options);
+}
+
+TEST(FixedKernel, Sqsum) {
+    expect_agreement({SYLVITE_F16, {3, 9, 37}, false, 1e-6, SYLVITE_F32, {3, 5, 13}}, sqsum_tiles,
+                     sqsum, SqsumOptions({2, 3}));
+    SqsumOptions sliding({4}, {1}, {1});
+    sliding.square = 0;
+    expect_agreement({SYLVITE_F64, {5, 21}, false, 1e-15}, sum_sliding, sqsum, sliding);
+}
+
+TEST(FixedKernel, Normalize) {
+    NormalizeOptions options;
+    expect_agreement({SYLVITE_F32, {1, 3, 5, 7}, true, 1e-6}, normalize_short, normalize, options);
+    options.eps = 9;
+    options.eps_mode = SYLVITE_EPS_ADD;
+    options.scale = 20;
+    expect_agreement({SYLVITE_F32, {2, 7, 23, 23}, false, 1e-6}, normalize_planes, normalize,
+                     options);
+    expect_agreement({SYLVITE_BF16, {11, 3, 31}, false, 0x1p-7}, normalize_rows, normalize,
+                     NormalizeOptions({1, 2}));
+}
+
+TEST(FixedKernel, Lrn) {
+    LrnOptions options(5);
+    options.alpha = 0.5;
+    expect_agreement({SYLVITE_F32, {2, 7, 5, 5}, false, 2e-6}, lrn_planes, lrn, options);
+    options.size = 4;
+    options.lead = 2;
+    options.beta = 0.6;
+    options.k = 2;
+    expect_agreement({SYLVITE_F32, {1, 21, 2, 3}, true, 2e-6}, lrn_pixels, lrn, options);
+}
+
+TEST(FixedKernel, Pow) {
+    expect_agreement({SYLVITE_F32, {3}}, pow_pairs,
+                     [](const Tensor &x, const Tensor &y, const Tensor &out) { pow(x, y, out); });
+    expect_agreement(
+        {SYLVITE_F16, {77}}, [](Data x, Data, Data out) { pow_gamma(x, out); },
+        [](const Tensor &x, const Tensor &, const Tensor &out) { pow(x, 2.2, out); });
+}
+
+TEST(FixedKernel, Bf16) {
+    ToBf16Options options;
+    options.rounding = SYLVITE_ROUND_TRUNCATE;
+    expect_agreement({SYLVITE_F64, {7, 11}, false, 0, SYLVITE_BF16}, truncate_doubles, to_bf16,
+                     options);
+    expect_agreement(
+        {SYLVITE_F32, {77}, false, 0, SYLVITE_BF16}, add_floats,
+        [](const Tensor &x, const Tensor &y, const Tensor &out) { add_to_bf16(x, y, out); });
+    expect_agreement(
+        {SYLVITE_BF16, {77}, false, 0, SYLVITE_F32},
+        [](Data x, Data, Data out) { widen_halves(x, out); },
+        [](const Tensor &x, const Tensor &, const Tensor &out) { from_bf16(x, out); });
+}
+
+}  // namespace
+}  // namespace sylvite::testing
