@@ -1,0 +1,1 @@
+"""Searches the schedules' knobs for one machine and writes a profile."""

@@ -1,0 +1,119 @@
+"""./dev tune"""
+
+import argparse
+import math
+import os
+import signal
+import sys
+from pathlib import Path
+
+from . import profiles, report, search, workloads
+from .build import REGISTER_BYTES, Build
+from .errors import TuneError
+from .plan import Plan
+from .session import OutOfTime, Session
+from .trials import Journal
+
+
+def _seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError("must be a positive number of seconds")
+    return float(text)
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="./dev tune", description="Find the fastest knobs for a CPU. See docs/tuning.md."
+    )
+    add = parser.add_argument
+    add("-o", "--output", type=Path, metavar="PROFILE.json", help="the profile to write or update")
+    add("--op", action="append", default=[], choices=workloads.OPERATIONS, help="default: all")
+    add("--budget", type=_seconds, default=300, metavar="SECONDS", help="default: 300")
+    add("--type", help="the element type, such as u8, bf16 or f32")
+    add("--shape", help="such as 1,116,28,28; tunes for this one call")
+    add("--layout", choices=["row_major", "channels_last"])
+    add("--param", action="append", default=[], metavar="NAME=VALUE", help="such as groups=2")
+    add("--isa", choices=list(REGISTER_BYTES), help="default: this machine's best variant")
+    add("--start", type=Path, metavar="PROFILE.json", help="knobs to begin from")
+    add("--no-autoschedulers", action="store_true", help="spend the whole budget on the knobs")
+    remote = parser.add_argument_group("tuning for another machine")
+    one_way = remote.add_mutually_exclusive_group()
+    one_way.add_argument("--export", type=Path, metavar="FOLDER", help="compile, but time nothing")
+    one_way.add_argument(
+        "--import", dest="import_", type=Path, metavar="FOLDER", help="its results"
+    )
+    remote.add_argument("--target-build", type=Path, metavar="FOLDER", help="a cross build's tree")
+    arguments = parser.parse_args()
+    if (arguments.output is None) == (arguments.export is None):
+        parser.error("give either -o or --export")
+    if arguments.target_build and not (arguments.export and arguments.isa):
+        parser.error("--target-build needs --export and --isa")
+    return arguments
+
+
+def _publish(folder: Path, output: Path) -> None:
+    plan = Plan.load(folder)
+    if not (folder / "machine.txt").exists():
+        raise TuneError(f"{folder} has no results; run its run.sh on the machine to tune for")
+    journal = Journal(folder / "results.txt")
+    machine = (folder / "machine.txt").read_text().strip().partition(" ")[2]
+    profiles.update(
+        output, plan.isa, {"machine": machine, **plan.versions}, plan.tuned_knobs(journal)
+    )
+    print(report.write(folder, plan, journal, machine))
+    print(f"Wrote {output} and {folder / 'report.md'}")
+
+
+def _open_session(arguments: argparse.Namespace) -> Session:
+    default_build = Path(__file__).parents[3] / "build/release"
+    host = Build(Path(os.environ.get("SYLVITE_BUILD_DIR", default_build)))
+    target = Build(arguments.target_build, host) if arguments.target_build else host
+    isa = arguments.isa or host.ask("machine", "best").split()[0]
+    target.kernels(isa)
+    plan = Plan.make(
+        host,
+        target,
+        isa,
+        "" if arguments.export else host.ask("machine", isa),
+        workloads.choose(
+            arguments.op, arguments.type, arguments.shape, arguments.layout, arguments.param
+        ),
+        profiles.read(arguments.start, isa) if arguments.start else {},
+    )
+    folder = arguments.export or arguments.output.with_suffix(".tuning")
+    return Session(folder, plan, target, arguments.budget)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    if arguments.output:
+        profiles.load_for_update(arguments.output)
+    if arguments.import_:
+        _publish(arguments.import_, arguments.output)
+        return 0
+    session = _open_session(arguments)
+    status = 0
+    try:
+        search.run(session, not arguments.no_autoschedulers)
+        session.say("every candidate is done")
+    except OutOfTime:
+        session.say("the budget is spent; the same command continues from here")
+    except KeyboardInterrupt:
+        session.say("interrupted; the same command continues from here")
+        status = 128 + signal.SIGINT
+    if session.exporting:
+        print(f"Copy {arguments.export} to the machine, run its run.sh, and --import it.")
+    else:
+        _publish(session.folder, arguments.output)
+    return status
+
+
+def main() -> int:
+    try:
+        return _run(_parse_arguments())
+    except (TuneError, OSError) as error:
+        print(f"tune: {error}", file=sys.stderr)
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

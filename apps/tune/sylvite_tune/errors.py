@@ -1,0 +1,2 @@
+class TuneError(Exception):
+    """Ends the run with one line for the user."""

@@ -1,0 +1,103 @@
+"""What a run tunes, and what its trials have shown."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+from .build import Build
+from .errors import TuneError
+from .profiles import Knobs
+from .trials import Journal, confirmed_ratios
+from .workloads import Workload
+
+
+def candidate_name(kernel: str, knobs: Knobs) -> str:
+    return ",".join([kernel, *(f"{knob}={value}" for knob, value in sorted(knobs.items()))])
+
+
+def whole_name(workload: int, schedule: str) -> str:
+    return f"whole,{workload},{schedule}"
+
+
+@dataclass(frozen=True)
+class Winner:
+    knobs: Knobs
+    ratios: dict[str, float]  # By workload.
+
+    @property
+    def ratio(self) -> float:
+        return geometric_mean(self.ratios.values())
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Two runs with equal plans may share their results."""
+
+    isa: str
+    machine: str  # Empty in an export, whose run.sh finds it out.
+    versions: dict[str, str]
+    build_digest: str
+    workloads: list[str]
+    workloads_of: dict[str, list[str]]  # For each kernel to tune.
+    start: dict[str, Knobs]  # The incumbent's knobs, for each kernel to tune.
+    restarted: list[str]  # The kernels whose incumbent is not the build's own.
+
+    @staticmethod
+    def make(
+        host: Build,
+        target: Build,
+        isa: str,
+        machine: str,
+        workloads: list[Workload],
+        start: dict[str, Knobs],
+    ) -> "Plan":
+        """The host's runner finds which kernels the workloads call, on the target's behalf."""
+        kernels = target.kernels(isa)
+        general_form = {k.name: k.form_of or k.name for k in host.all_kernels}
+        workloads_of: dict[str, list[str]] = {}
+        for workload in workloads:
+            used = {general_form[name] for name in host.kernels_used_by(workload)}
+            for kernel in kernels.values():
+                if (kernel.form_of or kernel.name) in used:
+                    workloads_of.setdefault(kernel.name, []).append(str(workload))
+        code = target.runner.read_bytes() + target.kernel_library.read_bytes()
+        return Plan(
+            isa,
+            machine,
+            target.versions,
+            hashlib.sha256(code).hexdigest(),
+            [str(workload) for workload in workloads],
+            workloads_of,
+            {name: kernels[name].knobs_with(start.get(name, {})) for name in workloads_of},
+            [name for name in workloads_of if name in start],
+        )
+
+    @staticmethod
+    def load(folder: Path) -> "Plan":
+        try:
+            return Plan(**json.loads((folder / "plan.json").read_text()))
+        except (OSError, ValueError, TypeError) as error:
+            raise TuneError(f"{folder} is not a folder that this tuner wrote: {error}") from error
+
+    def save(self, folder: Path) -> None:
+        (folder / "plan.json").write_text(json.dumps(asdict(self), indent=2) + "\n")
+
+    def winner(self, journal: Journal, kernel: str) -> Winner | None:
+        """The fastest candidate that beat the incumbent in all of its trials."""
+        winners = []
+        for name, trials in journal.trials.items():
+            its_kernel, *settings = name.split(",")
+            if its_kernel == kernel and (ratios := confirmed_ratios(trials)):
+                knobs = {knob: int(value) for knob, value in (s.split("=") for s in settings)}
+                winners.append(
+                    Winner(knobs, dict(zip(self.workloads_of[kernel], ratios, strict=True)))
+                )
+        return min(winners, key=lambda winner: winner.ratio, default=None)
+
+    def tuned_knobs(self, journal: Journal) -> dict[str, Knobs]:
+        """What a build must be told: the winners, and starting points that stayed unbeaten."""
+        winners = {kernel: self.winner(journal, kernel) for kernel in self.start}
+        kept = {kernel: self.start[kernel] for kernel in self.restarted}
+        return kept | {kernel: winner.knobs for kernel, winner in winners.items() if winner}

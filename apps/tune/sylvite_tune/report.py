@@ -1,0 +1,123 @@
+"""report.md and its plot."""
+
+import importlib
+import math
+from collections import Counter
+from pathlib import Path
+from statistics import median
+
+from .build import AUTOSCHEDULERS, HAND_SCHEDULE
+from .plan import Plan, whole_name
+from .profiles import Knobs
+from .trials import Journal
+
+# A speed relative to the incumbent's, or why there is none.
+Cell = float | str
+COLUMNS = ["Tuned", "Fixed shape", *AUTOSCHEDULERS]
+
+
+def _whole_cell(journal: Journal, index: int, schedule: str) -> Cell:
+    trials, by_hand = (journal.trials[whole_name(index, s)] for s in (schedule, HAND_SCHEDULE))
+    if not trials:
+        return "not tried"
+    if not trials[0].timings:
+        return trials[0].outcome
+    if not trials[0].as_library and trials[0].digest not in (trial.digest for trial in by_hand):
+        return "different bits"
+    return 1 / trials[0].ratio
+
+
+def _speeds(plan: Plan, journal: Journal) -> dict[str, list[Cell]]:
+    winners = [winner for kernel in plan.start if (winner := plan.winner(journal, kernel))]
+    return {
+        workload: [
+            # Each winner saves a share of the incumbent's time, and the savings add.
+            1 / max(1 - math.fsum(1 - w.ratios.get(workload, 1) for w in winners), 0.01),
+            *(_whole_cell(journal, index, s) for s in (HAND_SCHEDULE, *AUTOSCHEDULERS)),
+        ]
+        for index, workload in enumerate(plan.workloads)
+    }
+
+
+def _incumbent_time(plan: Plan, journal: Journal, workload: str) -> str:
+    samples = [
+        trial.timings[workloads.index(workload)][0]
+        for name, trials in journal.trials.items()
+        if workload in (workloads := plan.workloads_of.get(name.split(",")[0], []))
+        for trial in trials
+        if trial.timings
+    ]
+    return f"{median(samples) / 1000:.1f}" if samples else ""
+
+
+def _table(heads: list[str], rows: list[list[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in (heads, ["---"] * len(heads), *rows))
+
+
+def _knob_text(knobs: Knobs) -> str:
+    return " ".join(f"{knob}={value}" for knob, value in knobs.items() if value)
+
+
+def _kernel_row(plan: Plan, journal: Journal, kernel: str) -> list[str]:
+    winner = plan.winner(journal, kernel)
+    outcomes = Counter(
+        trials[-1].outcome
+        for name, trials in journal.trials.items()
+        if trials and name.split(",")[0] == kernel
+    )
+    return [
+        kernel,
+        _knob_text(plan.start[kernel]),
+        _knob_text(winner.knobs) if winner else "unchanged",
+        f"{1 / winner.ratio:.2f}" if winner else "",
+        ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()) or "none",
+    ]
+
+
+def _plot(speeds: dict[str, list[Cell]], path: Path) -> None:
+    # Not pyplot, which looks for a display.
+    figure = importlib.import_module("matplotlib.figure").Figure(
+        figsize=(10, 1.6 + 0.32 * len(speeds)), layout="constrained"
+    )
+    axes = figure.subplots()
+    axes.axvline(1, color="#888888", linewidth=1)
+    for column, (label, marker) in enumerate(zip(COLUMNS, "oDs^v", strict=True)):
+        cells = [row[column] for row in speeds.values()]
+        places = [math.nan if isinstance(cell, str) else cell for cell in cells]
+        axes.plot(places, range(len(speeds)), marker, label=label, alpha=0.8)
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter("{x:.3g}")
+    axes.set_xlabel("Speed relative to the incumbent")
+    axes.set_yticks(range(len(speeds)), list(speeds))
+    axes.set_ylim(len(speeds) - 0.5, -0.5)
+    axes.grid(axis="y", color="#eeeeee")
+    figure.legend(loc="outside upper center", ncols=len(COLUMNS), frameon=False)
+    figure.savefig(path)
+
+
+def write(folder: Path, plan: Plan, journal: Journal, machine: str) -> str:
+    """Returns the tables."""
+    speeds = _speeds(plan, journal)
+    workload_rows = [
+        [
+            workload,
+            _incumbent_time(plan, journal, workload),
+            *(cell if isinstance(cell, str) else f"{cell:.2f}" for cell in cells),
+        ]
+        for workload, cells in speeds.items()
+    ]
+    kernel_rows = [_kernel_row(plan, journal, kernel) for kernel in plan.start]
+    tables = (
+        _table(["Workload", "Incumbent, us", *COLUMNS], workload_rows)
+        + "\n"
+        + _table(["Kernel", "Incumbent", "Winner", "Speed", "Candidates"], kernel_rows)
+    )
+    _plot(speeds, folder / "report.svg")
+    (folder / "report.md").write_text(
+        f"# Tuning {plan.isa} on {machine}\n\n"
+        "Speeds are relative to the incumbent, the library as it was when tuning began, on one\n"
+        "thread. Tuned is what the profile gives. Fixed shape is `sylvite_add_kernel`; the\n"
+        "autoschedulers schedule that same algorithm.\n\n"
+        f"![Speeds by workload](report.svg)\n\n{tables}"
+    )
+    return tables

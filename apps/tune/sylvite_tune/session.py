@@ -1,0 +1,157 @@
+"""A folder of compiled candidates with the runner beside them, tried here or exported."""
+
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from .build import Build
+from .errors import TuneError
+from .plan import Plan, candidate_name, whole_name
+from .profiles import Knobs
+from .trials import FASTER, NOT_COMPILED, SAME_CODE, Journal, is_undecided
+from .workloads import Workload
+
+LONGEST_COMPILATION = 120.0
+
+
+class OutOfTime(Exception):
+    """The budget ended. The step that it cut short leaves no record."""
+
+
+class Session:
+    def __init__(self, folder: Path, plan: Plan, build: Build, budget: float) -> None:
+        self.folder = folder.resolve()
+        self.plan = plan
+        self.exporting = not plan.machine
+        self._build = build
+        self._kernels = build.kernels(plan.isa)
+        self._began = time.monotonic()
+        self._budget = budget
+        self._first_with_code: dict[bytes, str] = {}
+        self._prepare_folder()
+        self.journal = Journal(self.folder / "results.txt")
+        incumbents = (candidate_name(kernel, plan.start[kernel]) for kernel in plan.restarted)
+        self._incumbents = ":".join(["./kernels.so", *map(_library, incumbents)])
+
+    def _prepare_folder(self) -> None:
+        if self.folder.exists() and any(self.folder.iterdir()):
+            if Plan.load(self.folder) != self.plan:
+                self.say(
+                    "the workloads, the build or the machine differ from last time; starting anew"
+                )
+                shutil.rmtree(self.folder / "candidates", ignore_errors=True)
+                (self.folder / "results.txt").unlink(missing_ok=True)
+            else:
+                self.say(f"resuming from {self.folder}")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.plan.save(self.folder)
+        (self.folder / "candidates").mkdir(exist_ok=True)
+        shutil.copy(self._build.runner, self.folder)
+        shutil.copy(self._build.kernel_library, self.folder)
+        if self.exporting:
+            shutil.copy(Path(__file__).parents[1] / "run.sh", self.folder)
+            (self.folder / "isa.txt").write_text(self.plan.isa + "\n")
+            (self.folder / "trials.txt").write_text("")
+        else:
+            (self.folder / "machine.txt").write_text(self.plan.machine + "\n")
+
+    def say(self, message: str) -> None:
+        spent = time.monotonic() - self._began
+        print(f"[{spent:4.0f}/{self._budget:.0f} s] {message}", file=sys.stderr)
+
+    def compile_incumbents(self) -> None:
+        for kernel in self.plan.restarted:
+            if self.code_of(kernel, self.plan.start[kernel]) is None:
+                raise TuneError(f"{kernel} does not compile with the knobs of --start")
+
+    def code_of(self, kernel: str, knobs: Knobs) -> bytes | None:
+        """The compiled candidate, or None if it does not compile."""
+        name = candidate_name(kernel, knobs)
+        code = self._compiled(
+            name,
+            lambda path, seconds: self._build.compile_kernel(
+                self._kernels[kernel], knobs, path, seconds
+            ),
+        )
+        if code is not None:
+            self._first_with_code.setdefault(code, name)
+        return code
+
+    def try_knobs(self, kernel: str, knobs: Knobs) -> None:
+        name = candidate_name(kernel, knobs)
+        code = self.code_of(kernel, knobs)
+        if code is None:
+            return
+        if self._first_with_code[code] != name:
+            if not self.journal.trials[name]:
+                self.journal.append(name, SAME_CODE)
+            return
+        best = self.plan.winner(self.journal, kernel)
+        self._try(name, "swap", self.plan.workloads_of[kernel], best.ratio if best else 1)
+
+    def try_whole(self, index: int, schedule: str) -> None:
+        text = self.plan.workloads[index]
+        # The last of a workload's kernels in the table is its most special form.
+        like = [
+            self._kernels[name] for name, texts in self.plan.workloads_of.items() if text in texts
+        ][-1]
+        name = whole_name(index, schedule)
+        code = self._compiled(
+            name,
+            lambda path, seconds: self._build.compile_whole(
+                Workload.parse(text), like, schedule, path, seconds
+            ),
+        )
+        if code is not None:
+            self._try(name, "whole", [text], ratio_to_beat=0)
+
+    def _seconds_left(self) -> float:
+        left = self._began + self._budget - time.monotonic()
+        if left <= 0:
+            raise OutOfTime
+        return left
+
+    def _compiled(self, name: str, make: Callable[[Path, float], None]) -> bytes | None:
+        path = self.folder / _library(name)
+        if not path.exists() and not self.journal.trials[name]:
+            try:
+                make(path, min(self._seconds_left(), LONGEST_COMPILATION))
+            except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+                self._seconds_left()
+                path.with_suffix(".log").write_bytes(error.stderr or b"")
+                self.say(f"{name}: {self.journal.append(name, NOT_COMPILED).outcome}")
+        return path.read_bytes() if path.exists() else None
+
+    def _try(self, name: str, command: str, workloads: list[str], ratio_to_beat: float) -> None:
+        arguments = [command, self.plan.isa, self._incumbents, _library(name), *workloads]
+        if self.exporting:
+            with (self.folder / "trials.txt").open("a") as file:
+                print(name, *arguments, file=file)
+            self.say(f"{name}: compiled")
+            return
+        trials = self.journal.trials[name]
+        while is_undecided(trials) and (not trials or trials[0].ratio < ratio_to_beat):
+            try:
+                result = subprocess.run(
+                    [self.folder / "runner", *arguments],
+                    cwd=self.folder,
+                    capture_output=True,
+                    text=True,
+                    timeout=self._seconds_left(),
+                    check=False,
+                )
+            except subprocess.TimeoutExpired as error:
+                raise OutOfTime from error
+            # A signal is recorded as the shell reports it.
+            status = result.returncode if result.returncode >= 0 else 128 - result.returncode
+            trial = self.journal.append(name, status, result.stdout)
+            speed = f", {1 / trial.ratio:.2f}x" if trial.timings else ""
+            again = "again " if trial.status == FASTER and len(trials) > 1 else ""
+            self.say(f"{name}: {again}{trial.outcome}{speed} {result.stderr.strip()}".strip())
+
+
+def _library(candidate: str) -> str:
+    return f"./candidates/{candidate}.so"
