@@ -48,9 +48,16 @@ bool follows_pair_by_pair(const Modes &modes, Range range, Trend trend) {
 
 template <class Index, class Count>
 size_t run_starts(const Modes &modes, Count mode_count, Range range, uint32_t *starts) {
+    // Where duplicates are rare, the last mode alone tells most neighbours apart.
+    const Plane last = modes.columns[mode_count - 1].from(range.begin);
     size_t found = 0;
-    starts[found++] = 0;
-    for (size_t i = 1; i < range.count; ++i) {
+    do {
+        prefetch_ahead(last, found);
+        starts[found] = static_cast<uint32_t>(found);
+        ++found;
+    } while (found < range.count &&
+             load_index<Index>(last, found) != load_index<Index>(last, found - 1));
+    for (size_t i = found; i < range.count; ++i) {
         uint64_t difference = 0;
         for (size_t m = 0; m < mode_count; ++m) {
             difference |=
