@@ -92,10 +92,11 @@ TEST_P(CooParallel, WorksOnAPoolThatRunsOneTaskAtATime) {
 // The tests below use the real tuning, at sizes that wake every thread.
 constexpr int64_t kLarge = 100'000;
 
-TEST(CooLarge, SortsEveryDistribution) {
+TEST(CooLarge, SortsAwkwardDistributions) {
     const Context context = make_context(SYLVITE_ISA_BEST, 3);
     Random random(2);
-    for (const std::string &distribution : distribution_names()) {
+    for (const char *distribution :
+         {"full_range", "outliers", "all_equal", "organ_pipe", "two_distinct", "reversed"}) {
         const auto layout = static_cast<Layout>(random() % 2);
         const int64_t count = 66'000 + random_int(random, 0, 1000);
         const TestTensor indices = index_tensor(

@@ -138,8 +138,9 @@ def _prepare_coalesce(rank: int, count: int) -> Work:
         )
 
     def torch(_: Setup) -> Runner:
+        peers.module("torch").sparse.check_sparse_tensor_invariants.disable()
         tensor = peers.module("torch").sparse_coo_tensor(
-            peers.to_torch(original[0].T), peers.to_torch(values), shape, check_invariants=False
+            peers.to_torch(original[0].T), peers.to_torch(values), shape
         )
         latest = [tensor]
 
