@@ -21,6 +21,11 @@ set(sylvite_common_features strict_float no_asserts no_bounds_query)
 if(CMAKE_OSX_SYSROOT MATCHES "[Ss]imulator")
     list(APPEND sylvite_common_features simulator)
 endif()
+# Android reserves x18 for its shadow call stack, but Halide tells LLVM that the system is Linux.
+if(Halide_CMAKE_TARGET STREQUAL "arm-64-android")
+    set_property(DIRECTORY PROPERTY RULE_LAUNCH_CUSTOM
+                 "\"${CMAKE_COMMAND}\" -E env HL_LLVM_ARGS=-reserve-regs-for-regalloc=X18")
+endif()
 add_library(sylvite_no_halide_runtime INTERFACE)
 
 set(sylvite_kernel_dir "${CMAKE_CURRENT_BINARY_DIR}")
@@ -73,8 +78,10 @@ function(sylvite_kernel operation name)
     if(Halide_CMAKE_TARGET MATCHES "^arm-64" AND "format=f16" IN_LIST row_PARAMS)
         set(sylvite_features_neon arm_fp16)
     endif()
-    # 32-bit NEON flushes subnormals, so there all arithmetic is scalar, in narrow loops.
-    if(Halide_CMAKE_TARGET MATCHES "^arm-32" AND NOT name MATCHES "^(shuffle|to_bf16|from_bf16)")
+    # 32-bit NEON flushes subnormals, so there all arithmetic is scalar, in narrow loops. So is
+    # 64-bit data, on whose interleaved stores LLVM crashes.
+    if(Halide_CMAKE_TARGET MATCHES "^arm-32"
+       AND (name MATCHES "64" OR NOT name MATCHES "^(shuffle|to_bf16|from_bf16)"))
         set(sylvite_features_neon no_neon)
         set(row_KNOBS_neon unroll=1 vector_bytes=8)
     endif()

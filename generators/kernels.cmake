@@ -48,28 +48,35 @@ endforeach()
 sylvite_kernel(shuffle shuffle_lanes_8_vbmi GENERATOR shuffle_lanes PARAMS bits=8
                VBMI_FORM_OF shuffle_lanes_8 ${streaming})
 
+# Two NEON registers at a time keep an in-order core busy. Short sums stay at one, because on two
+# LLVM takes windows of 4 apart lane by lane.
+set(paired KNOBS_neon vector_bytes=32)
+set(columns_knobs ${paired})
 foreach(format IN ITEMS f16 bf16 f32 f64)
     foreach(method IN ITEMS short columns rows)
         sylvite_kernel(sqsum sqsum_${method}_${format} GENERATOR window_sum
-                       PARAMS method=${method} format=${format} square=true ${streaming})
+                       PARAMS method=${method} format=${format} square=true ${streaming}
+                       ${${method}_knobs})
         sylvite_kernel(sqsum sum_${method}_${format} GENERATOR window_sum
-                       PARAMS method=${method} format=${format} square=false ${streaming})
+                       PARAMS method=${method} format=${format} square=false ${streaming}
+                       ${${method}_knobs})
     endforeach()
 endforeach()
 foreach(format IN ITEMS f16 bf16)
     sylvite_kernel(normalize rescale_${format} GENERATOR rescale PARAMS format=${format}
-                   ${streaming})
+                   ${streaming} ${paired})
 endforeach()
 foreach(format IN ITEMS f32 f64)
     sylvite_kernel(normalize rescale_${format} GENERATOR rescale PARAMS format=${format}
-                   ${streaming} KNOBS_avx2 unroll=2)
+                   ${streaming} KNOBS_avx2 unroll=2 ${paired})
     sylvite_kernel(normalize normalize_factor_${format} GENERATOR normalize_factor
                    PARAMS format=${format})
-    sylvite_kernel(normalize lrn_base_${format} GENERATOR lrn_base PARAMS format=${format})
+    sylvite_kernel(normalize lrn_base_${format} GENERATOR lrn_base PARAMS format=${format}
+                   ${paired})
 endforeach()
 foreach(format IN ITEMS f16 bf16 f32)
     sylvite_kernel(normalize lrn_three_quarters_${format} GENERATOR lrn_three_quarters
-                   PARAMS format=${format} ${streaming})
+                   PARAMS format=${format} ${streaming} ${paired})
     sylvite_kernel(normalize lrn_fused_${format} GENERATOR lrn_fused PARAMS format=${format}
-                   ${streaming} unroll=2 KNOBS_avx2 unroll=4)
+                   ${streaming} unroll=2 KNOBS_avx2 unroll=4 ${paired})
 endforeach()

@@ -4,7 +4,7 @@ if(SYLVITE_GTEST_SOURCES)
     block()
         set(BUILD_GMOCK OFF CACHE BOOL "")
         set(INSTALL_GTEST OFF CACHE BOOL "")
-        set(CMAKE_CXX_FLAGS_RELEASE -O0)
+        set(CMAKE_CXX_FLAGS_RELEASE "-O0 -Wno-psabi")
         set(CMAKE_POLICY_VERSION_MINIMUM 3.10)
         add_subdirectory("${SYLVITE_GTEST_SOURCES}" googletest EXCLUDE_FROM_ALL SYSTEM)
     endblock()
@@ -20,6 +20,10 @@ target_include_directories(sylvite_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/
 target_link_libraries(sylvite_test_support PUBLIC sylvite sylvite_warnings GTest::gtest_main)
 # References must not be contracted into FMAs, and tests compile twice as fast at -O1.
 target_compile_options(sylvite_test_support PUBLIC -O1 -ffp-contract=off)
+
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    target_compile_definitions(sylvite_test_support PUBLIC SYLVITE_EMULATED)
+endif()
 
 add_custom_target(threaded_tests)
 

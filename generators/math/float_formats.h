@@ -49,12 +49,11 @@ inline Expr magnitude_bits(const Expr &bits) {
 }
 
 // One float comparison on the CPU, which strict_float preserves; a GPU's driver may assume that
-// there are no NaNs, and with ARMFp16 LLVM would compare in f16, which Armv8.0 cannot.
-// Halide::is_nan takes time exponential in the depth of shared subexpressions.
+// there are no NaNs. Halide::is_nan takes time exponential in the depth of shared subexpressions.
 inline Expr is_nan_f32(const Target &target, const Expr &value) {
     const Expr &itself = value;
-    const bool on_bits = target.has_gpu_feature() || target.has_feature(Target::ARMFp16);
-    return on_bits ? magnitude_bits(f32_bits(value)) > 0x7F800000 : value != itself;
+    return target.has_gpu_feature() ? magnitude_bits(f32_bits(value)) > 0x7F800000
+                                    : value != itself;
 }
 
 inline bool has_f16_conversions(const Target &target) {
@@ -81,7 +80,11 @@ inline Expr f32_to_bf16(const Target &target, const Expr &value,
 
 inline Expr f16_to_f32(const Target &target, const Expr &bits) {
     if (has_f16_conversions(target)) {
-        return Halide::cast<float>(Halide::reinterpret(Halide::Float(16), bits));
+        const Expr value = Halide::cast<float>(Halide::reinterpret(Halide::Float(16), bits));
+        // The mask changes no bit. It keeps LLVM from moving what follows back into f16
+        // instructions, which Armv8.0 lacks.
+        return target.arch == Target::ARM ? f32_from_bits(f32_bits(value) & u32(0xFFFFE000))
+                                          : value;
     }
     const Expr wide = Halide::cast<uint32_t>(bits);
     const Expr magnitude = wide & u32(0x7FFF);

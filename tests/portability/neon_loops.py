@@ -21,8 +21,9 @@ def output_of(*command, **options):
 
 
 def instructions(path):
-    """By address. One that Armv8.0 lacks reads "<unknown>"."""
-    listing = output_of("llvm-objdump", "-d", "--no-show-raw-insn", "--mattr=-all,-fullfp16", path)
+    """The kernel's, by address. One that Armv8.0 lacks reads "<unknown>"."""
+    options = "--no-show-raw-insn", "--mcpu=cortex-a53", f"--disassemble-symbols={path.stem}"
+    listing = output_of("llvm-objdump", *options, path)
     found = re.findall(r"^ *([0-9a-f]+): *\t([^/;\n]*)", listing, re.MULTILINE)
     return {int(address, 16): text.replace("\t", " ").strip() for address, text in found}
 

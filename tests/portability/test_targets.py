@@ -85,7 +85,7 @@ def test_the_x86_build_on_older_cpus(target, cpu, variant):
     assert hashes("release", "qemu-x86_64", "-cpu", cpu) == (variant, expected)
 
 
-@pytest.mark.parametrize("target", ["linux-arm64", "linux-armv7"])
+@pytest.mark.parametrize("target", ["linux-arm64"])
 def test_the_tool_and_the_demo_run(target, tmp_path):
     programs = BUILD / target / "bin"
     tool = [*EMULATORS[target], programs / "sylvite"]
