@@ -1,10 +1,11 @@
 // The loop that keeps Python out of the timings, and the copy that kernels are measured against.
-#include <omp.h>
-
 #include <cstdint>
 #include <cstring>
 
 extern "C" {
+
+// From omp.h, which clang-tidy does not ship.
+void omp_set_num_threads(int threads);
 
 // The x86-64 and Arm64 calling conventions assign integer and floating-point arguments
 // independently and ignore extra ones, so this one type can call any function of at most eight

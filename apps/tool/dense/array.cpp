@@ -19,7 +19,8 @@ constexpr size_t kBytesPerStep = size_t{1} << 22;
 
 template <class Word> void swap_each(char *data, size_t size, Word (*reversed)(Word)) {
     auto *words = reinterpret_cast<Word *>(data);
-    std::transform(words, words + size / sizeof(Word), words, reversed);
+    const size_t count = size / sizeof(Word);
+    std::transform(words, words + count, words, reversed);
 }
 
 size_t allocatable_size(const NpyLayout &layout) {

@@ -61,7 +61,7 @@ def _operands(inputs: str, dtype: np.dtype[np.generic], count: int) -> tuple[Arr
 def _worst_ulp(x: Array, y: Array) -> Callable[[Array], float]:
     """Over SMALL elements from the first to the last, against the C library's long double."""
     chosen = np.linspace(0, x.size - 1, SMALL).astype(np.intp)
-    limits = ml_dtypes.finfo(x.dtype)
+    limits = ml_dtypes.finfo(x.dtype)  # type: ignore[no-untyped-call]
 
     def widened(array: Array) -> Array:
         return np.broadcast_to(array, x.shape)[chosen].astype(np.float64).astype(np.longdouble)
