@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "generators/pow_magnitude.h"
 
@@ -149,17 +150,18 @@ inline Expr steered_bits(const Target &target, const PowKind &kind, const Expr &
                   general_magnitude(target, kind.precision, x, exponent) | overlay);
 }
 
-// From the bits of an f32 or f64 to a stored element. All bits set stay so, and become so where a
-// 16-bit rounding is in doubt: the f32 is less than one of its ULP from the truth.
+// From the bits of an f32 or f64 to a stored element. Gives the mark where a correct
+// rounding to 16 bits is in doubt: the f32 is less than one of its ULP from the truth.
 inline Expr to_stored(const Target &target, const Precision &precision, const Expr &bits) {
     const Arithmetic in(target, arithmetic_type(precision.format));
     if (!precision.is_narrow()) {
         return in.from_bits(bits);
     }
+    // Where a tie goes does not matter here.
     const auto round = [&](const Expr &word) {
         return precision.format == Format::kF16
                    ? f32_to_f16(target, in.from_bits(word))
-                   : Halide::cast<uint16_t>((min(word, u32(0xFFFF0000)) + u32(0x8000)) >> 16);
+                   : Halide::cast<uint16_t>((word + u32(0x7FFF)) >> 16);
     };
     if (!precision.rounds_correctly()) {
         return round(bits);
@@ -174,8 +176,8 @@ inline Expr operand(const Target &target, Format format, const Expr &stored) {
     return stored.type().is_int() ? stored : widen(target, format, stored);
 }
 
-// From stored elements to a stored element. With kHigh, all bits set in a format narrower than
-// f64 ask for settled_power().
+// From stored elements to a stored element. With kHigh, the mark in a format narrower than f64
+// asks for settled_power().
 inline Expr power(const Target &target, PowFunction function, Format format, Accuracy accuracy,
                   const Expr &stored_x, const Expr &stored_y) {
     const PowKind kind = {function, {format, accuracy}};
@@ -187,7 +189,7 @@ inline Expr power(const Target &target, PowFunction function, Format format, Acc
 }
 
 struct PowSteps {
-    Func steering;  // What the operands alone decide.
+    std::vector<Func> preparations;  // Short steps from the operands alone.
     Func out;
     Var i;
 };
@@ -199,31 +201,12 @@ inline PowSteps general_power(const Target &target, const PowKind &kind, const V
     const Expr x = operand(target, format, stored_x);
     const Expr y = operand(target, format, stored_y);
     const Steering steering = steer({target, x.type()}, kind, x, y);
-    PowSteps steps = {Func("steering"), Func("power"), i};
-    steps.steering(i) = {steering.exponent, steering.overlay};
-    const Steering stored = {steps.steering(i)[0], steps.steering(i)[1]};
-    steps.out(i) = to_stored(target, kind.precision, steered_bits(target, kind, x, y, stored));
-    return steps;
-}
-
-// pow in two thirds of the instructions, for a normal base of either sign and a normal result.
-// Each element has either the bits that power() gives it, or all bits set.
-inline PowSteps ordinary_power(const Target &target, const Precision &precision, const Var &i,
-                               const Expr &stored_x, const Expr &stored_y) {
-    const Arithmetic in(target, arithmetic_type(precision.format));
-    const Expr x = widen(target, precision.format, stored_x);
-    const Expr y = widen(target, precision.format, stored_y);
-    // As in parity_of(), but no exponent past the integer binade counts as an integer.
-    const Expr binade = in.real(in.integer_binade());
-    const Expr size = in.from_bits(in.magnitude(y));
-    const Expr lifted = min(size, binade) + binade;
-    const Expr all_if_negative = in.word(0) - (in.bits(x) >> (in.width - 1));
-    PowSteps steps = {Func("steering"), Func("power"), i};
-    steps.steering(i) = select(lifted - binade == size,
-                               in.bits(x) & (in.bits(lifted) << (in.width - 1)), all_if_negative);
-    steps.out(i) = to_stored(target, precision,
-                             ordinary_magnitude(target, precision, x, y) | steps.steering(i));
-    return steps;
+    Func steered("steered");
+    steered(i) = {steering.exponent, steering.overlay};
+    Func out("power");
+    out(i) = to_stored(target, kind.precision,
+                       steered_bits(target, kind, x, y, {steered(i)[0], steered(i)[1]}));
+    return {{steered}, out, i};
 }
 
 // x^2, x^(1/2), 1/x and x itself, with pow's special cases. Each is one correctly rounded

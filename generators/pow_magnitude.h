@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "generators/math/coefficients.h"
 #include "generators/math/exp2.h"
@@ -15,14 +16,15 @@ namespace sylvite::algorithms {
 
 enum class Accuracy : uint8_t { kDefault, kFast, kHigh };
 
-// Up to here in size, an exponent gets by with a cheaper logarithm.
-inline constexpr double kModestExponent = 4;
+// Stands for a result that a kernel leaves to another: a NaN that no real result resembles, and
+// whose top 13 bits stay set when it is rounded to a 16-bit format.
+inline uint64_t mark_of(const Encoding &format) { return uint64_t{0xFFFF} << (format.width - 16); }
 
 // The result that is wanted. kFast is for f32 only.
 struct Precision {
     Format format;
     Accuracy accuracy;
-    bool modest_exponent = false;  // A promise, which f32 and f64 at kDefault make use of.
+    bool modest_exponent = false;  // A promise that 1/2 <= |y| <= 4, for f32 and f64 at kDefault.
 
     [[nodiscard]] bool is_narrow() const { return encoding_of(format).width == 16; }
     [[nodiscard]] bool rounds_correctly() const {
@@ -62,12 +64,50 @@ inline PairedSeries paired_series(const Precision &precision) {
 inline Exponential paired_power(const Arithmetic &in, const Factored &x, const Pair &y,
                                 const PairedSeries &series) {
     const Pair log = log2_as_pair(in, x, series.log2, series.slope);
-    Pair z = in.product(y.hi, log.hi);
-    if (y.lo.defined()) {
-        z.lo = in.multiply_add(y.lo, log.hi, z.lo);
+    Rounded n;
+    Pair rest;
+    if (in.width == 32) {
+        // Rounding the rest saves two instructions.
+        n = round_product(in, in, y.hi, log.hi);
+        rest = {in.fma(y.hi, log.hi, in.negated(n.integer)), y.hi * log.lo};
+    } else {
+        const Pair z = in.product(y.hi, log.hi);
+        n = round_exponent(in, in, z.hi);
+        rest = {z.hi - n.integer, in.multiply_add(y.hi, log.lo, z.lo)};
     }
-    z.lo = in.multiply_add(y.hi, log.lo, z.lo);
-    return exp2_of_pair(in, z, series.exp2);
+    if (y.lo.defined()) {
+        rest.lo = in.multiply_add(y.lo, log.hi, rest.lo);
+    }
+    return exp2_as_pair(in, n, rest, series.exp2);
+}
+
+// For 1/2 <= |y| <= 4. The logarithm needs fewer bits, and is never formed: y times x's exponent,
+// less n, is exact for such y, and the series is multiplied by y in advance, which for a scalar
+// happens outside the loop.
+inline Exponential modest_power(const Arithmetic &in, const Factored &x, const Expr &y,
+                                const PairedSeries &series) {
+    const bool shifted = x.shifted_exponent.defined();
+    const double unit = shifted ? in.integer_binade() : 1;
+    const Expr &exponent = shifted ? x.shifted_exponent : x.exponent;
+    const Expr y_per_unit = y * in.real(1 / unit);
+    const auto [s, remainder] = quotient_of(in, x);
+    const std::vector<double> &terms = series.log2.hi;
+
+    const Expr square = s * s;
+    Expr tail = y * in.real(terms.back());
+    for (size_t k = terms.size() - 2; k > 0; --k) {
+        tail = in.multiply_add(tail, square, y * in.real(terms[k]));
+    }
+    const Pair first = in.product(y, in.real(terms[0]));
+    tail = in.multiply_add(tail, square, in.multiply_add(y, in.real(series.log2.lo[0]), first.lo));
+    const Expr slope = y * in.real(series.slope.hi[0]);
+    const Expr small =
+        in.multiply_add(remainder, in.multiply_add(in.negated(s), slope, slope), s * tail);
+
+    const Rounded n =
+        round_product(in, in, y_per_unit, in.multiply_add(s, in.real(terms[0] * unit), exponent));
+    const Expr large = in.fma(first.hi, s, in.fma(y_per_unit, exponent, in.negated(n.integer)));
+    return exp2_as_pair(in, n, {large, small}, series.exp2);
 }
 
 // In plain f32. The logarithm is within 2.5 * 2^-24 relatively, which is 222 ULP of f32 at
@@ -87,19 +127,19 @@ inline Exponential wide_power(const Arithmetic &in, const Factored &x, const Exp
                            coefficients::kExp2Wide);
 }
 
-// Drops the 29 bits that wide_power() has beyond an f32. Sets all bits instead if twice its error
+// Drops the 29 bits that wide_power() has beyond an f32. Gives the mark instead if twice its error
 // reaches a midpoint, and with that its rounding is in doubt.
 inline Expr wide_to_f32_bits(const Arithmetic &in, const Expr &bits) {
     constexpr uint64_t kStep = uint64_t{1} << 29;
     constexpr uint64_t kTolerance = uint64_t{1} << 16;
     const Expr raised = bits + in.word((kStep / 2) + kTolerance);
     return select((raised & in.word(kStep - (2 * kTolerance))) == in.word(0),
-                  in.word(in.all_ones()), raised >> 29);
+                  in.word(mark_of(encoding_of(Format::kF32))), raised >> 29);
 }
 
 // A correctly rounded result is the same however it was found.
 inline Arithmetic power_arithmetic(const Target &target, const Precision &precision) {
-    const bool may_differ = precision.rounds_correctly() || precision.accuracy == Accuracy::kFast;
+    const bool may_differ = precision.needs_f64() || precision.accuracy == Accuracy::kFast;
     return {target, precision.needs_f64() ? Halide::Float(64) : arithmetic_type(precision.format),
             may_differ ? Bits::kMayDiffer : Bits::kSameEverywhere};
 }
@@ -109,33 +149,15 @@ inline Exponential power_at(const Arithmetic &in, const Precision &precision, co
     if (precision.needs_f64()) {
         return wide_power(in, x, y.hi);
     }
-    return precision.is_narrow() && !precision.rounds_correctly()
-               ? short_power(in, x, y.hi)
-               : paired_power(in, x, y, paired_series(precision));
-}
-
-// The next three give the bits of |x|^y in the type of x, which is f32 for the 16-bit formats.
-
-// All bits are set unless x and the result are well inside the normal range;
-// elsewhere the bits are those of general_magnitude().
-inline Expr ordinary_magnitude(const Target &target, const Precision &precision, const Expr &x,
-                               const Expr &y) {
-    const Arithmetic in = power_arithmetic(target, precision);
-    const Arithmetic out(target, x.type(), Bits::kMayDiffer);
-    const Factored base = factor_normal(out, out.magnitude(x));
-    const Exponential power = power_at(in, precision, base, {y, {}});
-    const Expr limit = out.real(out.bias() - 2);
-    const Expr none = out.word(out.all_ones());
-    if (precision.needs_f64()) {
-        // A bound on both exponents, which is cheaper in f32 than a test of z in f64.
-        const Expr most_log = abs(base.exponent) + out.real(0.5);
-        return select(out.multiply_add(most_log, abs(y), most_log) < limit,
-                      Halide::cast<uint32_t>(wide_to_f32_bits(in, normal_bits(in, power))), none);
+    if (precision.accuracy == Accuracy::kFast ||
+        (precision.is_narrow() && !precision.rounds_correctly())) {
+        return short_power(in, x, y.hi);
     }
-    // A circle tests both exponents in three instructions, and a NaN is outside it.
-    const Expr squares = out.multiply_add(power.z, power.z, base.exponent * base.exponent);
-    return select(squares < limit * limit, normal_bits(in, power), none);
+    return precision.modest_exponent ? modest_power(in, x, y.hi, paired_series(precision))
+                                     : paired_power(in, x, y, paired_series(precision));
 }
+
+// The next two give the bits of |x|^y in the type of x, which is f32 for the 16-bit formats.
 
 // For any x and finite y. Zero, infinity and NaN for x count as huge or tiny numbers, and y = 0
 // gives exactly 1.
@@ -147,7 +169,7 @@ inline Expr general_magnitude(const Target &target, const Precision &precision, 
     if (precision.format == Format::kF16) {
         // Its whole range, and more, is normal in f32.
         const Exponential power = power_at(in, precision, factor_normal(in, magnitude), y);
-        return saturated(in, power.z, -64, 64, in.infinity(), normal_bits(in, power));
+        return saturated(in, power.n.integer, -64, 64, in.infinity(), normal_bits(in, power));
     }
     const Exponential power = power_at(in, precision, factor(out, magnitude), y);
     const bool round_once = precision.accuracy == Accuracy::kHigh && !precision.rounds_correctly();
@@ -157,7 +179,7 @@ inline Expr general_magnitude(const Target &target, const Precision &precision, 
                           : min(scaled, in.word(in.infinity()));
     const double limit = out.bias() + out.fraction_bits + 8;
     return cast(Halide::UInt(out.width),
-                saturated(in, power.z, -limit, limit, out.infinity(), bits));
+                saturated(in, power.n.integer, -limit, limit, out.infinity(), bits));
 }
 
 // f32 within OpenCL's relaxed domain: x and the result are normal or zero. Close to the ends of
@@ -165,9 +187,10 @@ inline Expr general_magnitude(const Target &target, const Precision &precision, 
 inline Expr relaxed_magnitude(const Target &target, const Expr &x, const Expr &y) {
     constexpr double kSlack = 0x1p-13;
     const Arithmetic in(target, x.type(), Bits::kMayDiffer);
-    const Exponential power = short_power(in, factor_normal(in, in.magnitude(x)), y);
-    return saturated(in, power.z, -126 - kSlack, 128 + kSlack, in.infinity(),
-                     min(normal_bits(in, power), in.word(in.infinity() - 1)));
+    const Factored base = factor_normal(in, in.magnitude(x));
+    const Expr z = y * log2_by_difference(in, base, coefficients::kLog2Short);
+    return saturated(in, z, -126 - kSlack, 128 + kSlack, in.infinity(),
+                     min(normal_bits(in, short_power(in, base, y)), in.word(in.infinity() - 1)));
 }
 
 // The last stage of correct rounding, for x and y that are f32 values held in f64 and a result near
@@ -187,7 +210,7 @@ inline Expr settled_magnitude(const Arithmetic &in, const Expr &x, const Expr &y
     const Expr eighths = y * in.real(8);
     const Expr may_tie = abs(y) < in.real(16) && round_exponent(in, in, eighths).integer == eighths;
     const Expr odd = select(may_tie && abs(sum.lo) < in.real(0x1p-85), sum.hi, rounded_to_odd(sum));
-    return in.bits(odd) + power.scale;
+    return in.bits(odd) + power.n.scale;
 }
 
 }  // namespace sylvite::algorithms

@@ -79,7 +79,7 @@ TEST_P(PowAccuracy, ScalarExponents) {
         const Subject subject = {FloatType(dtype), Function::kPow, true};
         std::vector<Operands> pairs = sample_region(subject.type, Function::kPow, 0, 1, 2000);
         std::vector<uint64_t> exponents;
-        for (const double y : {2.2, -0.75, 4.0, -3.99, -7.0, 1e10}) {
+        for (const double y : {2.2, -0.75, 0.501, 1 / 2.2, 4.0, -3.99, -7.0, 1e10}) {
             exponents.push_back(subject.type.encode(y));
         }
         for (const Operands &special : special_pairs(subject.type, Function::kPow)) {
@@ -106,7 +106,8 @@ TEST_P(PowAccuracy, NeighboursDoNotMatter) {
         const std::vector<Operands> unusual = special_pairs(type, Function::kPow);
         for (const bool scalar : {false, true}) {
             const Subject subject = {type, Function::kPow, scalar};
-            const std::vector<Operands> usual = sample_region(type, Function::kPow, 1, 3, 30001);
+            std::vector<Operands> usual = sample_region(type, Function::kPow, 1, 3, 30001);
+            usual.front().y = type.encode(3);
             for (const Findings &entry : accuracy::start_findings(subject)) {
                 const auto alone = compute(subject, entry.accuracy, usual, context);
                 for (const unsigned one_in : {2, 40, 200, 5000}) {
@@ -124,8 +125,34 @@ TEST_P(PowAccuracy, NeighboursDoNotMatter) {
                     for (size_t i = 0; i < places.size(); ++i) {
                         expected[places[i]] = apart[i + 1];
                     }
-                    ASSERT_TRUE(compute(subject, entry.accuracy, mixed, context) == expected)
-                        << describe(subject, entry) << ", one in " << one_in;
+                    const auto results = compute(subject, entry.accuracy, mixed, context);
+                    const size_t i =
+                        std::mismatch(results.begin(), results.end(), expected.begin()).first -
+                        results.begin();
+                    ASSERT_EQ(i, results.size())
+                        << sylvite_dtype_name(dtype) << std::hex << " " << mixed[i].x << " "
+                        << mixed[i].y << " gave " << results[i] << ", not " << expected[i];
+                }
+            }
+        }
+    }
+}
+
+// Each special pair, alone among positive bases and alone among negative ones, meets the two
+// quick tiers; in a run of special pairs it meets only the last.
+TEST_P(PowAccuracy, EveryTierAgreesOnSpecialPairs) {
+    for (const sylvite_dtype dtype : float_types()) {
+        const Subject subject = {FloatType(dtype), Function::kPow};
+        const std::vector<Operands> unusual = special_pairs(subject.type, Function::kPow);
+        for (const Findings &entry : accuracy::start_findings(subject)) {
+            const auto expected = compute(subject, entry.accuracy, unusual, context);
+            for (const double base : {1.5, -1.5}) {
+                std::vector<Operands> run(192, {subject.type.encode(base), subject.type.encode(3)});
+                for (size_t i = 0; i < unusual.size(); ++i) {
+                    run.back() = unusual[i];
+                    const uint64_t result = compute(subject, entry.accuracy, run, context).back();
+                    ASSERT_EQ(result, expected[i]) << sylvite_dtype_name(dtype) << std::hex << " "
+                                                   << unusual[i].x << " " << unusual[i].y;
                 }
             }
         }

@@ -233,8 +233,8 @@ TEST_P(Pow, LengthsAroundEveryTileBetweenGuardPages) {
 // accuracy, and change with the arithmetic.
 TEST_P(Pow, SameBitsOnEveryCpuAndThreadCount) {
     constexpr int64_t kCount = 60000;
-    const std::vector<uint64_t> digests = {15980317883100504242U, 4789834952523232106U,
-                                           10267977856900812289U, 17552939686591612292U};
+    const std::vector<uint64_t> digests = {15980317883100504242U, 8560903748109640407U,
+                                           11384066954169045224U, 17552939686591612292U};
     for (size_t type = 0; type < float_types().size(); ++type) {
         TestTensor x(float_types()[type], {kCount});
         TestTensor y(x.dtype(), {kCount});

@@ -15,18 +15,18 @@ inline const Polynomial kLog2Short{{0x1.715476p+0, -0x1.715472p-1, 0x1.ec736ep-2
 inline const Polynomial kExp2Short{
     {0x1p+0, 0x1.62e42ap-1, 0x1.ebf9bcp-3, 0x1.c6b6aap-5, 0x1.3cea72p-7, 0x1.5bf472p-10}, {}};
 
-// Relative error 2^-37.8 on [0.0, 0.029438].
+// Relative error 2^-37.6 on [0.0, 0.029438].
 inline const Polynomial kLog2F32{
-    {0x1.715476p+1, 0x1.ec709ep-1, 0x1.27778p-1, 0x1.a58d76p-2, 0x1.5ce9e8p-2},
-    {0x1.4afb78p-25, -0x1.da34ep-26}};
+    {0x1.713fdp+1, 0x1p+0, 0x1.27778cp-1, 0x1.a58882p-2, 0x1.5d3c74p-2},
+    {0x1.4a652cp-11, -0x1.38f63p-5}};
 
 // Relative error 2^-13.1 on [0.0, 0.029438].
 inline const Polynomial kLog2SlopeF32{{0x1.7149eap+0, 0x1.7c7d18p+0}, {}};
 
-// Relative error 2^-28.4 on [-0.524, 0.524].
-inline const Polynomial kExp2F32{{0x1p+0, 0x1.62e43p-1, 0x1.ebfbdcp-3, 0x1.c6ae9p-5, 0x1.3b2d3ep-7,
-                                  0x1.5f69bcp-10, 0x1.4238cep-13},
-                                 {0x0p+0, 0x1.e3d834p-26}};
+// Relative error 2^-28.3 on [-0.529, 0.529].
+inline const Polynomial kExp2F32{{0x1p+0, 0x1.62e432p-1, 0x1.ebfbdap-3, 0x1.c6ae7cp-5,
+                                  0x1.3b2e6cp-7, 0x1.5f7332p-10, 0x1.41945ap-13},
+                                 {0x0p+0, -0x1.ff23acp-26}};
 
 // Relative error 2^-30.4 on [0.0, 0.029438].
 inline const Polynomial kLog2F32Modest{{0x1.715476p+1, 0x1.ec70e6p-1, 0x1.27471ep-1, 0x1.ba189cp-2},

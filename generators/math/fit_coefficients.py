@@ -31,6 +31,7 @@ class Fit:
     bits: int
     paired: int = 0  # so many leading coefficients are stored as a sum of two numbers
     starts_at_one: bool = False
+    heads: tuple[float, ...] = ()  # prescribed first halves of the leading pairs
 
 
 def log2_over_s(t: mpf) -> mpf:
@@ -57,13 +58,15 @@ S_SQUARED = (0.0, 0.029438)
 F = (-0.292894, 0.414214)
 HALF = (-0.5001, 0.5001)
 
-# The paired exp2 polynomials reach past 1/2 by the low part of y * log2(x).
+# The paired exp2 polynomials reach past 1/2 by the low part of y * log2(x). The heads of kLog2F32
+# make its paired part one FMA, and leave a rest that is small but positive: log2_as_pair needs a
+# paired part of at most 1/2.
 FITS = [
     Fit("kLog2Short", log2_over_f, F, 8, F32_BITS),
     Fit("kExp2Short", exp2, HALF, 5, F32_BITS, starts_at_one=True),
-    Fit("kLog2F32", log2_over_s, S_SQUARED, 4, F32_BITS, paired=2),
+    Fit("kLog2F32", log2_over_s, S_SQUARED, 4, F32_BITS, paired=2, heads=(2.88476, 1)),
     Fit("kLog2SlopeF32", log2_slope, S_SQUARED, 1, F32_BITS),
-    Fit("kExp2F32", exp2, (-0.524, 0.524), 6, F32_BITS, paired=2, starts_at_one=True),
+    Fit("kExp2F32", exp2, (-0.529, 0.529), 6, F32_BITS, paired=2, starts_at_one=True),
     Fit("kLog2F32Modest", log2_over_s, S_SQUARED, 3, F32_BITS, paired=1),
     Fit("kLog2SlopeModest", log2_slope, S_SQUARED, 0, F32_BITS),
     Fit("kLog2Wide", log2_over_s, S_SQUARED, 5, F64_BITS),
@@ -127,7 +130,7 @@ def declaration(fit: Fit) -> str:
         fixed = [hi + lo for hi, lo in terms]
         rest = [(x, (v - evaluate(fixed, x)) / x**k, abs(x**k / v)) for x, v in samples]
         best = minimax(rest, fit.degree + 1 - k)[0]
-        hi = rounded(best, fit.bits)
+        hi = rounded(mpf(fit.heads[k]) if k < len(fit.heads) else best, fit.bits)
         terms.append((hi, rounded(best - hi, fit.bits) if k < fit.paired else mpf(0)))
 
     fixed = [hi + lo for hi, lo in terms]

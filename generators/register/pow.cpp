@@ -1,5 +1,6 @@
 #include "generators/pow.h"
 
+#include "generators/pow_quick.h"
 #include "generators/register/cpu_generator.h"
 #include "schedules/cpu/pow.h"
 
@@ -7,6 +8,7 @@ namespace sylvite::generators {
 namespace {
 
 using algorithms::Accuracy;
+using algorithms::Bases;
 using algorithms::PowFunction;
 
 class Pow : public CpuGenerator<Pow> {
@@ -22,7 +24,10 @@ public:
         "accuracy",
         Accuracy::kDefault,
         {{"default", Accuracy::kDefault}, {"fast", Accuracy::kFast}, {"high", Accuracy::kHigh}}};
-    GeneratorParam<bool> ordinary{"ordinary", false};
+    GeneratorParam<Bases> bases{
+        "bases",
+        Bases::kAll,
+        {{"positive", Bases::kPositive}, {"common", Bases::kCommon}, {"all", Bases::kAll}}};
     GeneratorParam<bool> scalar_exponent{"scalar_exponent", false};  // Only y(0) is read.
     GeneratorParam<bool> modest_exponent{"modest_exponent", false};
     Input<AnyBuffer<1>> x{"x"};
@@ -41,12 +46,13 @@ public:
         const algorithms::Precision precision = {format, accuracy, modest_exponent};
         const Expr exponent = scalar_exponent ? y(0) : y(i);
         const algorithms::PowSteps steps =
-            ordinary
-                ? algorithms::ordinary_power(get_target(), precision, i, x(i), exponent)
-                : algorithms::general_power(get_target(), {function, precision}, i, x(i), exponent);
+            bases == Bases::kAll
+                ? algorithms::general_power(get_target(), {function, precision}, i, x(i), exponent)
+                : algorithms::quick_power(get_target(), precision, bases, i, x(i), exponent);
         out = steps.out;
-        schedules::schedule_pow(steps, knobs(), get_target());
+        schedules::schedule_pow(steps, arithmetic_type(format), knobs(), get_target());
         start_at_zero(x, y, out);
+        scalar_exponent ? prefetch(x, out) : prefetch(x, y, out);
     }
 };
 

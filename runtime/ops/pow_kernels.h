@@ -4,22 +4,22 @@
 #include <cstdint>
 
 #include "core/call.h"
+#include "core/fixed_vector.h"
 #include "core/problems.h"
 
 struct halide_buffer_t;
 
 namespace sylvite::internal {
 
-// A kernel leaves all bits set, a mark, in the elements that it passes on to the next one.
+// A kernel leaves a mark in the elements that it passes on to a later one.
 struct PowKernels {
     using Power = int(halide_buffer_t *x, halide_buffer_t *y, halide_buffer_t *out);
     using Scan = int(halide_buffer_t *words, halide_buffer_t *maxima);
 
     sylvite_dtype dtype;
     bool scalar_exponent = false;
-    Power *ordinary = nullptr;  // Or null. Quicker than `general`, and gives the same bits.
-    Power *general = nullptr;
-    Power *settle = nullptr;  // Or null, if `general` leaves no rounding in doubt.
+    FixedVector<Power *, 3> tiers = {};  // Quickest first. The last takes every operand.
+    Power *settle = nullptr;             // Or null, if the last tier leaves no rounding in doubt.
     Scan *scan = nullptr;
 };
 

@@ -12,8 +12,10 @@
 namespace sylvite::internal {
 namespace {
 
-// No NaN that a kernel gives as a result looks like this.
-template <class Word> constexpr Word kMark = std::numeric_limits<Word>::max();
+// The top 13 bits are set; see mark_of() in generators/pow_magnitude.h.
+template <class Word> bool is_mark(Word word) {
+    return word >> (std::numeric_limits<Word>::digits - 13) == 0x1FFF;
+}
 
 // Finds the marks in a block of results. Viewed as a matrix, most of its columns have none.
 template <class Word> class Marks {
@@ -24,7 +26,7 @@ public:
                                   KernelAxis{count / kColumns, kShortestRun}),
                      dense_buffer(maxima_.data(), kShortestRun));
         for (const Word maximum : maxima_) {
-            marked_columns_ += maximum == kMark<Word> ? 1 : 0;
+            marked_columns_ += is_mark(maximum) ? 1 : 0;
         }
     }
 
@@ -34,13 +36,13 @@ public:
     template <class Visit> void for_each(const Visit &visit) const {
         const auto search = [&](int32_t begin, int32_t end, int32_t step) {
             for (int32_t i = begin; i < end; i += step) {
-                if (results_[i] == kMark<Word>) {
+                if (is_mark(results_[i])) {
                     visit(i);
                 }
             }
         };
         for (int32_t column = 0; marked_columns_ > 0 && column < kColumns; ++column) {
-            if (maxima_[column] == kMark<Word>) {
+            if (is_mark(maxima_[column])) {
                 search(column, scanned_, kColumns);
             }
         }
@@ -48,7 +50,7 @@ public:
     }
 
 private:
-    // An f64 is scanned as two halves. That finds every marked column, and very rarely one more.
+    // An f64 is scanned as two halves, of which the upper one tells.
     static constexpr int32_t kColumns = sizeof(Word) == 8 ? kShortestRun / 2 : kShortestRun;
 
     const Word *results_;
@@ -98,22 +100,30 @@ public:
         : kernels_(kernels), x_(static_cast<const Word *>(x)), y_(static_cast<const Word *>(y)),
           out_(static_cast<Word *>(out)), remaining_(count) {}
 
-    // The ordinary kernel starts on a short probe. Where it marks many, the general kernel takes
-    // over for a stretch, which doubles each time that the next probe fails too.
+    // Each tier starts on a short probe. Where it marks many elements the next tier takes over for
+    // a stretch, which doubles each time that the first tier fails its probe again.
     void run() {
+        int tier = 0;
         int32_t wanted = kShortestRun;
         int32_t stretch = kFirstStretch;
+        int32_t blocks_done = 0;
         while (remaining_ > 0) {
-            if (try_ordinary(block_of(wanted))) {
-                wanted = kBlock;
-                stretch = kFirstStretch;
+            if (tier + 1 == kernels_.tiers.size()) {
+                run_last_tier(block_of(kBlock));
+            } else if (!try_tier(tier, block_of(wanted))) {
+                ++tier;
+                wanted = kShortestRun;
+                blocks_done = 0;
                 continue;
             }
-            for (int32_t block = 0; block < stretch && remaining_ > 0; ++block) {
-                run_general(block_of(kBlock));
+            wanted = kBlock;
+            if (tier == 0) {
+                stretch = kFirstStretch;
+            } else if (++blocks_done > stretch) {
+                tier = 0;
+                wanted = kShortestRun;
+                stretch = std::min(2 * stretch, kLongestStretch);
             }
-            wanted = kShortestRun;
-            stretch = std::min(2 * stretch, kLongestStretch);
         }
         finish_unusual();
         settle_doubts();
@@ -122,13 +132,17 @@ public:
 private:
     // Results are scanned while they are still in the first-level cache.
     static constexpr int32_t kBlock = 8192 / std::min(sizeof(Word), sizeof(uint32_t));
-    static constexpr int32_t kFirstStretch = 4;  // In blocks.
+    static constexpr int32_t kFirstStretch = 8;  // In blocks.
     static constexpr int32_t kLongestStretch = 64;
     static constexpr int32_t kSettlingGroup = 8;  // That kernel has no tail.
 
     // Leaves no remainder that is too short for a kernel.
     [[nodiscard]] int32_t block_of(int32_t wanted) const {
         return remaining_ < wanted + kShortestRun ? remaining_ : wanted;
+    }
+
+    [[nodiscard]] PowKernels::Power *last_tier() const {
+        return kernels_.tiers[kernels_.tiers.size() - 1];
     }
 
     [[nodiscard]] Word exponent(int32_t i) const { return y_[kernels_.scalar_exponent ? 0 : i]; }
@@ -144,8 +158,8 @@ private:
         remaining_ -= count;
     }
 
-    bool try_ordinary(int32_t count) {
-        apply(kernels_.ordinary, count);
+    bool try_tier(int tier, int32_t count) {
+        apply(kernels_.tiers[tier], count);
         const Marks<Word> marks(kernels_, out_, count);
         if (marks.are_many()) {
             return false;
@@ -159,8 +173,8 @@ private:
         return true;
     }
 
-    void run_general(int32_t count) {
-        apply(kernels_.general, count);
+    void run_last_tier(int32_t count) {
+        apply(last_tier(), count);
         if (kernels_.settle != nullptr) {
             Marks<Word>(kernels_, out_, count).for_each([&](int32_t i) {
                 add_doubt(x_[i], exponent(i), out_ + i);
@@ -170,9 +184,9 @@ private:
     }
 
     void finish_unusual() {
-        unusual_.run(kernels_.general, kShortestRun, [&](int32_t i, Word result) {
+        unusual_.run(last_tier(), kShortestRun, [&](int32_t i, Word result) {
             *unusual_.out[i] = result;
-            if (result == kMark<Word>) {
+            if (is_mark(result)) {
                 add_doubt(unusual_.x[i], unusual_.y[i], unusual_.out[i]);
             }
         });
@@ -202,8 +216,8 @@ private:
 }  // namespace
 
 void DensePower::operator()(const void *x, const void *y, void *out, int32_t count) const {
-    if (kernels_.ordinary == nullptr) {
-        kernels_.general(dense_buffer(x, count), dense_buffer(y, count), dense_buffer(out, count));
+    if (kernels_.tiers.size() == 1) {
+        kernels_.tiers[0](dense_buffer(x, count), dense_buffer(y, count), dense_buffer(out, count));
         return;
     }
     switch (dtype_info(kernels_.dtype).size) {

@@ -12,19 +12,21 @@
 
 namespace sylvite::schedules {
 
-// Steering is short and mostly tests. It takes one vector at a time, because LLVM would join the
-// masks of several and split them again. The last tile gets no copy of so long a loop body.
-inline void schedule_pow(algorithms::PowSteps steps, const CpuKnobs &knobs,
+// Preparations are short and mostly tests. They take one vector at a time, because LLVM would join
+// the masks of several and split them again. The last tile gets no copy of so long a loop body.
+inline void schedule_pow(algorithms::PowSteps steps, Halide::Type lane_type, const CpuKnobs &knobs,
                          const Halide::Target &target) {
     const Halide::Var &i = steps.i;
     const Halide::Var tile("tile");
-    const int lanes = vector_lanes(knobs, target, steps.steering.types()[0]);
+    const int lanes = vector_lanes(knobs, target, lane_type);
     steps.out.split(i, tile, i, kShortestRun, Halide::TailStrategy::ShiftInwards)
         .never_partition_all()
         .vectorize(i, std::min(lanes * knobs.unroll, kShortestRun));
-    steps.steering.compute_at(steps.out, tile)
-        .store_in(Halide::MemoryType::Stack)
-        .vectorize(i, lanes);
+    for (Halide::Func &preparation : steps.preparations) {
+        preparation.compute_at(steps.out, tile)
+            .store_in(Halide::MemoryType::Stack)
+            .vectorize(i, lanes);
+    }
 }
 
 inline void schedule_shortcuts(Halide::Func out, const algorithms::Shortcuts &shortcuts,
