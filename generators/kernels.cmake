@@ -20,9 +20,10 @@ foreach(format IN ITEMS f16 bf16 f32 f64)
                    KNOBS unroll=2)
 endforeach()
 
-# Each gives the same bits as the next where it gives any, and takes more cases and more time.
+# Three tiers. Each gives the same bits as the one before it, for more bases and in more time.
 function(sylvite_pow_kernels name)
-    foreach(bases IN ITEMS positive common all)
+    sylvite_kernel(pow ${name} GENERATOR pow PARAMS ${ARGN} bases=positive ${pow_knobs})
+    foreach(bases IN ITEMS common all)
         sylvite_kernel(pow ${name}_${bases} GENERATOR pow PARAMS ${ARGN} bases=${bases} ${pow_knobs})
     endforeach()
 endfunction()
@@ -35,10 +36,8 @@ foreach(format IN ITEMS f32 f64)
     sylvite_pow_kernels(pow_${format}_modest format=${format} scalar_exponent=true
                         modest_exponent=true)
 endforeach()
-foreach(bases IN ITEMS positive all)
-    sylvite_kernel(pow pow_f32_fast_${bases} GENERATOR pow
-                   PARAMS format=f32 accuracy=fast bases=${bases} ${pow_knobs})
-endforeach()
+sylvite_kernel(pow pow_f32_fast GENERATOR pow PARAMS accuracy=fast bases=positive ${pow_knobs})
+sylvite_kernel(pow pow_f32_fast_all GENERATOR pow PARAMS accuracy=fast bases=all ${pow_knobs})
 sylvite_kernel(pow settle_pow)
 foreach(bits IN ITEMS 16 32)
     sylvite_kernel(pow column_maxima_u${bits} GENERATOR column_maxima PARAMS word=uint${bits})

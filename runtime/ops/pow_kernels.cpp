@@ -8,14 +8,14 @@
 namespace sylvite::internal {
 namespace {
 
-using Row = decltype(kernels::powr_f32);
+using Row = decltype(kernels::pow_f32);
 
 // The tiers of one computation, quickest first; then nulls.
 using Rows = std::array<Row *, 3>;
 using RowsByType = std::array<Rows, 4>;
 
 #define SYLVITE_TIERS(name) \
-    Rows { &kernels::name##_positive, &kernels::name##_common, &kernels::name##_all }
+    Rows { &kernels::name, &kernels::name##_common, &kernels::name##_all }
 
 // In the order of PowFunction.
 constexpr std::array<RowsByType, 4> kDefaultRows = {{
@@ -31,8 +31,7 @@ constexpr RowsByType kHighRows = {SYLVITE_TIERS(pow_f16_high), SYLVITE_TIERS(pow
 
 Rows rows_for(PowFunction function, sylvite_dtype dtype, sylvite_accuracy accuracy) {
     switch (accuracy) {
-    case SYLVITE_ACCURACY_FAST:
-        return {&kernels::pow_f32_fast_positive, &kernels::pow_f32_fast_all};
+    case SYLVITE_ACCURACY_FAST: return {&kernels::pow_f32_fast, &kernels::pow_f32_fast_all};
     case SYLVITE_ACCURACY_HIGH: return kHighRows[float_index(dtype)];
     default: return kDefaultRows[static_cast<int>(function)][float_index(dtype)];
     }
