@@ -1,4 +1,5 @@
 // What every operation shares: views, overlap, options, contexts and the float environment.
+#include <array>
 #include <cfenv>
 #include <cstring>
 #include <set>
