@@ -7,6 +7,7 @@ option(SYLVITE_BUILD_APPS "Build the sylvite tool and the other programs" ${PROJ
 option(SYLVITE_BUILD_PYTHON "Build the Python package; needs nanobind and NumPy" OFF)
 option(SYLVITE_INSTALL "Define the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(SYLVITE_FETCH_HALIDE "Install Halide into the build tree with pip" OFF)
+option(SYLVITE_VULKAN "Build the Vulkan back end" ON)
 option(SYLVITE_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 set(SYLVITE_PROFILE "" CACHE STRING "Tuning profiles that override the default knobs; later ones win")
 set(SYLVITE_SANITIZE "" CACHE STRING "Sanitizers for the hand-written code, as for -fsanitize=")

@@ -34,6 +34,11 @@ add_library(sylvite_objects OBJECT
     window/window_sums.cpp
 )
 add_subdirectory(coo)
+if(SYLVITE_VULKAN)
+    add_subdirectory(vulkan)
+else()
+    target_sources(sylvite_objects PRIVATE vulkan/absent.cpp)
+endif()
 target_include_directories(sylvite_objects PRIVATE . include)
 target_link_libraries(sylvite_objects PRIVATE sylvite_kernels sylvite_warnings Threads::Threads)
 set_source_files_properties(core/context.cpp PROPERTIES
@@ -50,7 +55,7 @@ add_library(sylvite STATIC $<TARGET_OBJECTS:sylvite_objects> ${kernel_objects})
 add_library(Sylvite::sylvite ALIAS sylvite)
 add_dependencies(sylvite sylvite_kernels)
 target_include_directories(sylvite PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(sylvite PRIVATE Threads::Threads)
+target_link_libraries(sylvite PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(sylvite PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_link_libraries(sylvite INTERFACE "$<$<LINK_LANGUAGE:C>:${sylvite_cxx_runtime}>")
 

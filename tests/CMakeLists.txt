@@ -75,3 +75,8 @@ add_subdirectory(portability)
 if(NOT SYLVITE_KERNELS_FROM AND NOT CMAKE_CROSSCOMPILING)
     add_subdirectory(tuning)
 endif()
+
+# They need this machine's Vulkan driver and SPIRV-Tools, which a foreign toolchain cannot use.
+if(SYLVITE_VULKAN AND NOT CMAKE_CROSSCOMPILING AND NOT SYLVITE_GTEST_SOURCES)
+    add_subdirectory(vulkan)
+endif()

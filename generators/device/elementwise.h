@@ -1,0 +1,152 @@
+// GPU kernels in which an output element depends on one element of each input.
+#pragma once
+
+#include "generators/bf16.h"
+#include "generators/device/kernel.h"
+#include "generators/pow.h"
+
+namespace sylvite::algorithms::gpu {
+
+using ElementFunction = std::function<Expr(const std::vector<Expr> &inputs)>;
+
+// All of a thread's loads come before its first store, which puts them in flight together and
+// makes the kernel safe in place. Where `function` sets all bits of a result, `otherwise` gives it
+// instead, in a branch that other threads skip.
+inline Kernel map_elements(const std::vector<Type> &types, const ElementFunction &function,
+                           const ElementFunction &otherwise = {}) {
+    Kernel kernel;
+    Place place(kernel, kernel.thread());
+    std::vector<Expr> loads;
+    for (const Type &type : types) {
+        const int operand = static_cast<int>(loads.size()) + 1;
+        loads.push_back(
+            Input(operand, type).or_immediate(place.at(operand_map(operand), kernel.item)));
+    }
+    const Func loaded = kernel.stage(loads, Stage::kNextStep, device::kMaxItems);
+    const Func results = kernel.stage({function(kernel.own(loaded).as_vector())}, Stage::kNextStep,
+                                      device::kMaxItems);
+    if (otherwise) {
+        const Type bits = Halide::UInt(results.type().bits());
+        Halide::RDom item(0, items());
+        item.where(reinterpret(bits, kernel.own(results, item)[0]) == bits.max());
+        results(item, kernel.lane, kernel.group) = otherwise(kernel.own(loaded, item).as_vector());
+    }
+    kernel.store(kernel.own(results)[0], place.at(operand_map(0), kernel.item),
+                 place.exists(kernel.item), items());
+    return kernel;
+}
+
+inline Kernel copy(Type type) {
+    return map_elements({type}, [](const auto &in) { return in[0]; });
+}
+
+// GPUs may flush f32 subnormals, so the conversions to bf16, which must give the CPU's bits, reach
+// them through integers. This is a magnitude below 2^-100, in units of the smallest subnormal.
+constexpr uint32_t kTinyLimitBits = 27U << 23;
+constexpr uint32_t kSubnormalUnitBits = 149U << 23;
+
+// a + b in IEEE arithmetic. Beside a term of 2^-100 or more a subnormal changes nothing, and the
+// sum is not subnormal.
+inline Expr add_with_subnormals(const Expr &a, const Expr &b) {
+    const auto magnitude = [](const Expr &value) { return f32_bits(value) & u32(0x7FFFFFFF); };
+    const auto with_sign_of = [](const Expr &value, const Expr &bits) {
+        return f32_from_bits(bits | (f32_bits(value) & u32(0x80000000)));
+    };
+    const auto in_units = [&](const Expr &value) {
+        const Expr bits = magnitude(value);
+        return with_sign_of(value, select(bits < u32(1U << 23), f32_bits(Halide::cast<float>(bits)),
+                                          bits + u32(kSubnormalUnitBits)));
+    };
+    const Expr units = in_units(a) + in_units(b);
+    const Expr tiny_sum =
+        select(abs(units) < 0x1p23F, word(abs(units)), magnitude(units) - u32(kSubnormalUnitBits));
+    return select(max(magnitude(a), magnitude(b)) < u32(kTinyLimitBits),
+                  with_sign_of(units, tiny_sum), a + b);
+}
+
+// f64_to_f32_odd, keeping subnormal results and the top of a NaN's payload.
+inline Expr f64_to_f32_odd_with_subnormals(const Expr &value) {
+    const Expr high = word(Halide::reinterpret<uint64_t>(value) >> 32);
+    const Expr low = word(Halide::reinterpret<uint64_t>(value));
+    const Expr magnitude = high & u32(0x7FFFFFFF);
+    const Expr is_zero = (magnitude | low) == u32(0);
+    const Expr is_nan = magnitude + min(low, u32(1)) > u32(0x7FF00000);
+    const Expr units = abs(value) * Expr(0x1p149);
+    const Expr whole = word(units);
+    const Expr inexact = !is_zero && (whole == u32(0) || Halide::cast<double>(whole) != units);
+    const Expr sign = high & u32(0x80000000);
+    return f32_from_bits(select(is_nan, sign | u32(0x7FC00000) | ((high << 3) & u32(0x007FFFFF)),
+                                magnitude < u32(0x38100000),
+                                sign | whole | select(inexact, u32(1), u32(0)),
+                                f32_bits(f64_to_f32_odd(value))));
+}
+
+inline Bf16Modes bf16_modes() {
+    const Expr mode = constant(&Constants::mode);
+    return {(mode & device::kTruncateMode) != 0, (mode & device::kFlushMode) != 0};
+}
+
+inline Kernel convert_to_bf16(const Target &target, Format source) {
+    const auto convert = [&](const std::vector<Expr> &in) {
+        return source == Format::kF64 ? to_bf16(target, Format::kF32,
+                                                f64_to_f32_odd_with_subnormals(in[0]), bf16_modes())
+                                      : to_bf16(target, source, in[0], bf16_modes());
+    };
+    return map_elements({storage_type(source)}, convert);
+}
+
+inline Kernel add_and_convert_to_bf16(const Target &target) {
+    const auto convert = [&](const std::vector<Expr> &in) {
+        return to_bf16(target, Format::kF32, add_with_subnormals(in[0], in[1]), bf16_modes());
+    };
+    return map_elements({Halide::Float(32), Halide::Float(32)}, convert);
+}
+
+inline Kernel convert_from_bf16() {
+    return map_elements({Halide::UInt(16)}, [](const auto &in) { return bf16_to_f32(in[0]); });
+}
+
+// A subnormal exponent, which would be flushed into the integer 0, becomes a tiny normal one, which
+// gives the same results. A subnormal f16 widens to a normal f32 anyway.
+inline Expr lift_subnormal(Format format, const Expr &stored) {
+    if (format == Format::kF16 || stored.type().is_int()) {
+        return stored;
+    }
+    const Expr bits = reinterpret(Halide::UInt(stored.type().bits()), stored);
+    const Expr normal =
+        Halide::Internal::make_const(bits.type(), encoding_of(format).smallest_normal());
+    return reinterpret(stored.type(), select(bits * 2 - 1 < normal * 2 - 1, bits | normal, bits));
+}
+
+// pow without its special cases, for a positive base and a result that are surely normal.
+// Elsewhere all bits are set: a sign bit reads as a huge binade, and a NaN fails the comparison.
+inline Expr positive_power(const Target &target, Format format, const Expr &stored_x,
+                           const Expr &stored_y) {
+    const Precision precision = {format, Accuracy::kDefault};
+    const Arithmetic in(target, arithmetic_type(format));
+    const Expr y = load_real(target, format, stored_y);
+    const Factored base = factor_normal(in, in.bits(load_real(target, format, stored_x)));
+    const Expr result =
+        to_stored(target, precision, normal_bits(in, power_at(in, precision, base, {y, {}})));
+    const Expr most_log = abs(base.exponent) + in.real(0.5);
+    const Expr is_ordinary = in.fma(most_log, abs(y), most_log) < in.real(in.bias() - 2);
+    const Type bits = Halide::UInt(result.type().bits());
+    return reinterpret(result.type(), select(is_ordinary, reinterpret(bits, result), bits.max()));
+}
+
+inline Kernel raise(const Target &target, PowFunction function, Format format, Accuracy accuracy) {
+    const bool takes_integer = function == PowFunction::kPown || function == PowFunction::kRootn;
+    const Type stored = storage_type(format);
+    const ElementFunction general = [&](const std::vector<Expr> &in) {
+        return power(target, function, format, accuracy, in[0], lift_subnormal(format, in[1]));
+    };
+    if (function == PowFunction::kPow && accuracy == Accuracy::kDefault) {
+        const auto positive = [&](const auto &in) {
+            return positive_power(target, format, in[0], in[1]);
+        };
+        return map_elements({stored, stored}, positive, general);
+    }
+    return map_elements({stored, takes_integer ? Halide::Int(32) : stored}, general);
+}
+
+}  // namespace sylvite::algorithms::gpu

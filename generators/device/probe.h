@@ -1,0 +1,52 @@
+// Kernels that find out what Vulkan leaves to the driver. Their inputs are made from an argument
+// that is zero at run time, so that no compiler can answer in the hardware's place.
+#pragma once
+
+#include "generators/device/kernel.h"
+#include "generators/math/fma.h"
+
+namespace sylvite::algorithms::gpu {
+
+inline Expr opaque(uint32_t bits) { return u32(bits) + argument(&Arguments::real); }
+
+inline Kernel report(const std::vector<Expr> &answers) {
+    Kernel kernel;
+    kernel.store(select(mux(kernel.lane, answers), u32(1), u32(0)), word(kernel.lane),
+                 kernel.thread() < static_cast<int>(answers.size()), 1);
+    return kernel;
+}
+
+// (1 + e)^2 - (1 + 2e) is e^2 if the product is not rounded, and 0 if it is.
+inline Expr fuses(const Target &target, const Expr &one_and_ulp, const Expr &one_and_two_ulps) {
+    return fma(target, one_and_ulp, one_and_ulp, -one_and_two_ulps) > 0;
+}
+
+// In the order of device::ProbeResult.
+inline Kernel probe_f32(const Target &target) {
+    const auto value = [](uint32_t bits) { return f32_from_bits(opaque(bits)); };
+    Expr exact_halves = Halide::Internal::const_true();
+    // Ties each way, above a tie, subnormal results, the edge of overflow, -0 and infinity.
+    for (const auto &[single, half] : std::map<uint32_t, uint32_t>{{0x3F801000, 0x3C00},
+                                                                   {0x3F803000, 0x3C02},
+                                                                   {0x3F801001, 0x3C01},
+                                                                   {0x33C00000, 0x0002},
+                                                                   {0x33000001, 0x0001},
+                                                                   {0x477FEFFF, 0x7BFF},
+                                                                   {0x477FF000, 0x7C00},
+                                                                   {0x80000000, 0x8000}}) {
+        exact_halves = exact_halves && instruction(kNarrowHalfName, {opaque(single)}) == u32(half);
+    }
+    exact_halves = exact_halves && instruction(kWidenHalfName, {opaque(1)}) == u32(0x33800000) &&
+                   instruction(kWidenHalfName, {opaque(0xFC00)}) == u32(0xFF800000);
+    return report({fuses(target, value(0x3F800001), value(0x3F800002)), exact_halves,
+                   f32_bits(value(2) * value(0x3FC00000)) == u32(3)});
+}
+
+inline Kernel probe_f64(const Target &target) {
+    const auto near_one = [](uint32_t ulps) {
+        return Halide::reinterpret<double>(join_words(opaque(ulps), u32(0x3FF00000)));
+    };
+    return report({fuses(target, near_one(1), near_one(2))});
+}
+
+}  // namespace sylvite::algorithms::gpu

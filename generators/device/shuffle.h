@@ -1,0 +1,45 @@
+// Channel shuffle on a GPU. The box is the output's, and its position is the channel written.
+#pragma once
+
+#include "generators/device/kernel.h"
+
+namespace sylvite::algorithms::gpu {
+
+// The offset in the input of the channel that `channel` of the output comes from.
+inline Expr source_offset(const Expr &channel) {
+    const auto groups = [](int index) { return argument(&Arguments::groups, index); };
+    const Expr member = divide(channel, groups(1), groups(2));
+    const Expr source = (channel - member * groups(0)) * argument(&Arguments::group_size) + member;
+    const Expr block = word(constant(&Constants::block));
+    const Expr block_index = Halide::div_round_to_zero(source, block);
+    return block_index * axis_stride(1) +
+           (source - block_index * block) * argument(&Arguments::block_stride);
+}
+
+// With `parts` above 1 a thread gathers that many consecutive places into one word of the output,
+// so narrow elements are stored 32 bits at a time however they are scattered in the input. A
+// thread's items share their channels, so it works out the permutation once for all of them.
+inline Kernel shuffle(Type type, int parts) {
+    Kernel kernel;
+    const Input x(1, type);
+    const Expr channels = argument(&Arguments::axis_extent);
+    std::vector<Place> places;
+    std::vector<Expr> elements;
+    for (int part = 0; part < parts; ++part) {
+        Place &place = places.emplace_back(kernel, kernel.thread() * parts + part);
+        // A dimension with several items lies outside the word, so the parts agree along it.
+        const Expr step = select(items() > 1, places[0].along(operand_map(1), kernel.item),
+                                 place.along(operand_map(1), 0));
+        const Expr channel = place.once(place.at(position_map(), 0));
+        const Expr source =
+            place.once(place.base(operand_map(1)) + source_offset(min(channel, channels - 1)));
+        const Expr is_padding = constant(&Constants::block) > 1 && channel >= channels;
+        elements.push_back(select(is_padding, Halide::Internal::make_zero(type), x(source + step)));
+    }
+    kernel.store(kernel.for_all_items(parts > 1 ? pack_word(elements) : elements[0]),
+                 places[0].at(operand_map(0), kernel.item) / parts, places[0].exists(kernel.item),
+                 items());
+    return kernel;
+}
+
+}  // namespace sylvite::algorithms::gpu

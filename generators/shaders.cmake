@@ -1,0 +1,40 @@
+# The Vulkan rows of the table of kernels. cmake/SylviteShaders.cmake explains a row.
+
+sylvite_shader(probe_f32 probe_f32)
+sylvite_shader(probe_f64 probe_f64)
+
+foreach(bits IN ITEMS 8 16 32)
+    sylvite_shader(copy_u${bits} copy ${bits})
+    sylvite_shader(shuffle_u${bits} shuffle ${bits} 1)
+endforeach()
+sylvite_shader(shuffle_u8_words shuffle 8 4)
+sylvite_shader(shuffle_u16_words shuffle 16 2)
+
+foreach(format IN ITEMS f16 f32 f64)
+    sylvite_shader(to_bf16_${format} to_bf16 ${format})
+endforeach()
+sylvite_shader(add_to_bf16 add_to_bf16)
+sylvite_shader(from_bf16 from_bf16)
+
+foreach(format IN ITEMS f16 bf16 f32 f64)
+    foreach(function IN ITEMS pow powr pown rootn)
+        sylvite_shader(${function}_${format} pow ${format} ${function} default)
+    endforeach()
+endforeach()
+sylvite_shader(pow_f32_fast pow f32 pow fast)
+sylvite_shader(pow_f64_high pow f64 pow high)
+
+foreach(format IN ITEMS f16 bf16 f32 f64)
+    foreach(generator IN ITEMS window_sum long_sum normalize normalize_from_sums lrn_from_sums)
+        sylvite_shader(${generator}_${format} ${generator} ${format})
+    endforeach()
+    sylvite_shader(prepare_scale_${format}_to_f32 prepare_scale ${format} f32)
+    sylvite_shader(prepare_scale_${format}_to_f64 prepare_scale ${format} f64)
+endforeach()
+foreach(format IN ITEMS f16 bf16)
+    sylvite_shader(normalize_${format}_paired normalize ${format} paired)
+endforeach()
+# With f64 parameters its arguments would not fit the push constants.
+foreach(format IN ITEMS f16 bf16 f32)
+    sylvite_shader(lrn_${format} lrn ${format})
+endforeach()

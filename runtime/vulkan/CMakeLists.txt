@@ -1,0 +1,36 @@
+# Only Vulkan's headers are needed. They are the same for every target, so a cross build may use
+# the host's; copying them keeps the rest of the host's include directory out of its way.
+find_path(SYLVITE_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h HINTS $ENV{VULKAN_SDK}/include
+          CMAKE_FIND_ROOT_PATH_BOTH)
+if(NOT SYLVITE_VULKAN_INCLUDE_DIR)
+    message(FATAL_ERROR "Sylvite needs Vulkan's headers (Debian: libvulkan-dev), or -DSYLVITE_VULKAN=OFF.")
+endif()
+file(COPY "${SYLVITE_VULKAN_INCLUDE_DIR}/vulkan" DESTINATION include FILES_MATCHING PATTERN "*.h")
+if(EXISTS "${SYLVITE_VULKAN_INCLUDE_DIR}/vk_video")
+    file(COPY "${SYLVITE_VULKAN_INCLUDE_DIR}/vk_video" DESTINATION include)
+endif()
+add_library(sylvite_vulkan_headers INTERFACE)
+target_include_directories(sylvite_vulkan_headers SYSTEM INTERFACE "${CMAKE_CURRENT_BINARY_DIR}/include")
+target_include_directories(sylvite_vulkan_headers INTERFACE "${PROJECT_SOURCE_DIR}")
+
+target_link_libraries(sylvite_objects PRIVATE sylvite_vulkan_headers)
+target_sources(sylvite_objects PRIVATE
+    api.cpp
+    box.cpp
+    device.cpp
+    elementwise.cpp
+    gpu.cpp
+    instance.cpp
+    launch.cpp
+    loader.cpp
+    lrn.cpp
+    memory.cpp
+    normalize.cpp
+    recorder.cpp
+    session.cpp
+    shader.cpp
+    shuffle.cpp
+    sums.cpp
+    view.cpp
+    work.cpp
+)

@@ -1,0 +1,67 @@
+#include "kernels/shaders.h"
+#include "vulkan/work.h"
+
+namespace sylvite::internal::vulkan {
+namespace {
+
+void record_conversion(Work &work, Launch launch, int32_t mode) {
+    launch.constants.mode = mode;
+    launch.box.fold();
+    launch.share_out(work.knobs(), work.knobs().streaming_items);
+    work.record(launch);
+}
+
+const Shader &pow_shader(const PowProblem &problem, const View &out) {
+    using namespace shaders;
+    if (problem.accuracy == SYLVITE_ACCURACY_HIGH) {
+        if (out.dtype != SYLVITE_F64) {
+            fail(
+                SYLVITE_UNSUPPORTED,
+                "accuracy is high, but on Vulkan only f64 offers that: rounding %s correctly takes "
+                "a second pass in f64 that only the CPU has",
+                sylvite_dtype_name(out.dtype));
+        }
+        return pow_f64_high;
+    }
+    if (problem.accuracy == SYLVITE_ACCURACY_FAST && out.dtype == SYLVITE_F32) {
+        return pow_f32_fast;
+    }
+    switch (problem.function) {
+    case PowFunction::kPow: return for_type({&pow_f16, &pow_bf16, &pow_f32, &pow_f64}, out);
+    case PowFunction::kPowr: return for_type({&powr_f16, &powr_bf16, &powr_f32, &powr_f64}, out);
+    case PowFunction::kPown: return for_type({&pown_f16, &pown_bf16, &pown_f32, &pown_f64}, out);
+    default: return for_type({&rootn_f16, &rootn_bf16, &rootn_f32, &rootn_f64}, out);
+    }
+}
+
+}  // namespace
+
+void record(Work &work, const ToBf16Problem &problem) {
+    const int32_t mode =
+        (problem.truncate ? device::kTruncateMode : 0) | (problem.flush ? device::kFlushMode : 0);
+    const View x = work.input(problem.x);
+    if (problem.add != nullptr) {
+        const View add = work.input(*problem.add);
+        return record_conversion(work, {shaders::add_to_bf16, {&work.out(), &x, &add}}, mode);
+    }
+    const Shader &shader =
+        for_type({&shaders::to_bf16_f16, nullptr, &shaders::to_bf16_f32, &shaders::to_bf16_f64}, x);
+    record_conversion(work, {shader, {&work.out(), &x}}, mode);
+}
+
+void record(Work &work, const FromBf16Problem &problem) {
+    const View x = work.input(problem.x);
+    record_conversion(work, {shaders::from_bf16, {&work.out(), &x}}, 0);
+}
+
+void record(Work &work, const PowProblem &problem) {
+    const Shader &shader = pow_shader(problem, work.out());
+    const View x = work.input_or_immediate(problem.x);
+    const View y = work.input_or_immediate(problem.y);
+    Launch launch(shader, {&work.out(), &x, &y});
+    launch.box.fold();
+    launch.share_out(work.knobs(), work.knobs().items);
+    work.record(launch);
+}
+
+}  // namespace sylvite::internal::vulkan

@@ -1,0 +1,40 @@
+// Finding devices, and opening one for programs that have none of their own.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "sylvite/vulkan_interop.h"
+#include "vulkan/loader.h"
+
+namespace sylvite::internal::vulkan {
+
+// Its `features` are those that the hardware offers.
+sylvite_vulkan_device_info describe(const Functions &vk, VkPhysicalDevice device);
+
+// A VkInstance of Sylvite's own, and at most one VkDevice on it.
+class Instance {
+public:
+    struct Candidate {
+        VkPhysicalDevice handle;
+        uint32_t queue_family;
+        sylvite_vulkan_device_info info;
+    };
+
+    Instance();
+    Instance(const Instance &) = delete;
+    Instance &operator=(const Instance &) = delete;
+    ~Instance();
+
+    // Those that can run the kernels, best first.
+    [[nodiscard]] std::vector<Candidate> devices() const;
+
+    // The device lives as long as this instance.
+    sylvite_vulkan_device open(int32_t index);
+
+private:
+    Functions vk_;
+    sylvite_vulkan_device handles_ = sylvite_vulkan_device_defaults();
+};
+
+}  // namespace sylvite::internal::vulkan

@@ -1,0 +1,58 @@
+// One kernel over one box, and its cutting into dispatches that respect the device's limits.
+#pragma once
+
+#include <optional>
+
+#include "vulkan/recorder.h"
+#include "vulkan/view.h"
+
+namespace sylvite::internal::vulkan {
+
+struct Operand {
+    const View *view;
+    int64_t unit;    // The bytes in one step of the kernel's addresses.
+    Interval bytes;  // What the kernel touches from one place, counted from the place's offset.
+
+    // The kernel also steps `count` times by `stride` bytes from each place.
+    void reach(int64_t count, int64_t stride) {
+        (stride < 0 ? bytes.first : bytes.last) += (count - 1) * stride;
+    }
+};
+
+// From each place the kernel reads `length` elements along an axis of operand 1, starting at the
+// place's position and clipped to the axis.
+struct WindowedAxis {
+    int64_t extent;
+    int64_t stride;  // In bytes.
+    int64_t length;
+};
+
+struct Launch {
+    // Addresses start out in units of each view's element. The views must outlive the launch.
+    Launch(const Shader &kernel, std::initializer_list<const View *> views);
+
+    const Shader *shader;
+    device::Constants constants;
+    device::Arguments arguments{};
+    FixedVector<Operand, device::kMaxOperands> operands;
+    Box box;
+    std::array<std::optional<WindowedAxis>, 2> windows;  // At kPosition and kRowPosition.
+    int whole_dimensions = 0;                            // So many inner ones are never cut.
+    int64_t places_per_workgroup = device::kWorkgroupSize;
+
+    void set_unit(int operand, int64_t unit) {
+        operands[operand] = {operands[operand].view, unit, {0, unit - 1}};
+    }
+    void set_real(int index, double value, sylvite_dtype dtype);
+
+    // Gives each thread up to `items` places of a large folded box, along a dimension that suits.
+    // With `at_one_position` they all have the same position.
+    void share_out(const Knobs &knobs, int items, bool at_one_position = false);
+
+    // Whether the smallest piece that the box can be cut into is within the limits.
+    [[nodiscard]] bool fits(const Limits &limits) const;
+
+    void record(Recorder &recorder, const Limits &limits) const;
+};
+
+}  // namespace sylvite::internal::vulkan

@@ -1,0 +1,209 @@
+#include "vulkan/recorder.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace sylvite::internal::vulkan {
+namespace {
+
+constexpr uint32_t kSetsPerPool = 64;
+
+// Beyond this a barrier costs less than searching the ranges does.
+constexpr size_t kMostTrackedWrites = 128;
+
+// What a barrier waits for, and what it holds back.
+struct Scope {
+    VkPipelineStageFlags stages;
+    VkAccessFlags writes, reads;
+};
+constexpr Scope kShaders = {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT,
+                            VK_ACCESS_SHADER_READ_BIT};
+constexpr Scope kShadersAndCopies = {kShaders.stages | VK_PIPELINE_STAGE_TRANSFER_BIT,
+                                     kShaders.writes | VK_ACCESS_TRANSFER_WRITE_BIT,
+                                     kShaders.reads | VK_ACCESS_TRANSFER_READ_BIT};
+constexpr Scope kHost = {VK_PIPELINE_STAGE_HOST_BIT, 0, VK_ACCESS_HOST_READ_BIT};
+
+void barrier(const Gpu &gpu, VkCommandBuffer commands, const Scope &before, const Scope &after) {
+    const VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, before.writes,
+                                    after.reads | after.writes};
+    gpu.vk.CmdPipelineBarrier(commands, before.stages, after.stages, 0, 1, &memory, 0, nullptr, 0,
+                              nullptr);
+}
+
+bool overlaps_any(const Range &range, const std::vector<Range> &others) {
+    return std::any_of(others.begin(), others.end(), [&](const Range &other) {
+        return range.buffer == other.buffer && range.offset < other.offset + other.size &&
+               other.offset < range.offset + range.size;
+    });
+}
+
+}  // namespace
+
+Recorder::Recorder(Gpu &gpu, VkCommandBuffer borrowed) : gpu_(gpu), commands_(borrowed) {
+    if (borrowed != VK_NULL_HANDLE) {
+        return;
+    }
+    const Functions &vk = gpu.vk;
+    fence_ = {gpu.device(), vk.CreateFence, vk.DestroyFence,
+              described<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO), "create a fence"};
+    auto pool = described<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
+    pool.queueFamilyIndex = gpu.queue_family();
+    pool_ = {gpu.device(), vk.CreateCommandPool, vk.DestroyCommandPool, pool,
+             "create a command pool"};
+    auto buffer =
+        described<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
+    buffer.commandPool = pool_;
+    buffer.commandBufferCount = 1;
+    check(vk.AllocateCommandBuffers(gpu.device(), &buffer, &commands_),
+          "allocate a command buffer");
+}
+
+Recorder::~Recorder() {
+    if (pending_) {
+        // It fails only if the device is lost, and then nothing is running.
+        gpu_.vk.WaitForFences(gpu_.device(), 1, fence_.address(), VK_TRUE, UINT64_MAX);
+    }
+}
+
+void Recorder::keep(const SharedBuffer &buffer) { kept_.push_back(buffer); }
+
+void Recorder::begin() {
+    if (state_ != State::kEmpty) {
+        return;
+    }
+    if (!is_borrowed()) {
+        const auto info =
+            described<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
+        check(gpu_.vk.BeginCommandBuffer(commands_, &info), "begin a command buffer");
+    }
+    state_ = State::kRecording;
+    // After whatever was submitted or recorded before.
+    barrier(gpu_, commands_, kShadersAndCopies, kShadersAndCopies);
+    read_.clear();
+    written_.clear();
+    bound_ = VK_NULL_HANDLE;
+}
+
+void Recorder::order(const Bindings &ranges) {
+    begin();
+    const auto meets_write = [&](const Range &range) { return overlaps_any(range, written_); };
+    if (written_.size() >= kMostTrackedWrites || overlaps_any(ranges[0], read_) ||
+        std::any_of(ranges.begin(), ranges.end(), meets_write)) {
+        barrier(gpu_, commands_, kShaders, kShaders);
+        read_.clear();
+        written_.clear();
+    }
+    written_.push_back(ranges[0]);
+    read_.insert(read_.end(), ranges.begin() + 1, ranges.end());
+}
+
+// Sets are allocated once and rewritten after each reset.
+VkDescriptorSet Recorder::next_descriptor_set() {
+    if (sets_used_ == descriptor_sets_.size()) {
+        const Functions &vk = gpu_.vk;
+        const VkDescriptorPoolSize size = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                           kSetsPerPool * device::kMaxOperands};
+        auto pool =
+            described<VkDescriptorPoolCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO);
+        pool.maxSets = kSetsPerPool;
+        pool.poolSizeCount = 1;
+        pool.pPoolSizes = &size;
+        descriptor_pools_.emplace_back(gpu_.device(), vk.CreateDescriptorPool,
+                                       vk.DestroyDescriptorPool, pool, "create a descriptor pool");
+        std::array<VkDescriptorSetLayout, kSetsPerPool> layouts{};
+        layouts.fill(gpu_.set_layout());
+        auto request =
+            described<VkDescriptorSetAllocateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO);
+        request.descriptorPool = descriptor_pools_.back();
+        request.descriptorSetCount = kSetsPerPool;
+        request.pSetLayouts = layouts.data();
+        std::array<VkDescriptorSet, kSetsPerPool> sets{};
+        check(vk.AllocateDescriptorSets(gpu_.device(), &request, sets.data()),
+              "allocate descriptors");
+        descriptor_sets_.insert(descriptor_sets_.end(), sets.begin(), sets.end());
+    }
+    return descriptor_sets_[sets_used_++];
+}
+
+void Recorder::dispatch(const Shader &shader, const device::Constants &constants,
+                        const device::Arguments &arguments, const Bindings &bindings,
+                        uint32_t workgroups) {
+    const Functions &vk = gpu_.vk;
+    const VkPipeline pipeline = gpu_.pipeline(shader, constants);
+    const VkDescriptorSet set = next_descriptor_set();
+    // Unused bindings repeat the output, so that a set never names a buffer from its earlier use.
+    std::array<VkDescriptorBufferInfo, device::kMaxOperands> buffers{};
+    for (int i = 0; i < device::kMaxOperands; ++i) {
+        const Range &range = bindings[i < bindings.size() ? i : 0];
+        buffers[i] = {range.buffer, static_cast<VkDeviceSize>(range.offset),
+                      static_cast<VkDeviceSize>(range.size)};
+    }
+    auto write = described<VkWriteDescriptorSet>(VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET);
+    write.dstSet = set;
+    write.descriptorCount = buffers.size();
+    write.descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+    write.pBufferInfo = buffers.data();
+    vk.UpdateDescriptorSets(gpu_.device(), 1, &write, 0, nullptr);
+
+    std::array<uint32_t, sizeof arguments / sizeof(uint32_t)> words;
+    std::memcpy(words.data(), &arguments, sizeof arguments);
+    std::array<uint32_t, device::kMaxPushWords> pushed{};
+    for (uint32_t i = 0; i < shader.push_count; ++i) {
+        pushed[i] = words[shader.pushed[i]];
+    }
+
+    order(bindings);
+    // An application may have bound its own in between.
+    if (std::exchange(bound_, pipeline) != pipeline || is_borrowed()) {
+        vk.CmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    }
+    vk.CmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, gpu_.pipeline_layout(), 0,
+                             1, &set, 0, nullptr);
+    vk.CmdPushConstants(commands_, gpu_.pipeline_layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                        sizeof pushed, pushed.data());
+    vk.CmdDispatch(commands_, workgroups, 1, 1);
+}
+
+void Recorder::copy(const Range &to, const Range &from) {
+    begin();
+    assert(written_.empty());
+    const VkBufferCopy region = {static_cast<VkDeviceSize>(from.offset),
+                                 static_cast<VkDeviceSize>(to.offset),
+                                 static_cast<VkDeviceSize>(to.size)};
+    gpu_.vk.CmdCopyBuffer(commands_, from.buffer, to.buffer, 1, &region);
+    barrier(gpu_, commands_, kShadersAndCopies, kHost);
+}
+
+void Recorder::submit() {
+    wait();
+    if (state_ == State::kEmpty) {
+        return;
+    }
+    if (state_ == State::kRecording) {
+        check(gpu_.vk.EndCommandBuffer(commands_), "end a command buffer");
+        state_ = State::kFinished;
+    }
+    check(gpu_.vk.ResetFences(gpu_.device(), 1, fence_.address()), "reset a fence");
+    gpu_.submit(commands_, fence_);
+    pending_ = true;
+}
+
+void Recorder::wait() {
+    if (pending_) {
+        check(gpu_.vk.WaitForFences(gpu_.device(), 1, fence_.address(), VK_TRUE, UINT64_MAX),
+              "finish its work");
+        pending_ = false;
+    }
+}
+
+void Recorder::reset() {
+    wait();
+    if (!is_borrowed() && state_ != State::kEmpty) {
+        check(gpu_.vk.ResetCommandPool(gpu_.device(), pool_, 0), "reset a command pool");
+    }
+    state_ = State::kEmpty;
+    sets_used_ = 0;
+    kept_.clear();
+}
+
+}  // namespace sylvite::internal::vulkan

@@ -1,0 +1,114 @@
+#include "vulkan/session.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/arithmetic.h"
+#include "kernels/shaders.h"
+
+namespace sylvite::internal::vulkan {
+namespace {
+
+// Long enough to hide a submission, short enough to stay in the host's cache.
+constexpr int64_t kChunkBytes = int64_t{2} << 20;
+
+}  // namespace
+
+Session::Session(const sylvite_vulkan_device &handles, std::unique_ptr<Instance> owner)
+    : gpu(handles, std::move(owner)), memory(gpu) {
+    // Probing compiles shaders, so a process does it once for each driver and device.
+    static std::mutex mutex;
+    static auto &known = *new std::map<std::array<uint32_t, 4>, Arithmetic>;
+    const std::array<uint32_t, 4> key = {gpu.properties.vendorID, gpu.properties.deviceID,
+                                         gpu.properties.driverVersion, gpu.info.features};
+    const std::lock_guard lock(mutex);
+    const auto found = known.find(key);
+    gpu.arithmetic =
+        found != known.end() ? found->second : known.emplace(key, probe()).first->second;
+}
+
+Arithmetic Session::probe() {
+    gpu.arithmetic = {true, true, true, true};  // The probes must use what they test.
+    const auto answers_of = [&](const Shader &shader) {
+        std::array<uint32_t, device::kProbeResults> answers{};
+        const SharedBuffer buffer = memory.allocate(sizeof answers);
+        run([&](Recorder &recorder) {
+            recorder.dispatch(shader, {}, {}, {{buffer->handle, 0, sizeof answers}}, 1);
+        });
+        read(*buffer, 0, answers.data(), sizeof answers);
+        return answers;
+    };
+    const auto answers = answers_of(shaders::probe_f32);
+    const bool has_f64 = (gpu.info.features & SYLVITE_VULKAN_FEATURE_F64) != 0;
+    return {answers[device::kFuses] == 1,
+            has_f64 && answers_of(shaders::probe_f64)[device::kFuses] == 1,
+            answers[device::kConvertsHalvesExactly] == 1, answers[device::kKeepsSubnormals] == 1};
+}
+
+void Session::run(FunctionRef<void(Recorder &)> record) {
+    std::unique_ptr<Recorder> recorder;
+    std::unique_lock lock(idle_mutex_);
+    if (!idle_.empty()) {
+        recorder = std::move(idle_.back());
+        idle_.pop_back();
+    }
+    lock.unlock();
+    if (!recorder) {
+        recorder = std::make_unique<Recorder>(gpu);
+    }
+    record(*recorder);
+    recorder->submit();
+    recorder->reset();
+    lock.lock();
+    idle_.push_back(std::move(recorder));
+}
+
+Session::Stage &Session::ready_stage(int64_t chunk) {
+    Stage &stage = stages_[chunk % 2];
+    if (!stage.recorder) {
+        stage.buffer = memory.allocate_staging(kChunkBytes);
+        stage.recorder = std::make_unique<Recorder>(gpu);
+    }
+    stage.recorder->reset();
+    return stage;
+}
+
+void Session::write(const Buffer &to, int64_t offset, const void *data, int64_t size) {
+    const std::lock_guard lock(transfer_mutex_);
+    for (int64_t done = 0; done < size; done += kChunkBytes) {
+        const int64_t length = std::min(kChunkBytes, size - done);
+        const Stage &stage = ready_stage(done / kChunkBytes);
+        std::memcpy(stage.buffer->mapped, static_cast<const char *>(data) + done, length);
+        stage.recorder->copy({to.handle, to.offset + offset + done, length},
+                             {stage.buffer->handle, 0, length});
+        stage.recorder->submit();
+    }
+    for (const Stage &stage : stages_) {
+        if (stage.recorder) {
+            stage.recorder->reset();
+        }
+    }
+}
+
+void Session::read(const Buffer &from, int64_t offset, void *data, int64_t size) {
+    const std::lock_guard lock(transfer_mutex_);
+    const int64_t chunks = ceil_div(size, kChunkBytes);
+    const auto length_of = [&](int64_t chunk) {
+        return std::min(kChunkBytes, size - (chunk * kChunkBytes));
+    };
+    for (int64_t chunk = 0; chunk <= chunks; ++chunk) {
+        if (chunk < chunks) {
+            const Stage &stage = ready_stage(chunk);
+            stage.recorder->copy(
+                {stage.buffer->handle, 0, length_of(chunk)},
+                {from.handle, from.offset + offset + (chunk * kChunkBytes), length_of(chunk)});
+            stage.recorder->submit();
+        }
+        if (const int64_t arrived = chunk - 1; arrived >= 0) {
+            std::memcpy(static_cast<char *>(data) + (arrived * kChunkBytes),
+                        ready_stage(arrived).buffer->mapped, length_of(arrived));
+        }
+    }
+}
+
+}  // namespace sylvite::internal::vulkan
