@@ -15,6 +15,7 @@
 #include "dense/operations.h"
 #include "io/file_error.h"
 #include "sparse/sort.h"
+#include "sylvite/vulkan.hpp"
 
 namespace sylvite::tool {
 namespace {
@@ -146,9 +147,27 @@ void require_one_of(CLI::App &app, const CLI::Option *first, const CLI::Option *
 // The options that decide where a command runs.
 struct Placement {
     ContextOptions cpu;
+    std::optional<int32_t> vulkan_device;
 };
 
-Context make_context(const Placement &placement) { return Context(placement.cpu); }
+Context make_context(const Placement &placement) {
+    return placement.vulkan_device ? vulkan::create_context(*placement.vulkan_device)
+                                   : Context(placement.cpu);
+}
+
+void add_device(CLI::App &app, Placement &placement) {
+    add_parsed(app, "device", "cpu|vulkan[:N]", "Where to compute; `info` lists the Vulkan devices",
+               [&placement](const std::string &text) {
+                   const std::string numbered = "vulkan:";
+                   if (text.compare(0, numbered.size(), numbered) == 0) {
+                       placement.vulkan_device = parse_integer(text.substr(numbered.size()), 0);
+                   } else if (text == "vulkan") {
+                       placement.vulkan_device = 0;
+                   } else if (text != "cpu") {
+                       throw std::invalid_argument("must be cpu, vulkan or vulkan:N");
+                   }
+               });
+}
 
 // A command that reads IN and writes OUT, and the arguments that its own options fill in.
 template <class Arguments> struct FileCommand {
@@ -170,6 +189,9 @@ FileCommand<Arguments> add_file_command(CLI::App &tool, const char *name, const 
     app.add_option("IN", state->job.input, "The file to read")->required();
     app.add_option("-o,--out", state->job.output, "The file to write, which may be IN")->required();
     add_integer(app, "threads", state->placement.cpu.num_threads, "The most threads to use", 1);
+    if constexpr (!std::is_same_v<Arguments, SortArguments>) {
+        add_device(app, state->placement);
+    }
     app.callback([state, run] {
         const Context context = make_context(state->placement);
         state->job.context = context;
@@ -305,7 +327,8 @@ int run_command_line(int argc, char **argv) {
     add_pow(tool);
     add_convert(tool);
     add_sort(tool);
-    tool.add_subcommand("info", "Print the version, the CPU variant and the thread count")
+    tool.add_subcommand("info",
+                        "Print the version, the CPU variant, the threads and the Vulkan devices")
         ->callback(run_info);
 
     try {

@@ -8,6 +8,7 @@ nanobind_add_module(sylvite_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sylv
     array.cpp
     coo.cpp
     dense.cpp
+    devices.cpp
     module.cpp
     numpy_arrays.cpp
     torch_tensors.cpp

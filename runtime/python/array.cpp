@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "python/devices.h"
 #include "python/errors.h"
 #include "python/numpy_arrays.h"
 #include "python/torch_tensors.h"
@@ -17,6 +18,9 @@ Array borrow(const char *name, nb::handle object, Access access, Elements elemen
     }
     if (is_torch_tensor(object)) {
         return borrow_torch_tensor(name, object, access, elements);
+    }
+    if (is_vulkan_array(object)) {
+        return borrow_vulkan_array(name, object, elements);
     }
     if (access == Access::kWrite) {
         raise(
@@ -32,6 +36,9 @@ Array borrow(const char *name, nb::handle object, Access access, Elements elemen
 }
 
 Array allocate(const Array &like, const sylvite_tensor &description) {
+    if (like.kind == Kind::kVulkan) {
+        return allocate_vulkan_array(like, description);
+    }
     return like.kind == Kind::kTorch ? allocate_torch_tensor(like, description)
                                      : allocate_ndarray(like, description);
 }

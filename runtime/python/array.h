@@ -21,11 +21,12 @@ enum class Elements {
     kBytes,    // Only their size. The view may gain a last axis over the pieces of an element.
 };
 
-enum class Kind { kNumpy, kNumpyScalar, kTorch };
+enum class Kind { kNumpy, kNumpyScalar, kTorch, kVulkan };
 
 struct Array {
     sylvite_tensor view{};
-    nb::object owner;  // The ndarray or torch.Tensor that keeps the view's memory alive.
+    nb::object
+        owner;  // The ndarray, torch.Tensor or vulkan.Array that keeps the view's memory alive.
     Kind kind = Kind::kNumpy;
     bool opaque = false;  // The view's type stands in for one that Sylvite does not know.
 

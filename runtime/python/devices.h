@@ -1,18 +1,22 @@
-// The one place where the `device` argument becomes a context.
+// The `device` argument, and arrays that live on a Vulkan device.
 #pragma once
 
-#include "python/arguments.h"
+#include "python/array.h"
 
 namespace sylvite::python {
 
-inline sylvite_context *context_for(nb::handle device) {
-    if (choice("device", device, {"cpu", "vulkan"}) == 0) {
-        return nullptr;
-    }
-    raise(PyExc_RuntimeError, "device is %R, but this build has no Vulkan back end", device.ptr());
-}
+// For "vulkan", the calling thread's open batch if it has one.
+sylvite_context *context_for(nb::handle device);
 
 // The name of the device that device="vulkan" uses, or None.
-inline nb::object vulkan_device_name() { return nb::none(); }
+nb::object vulkan_device_name();
+
+// A sylvite.vulkan.Array.
+bool is_vulkan_array(nb::handle object);
+Array borrow_vulkan_array(const char *name, nb::handle object, Elements elements);
+Array allocate_vulkan_array(const Array &like, const sylvite_tensor &description);
+
+// What sylvite/vulkan.py is built on.
+void define_vulkan_functions(nb::module_ &module);
 
 }  // namespace sylvite::python

@@ -40,4 +40,5 @@ NB_MODULE(_native, module) {
     define(module, "set_num_threads", set_num_threads);
     define_dense_operations(module);
     define_coo_operations(module);
+    define_vulkan_functions(module);
 }

@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, TypeVar, overload
 
-from sylvite import _native
+from sylvite import _native, vulkan
 
 __version__: str = _native.version
 
@@ -38,6 +38,7 @@ __all__ = [
     "shuffle",
     "sqsum",
     "to_bf16",
+    "vulkan",
 ]
 
 
