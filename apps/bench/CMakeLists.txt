@@ -15,6 +15,12 @@ target_compile_options(sylvite_bench PRIVATE ${OpenMP_CXX_FLAGS})
 target_link_options(sylvite_bench PRIVATE ${OpenMP_CXX_FLAGS})
 set_target_properties(sylvite_bench PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
+if(SYLVITE_VULKAN)
+    target_sources(sylvite_bench PRIVATE native/vulkan.cpp)
+    target_include_directories(sylvite_bench PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+    target_link_libraries(sylvite_bench PRIVATE sylvite_vulkan_headers)
+endif()
+
 # sylvite_bench_peer(<source> HEADER <file> [LIBRARIES <name>...])
 #
 # Adds the source if the header and the libraries are found. Otherwise its functions are absent,

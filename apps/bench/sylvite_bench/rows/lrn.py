@@ -14,7 +14,7 @@ from ..model import NO_PEER_IS_FASTER, Row, Runner, Setup, Target, Unsupported, 
 SIZE, LEAD, ALPHA, K = 5, 2, 1e-4, 1.0
 
 
-class _Options(native.Options):
+class Options(native.Options):
     _fields_ = (
         ("axis_count", ctypes.c_int32),
         ("reserved", ctypes.c_int32),
@@ -31,7 +31,7 @@ def _prepare(shape: Shape, layout: str, beta: float) -> Work:
     x = data.random(shape, data.DTYPES["f32"], layout)
     x *= 50  # Large enough for the window to matter beside k.
     out = data.empty(shape, x.dtype, layout)
-    options = _Options(
+    options = Options(
         axis_count=1, axes=native.Axes(1), size=SIZE, lead=LEAD, alpha=ALPHA, beta=beta, k=K
     )
 

@@ -16,7 +16,7 @@ EPS = 1e-12
 MAX_NORM = 1
 
 
-class _Options(native.Options):
+class Options(native.Options):
     _fields_ = (
         ("axis_count", ctypes.c_int32),
         ("eps_mode", ctypes.c_int32),
@@ -33,7 +33,7 @@ class _Options(native.Options):
 def _prepare(shape: Shape, layout: str, kind: str) -> Work:
     x = data.random(shape, data.DTYPES[kind], layout)
     out = data.empty(shape, x.dtype, layout)
-    options = _Options(axis_count=1, eps_mode=MAX_NORM, axes=native.Axes(1), eps=EPS, scale=1.0)
+    options = Options(axis_count=1, eps_mode=MAX_NORM, axes=native.Axes(1), eps=EPS, scale=1.0)
     channels_last = np.moveaxis(x, 1, -1)
 
     def onednn(_: Setup) -> Runner:

@@ -16,7 +16,7 @@ BLOCK = 16
 NO_AXIS = -(1 << 31)
 
 
-class _Options(native.Options):
+class Options(native.Options):
     _fields_ = (
         ("axis", ctypes.c_int32),
         ("backward", ctypes.c_int32),
@@ -71,7 +71,7 @@ def _prepare(shape: Shape, groups: int, layout: str, kind: str) -> Work:
         shuffled[:, member * groups + group] = plain[:, index]
     x, expected = (_blocked(plain), _blocked(shuffled)) if blocked else (plain, shuffled)
     out = data.empty(x.shape, x.dtype, layout)
-    options = _Options(
+    options = Options(
         axis=1, groups=groups, channels=channels * blocked, block_axis=4 if blocked else NO_AXIS
     )
     views = native.view(x), native.view(out)

@@ -15,7 +15,7 @@ from ..model import NO_PEER_IS_FASTER, Row, Runner, Setup, Work, streaming_targe
 F32 = data.DTYPES["f32"]
 
 
-class _Options(native.Options):
+class Options(native.Options):
     _fields_ = (
         ("axis_count", ctypes.c_int32),
         ("square", ctypes.c_int32),
@@ -32,7 +32,7 @@ def _prepare(shape: Shape, extents: Shape, sliding: bool, kind: str) -> Work:
     x = data.random(shape, data.DTYPES[kind])
     out = data.empty([shape[0], *(-(-n // s) for n, s in zip(shape[1:], stride, strict=True))], F32)
     given = (native.Extents(*values[-len(extents) :]) for values in (window, stride, lead))
-    options = _Options(
+    options = Options(
         axis_count=len(extents), square=1, window=next(given), stride=next(given), lead=next(given)
     )
 
