@@ -78,18 +78,22 @@ struct Lrn : SumVars {
 
 inline Lrn lrn(const Target &target, Format format, const Func &x, const Folded &shape,
                const Window &window, double alpha, double beta, double k) {
-    Lrn l{{}, shape, window_sum(short_sum_terms(target, format, true), x, 1, shape.axis, window)};
     const Type type = arithmetic_type(format);
     const auto constant = [&](double value) { return Halide::Internal::make_const(type, value); };
+    const Expr gain = constant(alpha / window.size);
+    // The usual exponent has a quicker way, with the FMAs of lrn_along_one_axis.
+    Terms terms = short_sum_terms(target, format, true);
+    terms.fused = beta == 0.75 && format != Format::kF64;
+    Lrn l{{}, shape, window_sum(terms, x, 1, shape.axis, window)};
     const Expr stored = x(l.i, l.p, l.q);
-    const Expr base =
-        lrn_base(l.squares.sum.out(l.i, l.p, l.q), constant(alpha / window.size), constant(k));
-    if (beta == 0.75 && format != Format::kF64) {
-        l.out(l.i, l.p, l.q) = lrn_three_quarters(target, format, stored, base);
+    const Expr sum = l.squares.sum.out(l.i, l.p, l.q);
+    if (terms.fused) {
+        l.out(l.i, l.p, l.q) =
+            lrn_three_quarters(target, format, stored, fma(target, gain, sum, constant(k)));
     } else {
         const Expr factor =
             power(target, PowFunction::kPow, format == Format::kF64 ? format : Format::kF32,
-                  Accuracy::kDefault, base, constant(-beta));
+                  Accuracy::kDefault, lrn_base(sum, gain, constant(k)), constant(-beta));
         l.out(l.i, l.p, l.q) = rescale(target, format, stored, factor, constant(1));
     }
     return l;

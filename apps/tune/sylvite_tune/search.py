@@ -14,6 +14,15 @@ VALUES = {
     "unroll": [1, 2, 4, 8],
     "prefetch_bytes": [0, 512, 2048],
 }
+# A knob that a schedule ignores gives the same code at both of its points. They are moderate,
+# since schedules clamp extreme widths and prefetch only beside accesses of a whole cache line.
+_LINE = {"vector_bytes": 64, "unroll": 1, "prefetch_bytes": 0}
+_HALF_LINE = _LINE | {"vector_bytes": 32}
+PROBES = {
+    "vector_bytes": (_LINE, _HALF_LINE),
+    "unroll": (_HALF_LINE, _HALF_LINE | {"unroll": 2}),
+    "prefetch_bytes": (_LINE, _LINE | {"prefetch_bytes": 512}),
+}
 # Wider loops only spill, and take LLVM minutes.
 MOST_REGISTERS_A_VALUE = 8
 
@@ -30,20 +39,14 @@ def _distance(a: Knobs, b: Knobs) -> float:
 def search_knobs(session: Session, kernel: str) -> Iterator[None]:
     """Always tries the untried point nearest the best so far, until none is left."""
     start = session.plan.start[kernel]
-    start_code = session.code_of(kernel, start)
-    tried = [start]
-    values: dict[str, list[int]] = {knob: [value] for knob, value in start.items()}
-    for knob, choices in VALUES.items():
-        # A knob that this schedule ignores leaves the code as it was.
-        probe = start | {knob: next(value for value in choices if value != start[knob])}
-        if session.code_of(kernel, probe) != start_code:
-            values[knob] = sorted({*choices, start[knob]})
-            session.try_knobs(kernel, probe)
-            tried.append(probe)
+    values = {knob: [value] for knob, value in start.items()}
+    for knob, pair in PROBES.items():
+        if session.code_of(kernel, pair[0]) != session.code_of(kernel, pair[1]):
+            values[knob] = sorted({*VALUES[knob], start[knob]})
         yield
     widest = MOST_REGISTERS_A_VALUE * REGISTER_BYTES[session.plan.isa]
     grid = (dict(zip(values, point, strict=True)) for point in itertools.product(*values.values()))
-    untried = [k for k in grid if k["vector_bytes"] * k["unroll"] <= widest and k not in tried]
+    untried = [k for k in grid if k["vector_bytes"] * k["unroll"] <= widest and k != start]
     while untried:
         winner = session.plan.winner(session.journal, kernel)
         _, nearest = min(

@@ -30,7 +30,7 @@ class Session:
         self._kernels = build.kernels(plan.isa)
         self._began = time.monotonic()
         self._budget = budget
-        self._first_with_code: dict[bytes, str] = {}
+        self._tried_code: set[bytes] = set()
         self._prepare_folder()
         self.journal = Journal(self.folder / "results.txt")
         incumbents = (candidate_name(kernel, plan.start[kernel]) for kernel in plan.restarted)
@@ -70,27 +70,35 @@ class Session:
     def code_of(self, kernel: str, knobs: Knobs) -> bytes | None:
         """The compiled candidate, or None if it does not compile."""
         name = candidate_name(kernel, knobs)
-        code = self._compiled(
+        return self._compiled(
             name,
             lambda path, seconds: self._build.compile_kernel(
                 self._kernels[kernel], knobs, path, seconds
             ),
         )
-        if code is not None:
-            self._first_with_code.setdefault(code, name)
-        return code
 
     def try_knobs(self, kernel: str, knobs: Knobs) -> None:
         name = candidate_name(kernel, knobs)
+        start = self.plan.start[kernel]
         code = self.code_of(kernel, knobs)
         if code is None:
             return
-        if self._first_with_code[code] != name:
+        if code in self._tried_code or code == self.code_of(kernel, start):
             if not self.journal.trials[name]:
                 self.journal.append(name, SAME_CODE)
             return
+        self._tried_code.add(code)
         best = self.plan.winner(self.journal, kernel)
-        self._try(name, "swap", self.plan.workloads_of[kernel], best.ratio if best else 1)
+        # Linked alone like the candidate, the incumbent has no edge from its place in a library.
+        incumbents = f"{self._incumbents}:{_library(candidate_name(kernel, start))}"
+        arguments = [
+            "swap",
+            self.plan.isa,
+            incumbents,
+            _library(name),
+            *self.plan.workloads_of[kernel],
+        ]
+        self._try(name, arguments, best.ratio if best else 1)
 
     def try_whole(self, index: int, schedule: str) -> None:
         text = self.plan.workloads[index]
@@ -106,7 +114,7 @@ class Session:
             ),
         )
         if code is not None:
-            self._try(name, "whole", [text], ratio_to_beat=0)
+            self._try(name, ["whole", self.plan.isa, self._incumbents, _library(name), text], 0)
 
     def _seconds_left(self) -> float:
         left = self._began + self._budget - time.monotonic()
@@ -125,8 +133,8 @@ class Session:
                 self.say(f"{name}: {self.journal.append(name, NOT_COMPILED).outcome}")
         return path.read_bytes() if path.exists() else None
 
-    def _try(self, name: str, command: str, workloads: list[str], ratio_to_beat: float) -> None:
-        arguments = [command, self.plan.isa, self._incumbents, _library(name), *workloads]
+    def _try(self, name: str, arguments: list[str], ratio_to_beat: float) -> None:
+        """Repeats a trial only if its first result is better than `ratio_to_beat`."""
         if self.exporting:
             with (self.folder / "trials.txt").open("a") as file:
                 print(name, *arguments, file=file)
