@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "core/arithmetic.h"
 #include "core/packing.h"
@@ -160,10 +161,37 @@ private:
     bool any_staged_ = false;
 };
 
+// Up to kShortestRun elements in one order need no plan. An input may also be a single element.
+bool map_if_tiny(std::initializer_list<const Tensor *> operands, RunFunction run) {
+    const Tensor &out = **operands.begin();
+    const int64_t count = out.count();
+    const auto is_in_order = [count](const Tensor *tensor) {
+        return tensor->is_row_major() && (tensor->count() == count || tensor->count() == 1);
+    };
+    if (count > kShortestRun || !std::all_of(operands.begin(), operands.end(), is_in_order)) {
+        return false;
+    }
+    alignas(kCacheLine) std::array<std::array<char, kShortestRun * 8>, kMostOperands> runs;
+    Pointers dense{runs[0].data()};
+    for (size_t operand = 1; operand < operands.size(); ++operand) {
+        const Tensor &input = *operands.begin()[operand];
+        const int size = input.element_size();
+        dense[operand] = runs[operand].data();
+        copy_strided(dense[operand], size, input.data(), 0, kShortestRun, size);
+        std::memcpy(dense[operand], input.data(), input.end_offset());
+    }
+    run(kShortestRun, dense);
+    std::memcpy(out.data(), dense[0], out.end_offset());
+    return true;
+}
+
 }  // namespace
 
 void map_elements(Call &call, std::initializer_list<const Tensor *> operands, int64_t element_cost,
                   RunFunction run) {
+    if (map_if_tiny(operands, run)) {
+        return;
+    }
     const ElementMapper mapper(operands, run);
     const int64_t count = (*operands.begin())->count();
     call.parallel_ranges(ceil_div(count, kTileElements), kTileElements * element_cost,

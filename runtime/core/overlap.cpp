@@ -104,7 +104,7 @@ bool may_overlap(const Tensor &a, const Tensor &b) {
 }  // namespace
 
 void require_distinct_elements(const Tensor &out) {
-    if (out.empty()) {
+    if (out.empty() || out.is_row_major()) {
         return;
     }
     Terms terms;

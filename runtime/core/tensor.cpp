@@ -11,6 +11,7 @@ namespace {
 // Leaves room to add offsets and to multiply counts by element sizes without overflow.
 constexpr int64_t kMaxCount = int64_t{1} << 56;
 constexpr int64_t kMaxSpan = std::min<int64_t>(int64_t{1} << 60, PTRDIFF_MAX);
+constexpr int64_t kLargestElement = dtype_info(SYLVITE_C128).size;
 
 }  // namespace
 
@@ -32,7 +33,10 @@ Tensor::Tensor(const char *name, const sylvite_tensor *view)
     if (rank() < 0 || rank() > SYLVITE_MAX_RANK) {
         refuse("%s has rank %d, but the rank must be from 0 to %d", name, rank(), SYLVITE_MAX_RANK);
     }
-    measure();
+    row_major_ = measure_if_row_major();
+    if (!row_major_) {
+        measure();
+    }
     if (empty()) {
         return;
     }
@@ -50,6 +54,24 @@ Tensor::Tensor(const char *name, const sylvite_tensor *view)
         refuse("%s starts at 0x%" PRIx64 ", but %s elements must be aligned to %d bytes", name,
                address, sylvite_dtype_name(dtype()), alignment);
     }
+}
+
+// The commonest layout takes a third of the instructions, which matters in a tiny call.
+bool Tensor::measure_if_row_major() {
+    int64_t count = 1;
+    for (int axis = rank() - 1; axis >= 0; --axis) {
+        const int64_t length = extent(axis);
+        if (length < 1 || (view_->strides[axis] != count && length > 1) ||
+            __builtin_mul_overflow(count, length, &count)) {
+            return false;
+        }
+    }
+    if (count > std::min(kMaxCount, kMaxSpan / kLargestElement)) {
+        return false;
+    }
+    count_ = count;
+    end_offset_ = count * element_size_;
+    return true;
 }
 
 void Tensor::measure() {

@@ -42,6 +42,9 @@ public:
     }
     [[nodiscard]] int64_t byte_stride(int axis) const { return stride(axis) * element_size_; }
 
+    // Whether it has elements, and they follow one another in row-major order.
+    [[nodiscard]] bool is_row_major() const { return row_major_; }
+
     // The origin of a host tensor.
     [[nodiscard]] char *data() const {
         return static_cast<char *>(view_->data) + view_->byte_offset;
@@ -52,11 +55,13 @@ public:
     [[nodiscard]] int64_t end_offset() const { return end_offset_; }
 
 private:
+    bool measure_if_row_major();
     void measure();
 
     const char *name_;
     const sylvite_tensor *view_;
     int element_size_ = 0;
+    bool row_major_ = false;
     int64_t count_ = 1;
     int64_t lowest_offset_ = 0;
     int64_t end_offset_ = 0;

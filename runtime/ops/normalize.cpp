@@ -1,5 +1,7 @@
 #include "kernels/normalize.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 
@@ -28,6 +30,16 @@ void write_scales(const NormalizeProblem &problem, sylvite_dtype type, char *to)
     }
 }
 
+constexpr int64_t kMostUnplannedRows = 64;
+
+bool is_few_packed_rows(const NormalizeProblem &problem) {
+    const Tensor &x = problem.x;
+    const int last = x.rank() - 1;
+    return x.count() <= kMostUnplannedElements &&
+           x.count() <= kMostUnplannedRows * x.extent(last) && problem.axes == 1U << last &&
+           problem.scale_vector == nullptr && x.is_row_major() && problem.out.is_row_major();
+}
+
 // A tile holds whole sums and is rescaled only after they are taken, so x may be overwritten.
 void normalize_on_cpu(Call &call, const NormalizeProblem &problem) {
     const Tensor &x = problem.x;
@@ -40,6 +52,24 @@ void normalize_on_cpu(Call &call, const NormalizeProblem &problem) {
     const Tensor *vector = problem.scale_vector;
     const Scratch scales((vector != nullptr ? vector->count() : 1) * factor_size);
     write_scales(problem, rescaler.factor_type(), scales.data());
+    if (is_few_packed_rows(problem)) {
+        const int64_t length = x.extent(x.rank() - 1);
+        const int64_t rows = x.count() / length;
+        const int64_t size = x.element_size();
+        alignas(double) std::array<char, kMostUnplannedRows * sizeof(double)> sums;
+        alignas(double) decltype(sums) factors;
+        SumPass(call, SumKind::kLong, x.dtype(), true, length >= kShortestRow)
+            .run_on_packed_rows(x.data(), rows, length, sums.data());
+        make_factors(dense_buffer(sums.data(), rows), problem.eps, problem.eps_mode,
+                     dense_buffer(factors.data(), rows));
+        LoopNest nest = {{{length, {size, size}}, {rows, {length * size, length * size}}},
+                         {problem.out.data(), x.data()}};
+        nest.origin[kScaleOperand] = scales.data();
+        nest.origin[kSumOperand] = factors.data();
+        nest.loops[1].stride[kSumOperand] = factor_size;
+        rescaler.run(nest, 0);
+        return;
+    }
     LoopNest operands = nest_over({&problem.out, &x});
     operands.origin[kScaleOperand] = scales.data();
     if (vector != nullptr) {

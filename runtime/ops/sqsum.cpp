@@ -1,5 +1,6 @@
 #include "sylvite/sqsum.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/arithmetic.h"
@@ -23,7 +24,27 @@ void store_as_f32(SumTile &tile) {
     });
 }
 
+// Whether the tensor is small, and its short windows simply tile its memory.
+bool is_few_packed_windows(const SqsumProblem &problem) {
+    const Tensor &x = problem.x;
+    const Window &last = problem.windows[x.rank() - 1];
+    const auto holds_one = [](const Window &window) {
+        return window.size == 1 && window.lead == 0;
+    };
+    return x.count() <= kMostUnplannedElements && x.is_row_major() && problem.out.is_row_major() &&
+           last.lead == 0 && last.size == last.stride && last.size <= kDeepestShortSum &&
+           problem.out.count() * last.size == x.count() &&
+           x.extent(x.rank() - 1) % last.size == 0 &&
+           std::all_of(problem.windows.begin(), &last, holds_one);
+}
+
 void sqsum_on_cpu(Call &call, const SqsumProblem &problem) {
+    if (is_few_packed_windows(problem)) {
+        SumPass(call, SumKind::kShort, problem.x.dtype(), problem.square, false)
+            .run_on_packed_rows(problem.x.data(), problem.out.count(),
+                                problem.windows[problem.x.rank() - 1].size, problem.out.data());
+        return;
+    }
     WindowNest nest = fold_windows(problem.x, problem.windows, nest_over({&problem.out}));
     nest.square = problem.square;
     const SumKind kind =

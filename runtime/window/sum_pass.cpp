@@ -10,9 +10,6 @@
 namespace sylvite::internal {
 namespace {
 
-// kRowLanes in generators/sqsum.h.
-constexpr int64_t kShortestRow = 16;
-
 using Row = const Kernel<int(halide_buffer_t *, halide_buffer_t *)> *;
 
 struct Methods {
@@ -116,12 +113,24 @@ void SumPass::run(const LoopNest &nest, int level, const WindowAxis &axis,
     });
 }
 
+void SumPass::run_on_packed_rows(const char *source, int64_t rows, int64_t terms,
+                                 char *sums) const {
+    constexpr KernelAxis kUnit = {1, 0};
+    kernel_for(terms)(
+        KernelBuffer(source, KernelAxis{rows, terms}, KernelAxis{terms, 1}, kUnit, kUnit),
+        KernelBuffer(sums, KernelAxis{rows, 1}, kUnit, kUnit));
+}
+
+SumPass::SumKernel *SumPass::kernel_for(int64_t terms) const {
+    return rows_ != nullptr && terms >= kShortestRow ? rows_ : any_strides_;
+}
+
 void SumPass::sum_equal_windows(LoopNest &nest, int64_t terms, int64_t term_stride) const {
     if (!kernel_reaches(terms, term_stride)) {
         sum_distant_terms(nest, terms, term_stride);
         return;
     }
-    SumKernel *const kernel = rows_ != nullptr && terms >= kShortestRow ? rows_ : any_strides_;
+    SumKernel *const kernel = kernel_for(terms);
     for_each_block(nest, 3, [&](const Block &block) {
         kernel(block.windows(1, source_size_, terms, term_stride), block.volume(0, sum_size_));
     });

@@ -16,6 +16,12 @@ enum class SumKind : uint8_t { kShort, kLong };
 // Short f32 sums of up to this rounding depth are within 1.5e-6.
 inline constexpr int64_t kDeepestShortSum = 24;
 
+// kRowLanes in generators/sqsum.h.
+inline constexpr int64_t kShortestRow = 16;
+
+// Up to this many elements in packed rows, planning tiles would take longer than the sums.
+inline constexpr int64_t kMostUnplannedElements = 1024;
+
 inline sylvite_dtype sum_type(SumKind kind, sylvite_dtype source) {
     return kind == SumKind::kLong || source == SYLVITE_F64 ? SYLVITE_F64 : SYLVITE_F32;
 }
@@ -49,9 +55,13 @@ public:
     // Writes the sums to operand 0. The arguments are those of for_each_equal_windows.
     void run(const LoopNest &nest, int level, const WindowAxis &axis, IndexRange outputs) const;
 
+    // Sums `rows` rows of `terms` elements, all of which follow one another, into dense sums.
+    void run_on_packed_rows(const char *source, int64_t rows, int64_t terms, char *sums) const;
+
 private:
     using SumKernel = int(halide_buffer_t *, halide_buffer_t *);
 
+    [[nodiscard]] SumKernel *kernel_for(int64_t terms) const;
     void sum_equal_windows(LoopNest &nest, int64_t terms, int64_t term_stride) const;
     void sum_distant_terms(LoopNest &nest, int64_t terms, int64_t term_stride) const;
 
