@@ -34,7 +34,8 @@ inline void schedule_fixed_run(Halide::Func out, int count, Halide::Type lane_ty
                   Halide::TailStrategy::ShiftInwards);
 }
 
-// A tile is summed and then rescaled while it is still in the cache.
+// A tile is summed and then rescaled while it is still in the cache. Across columns it is as wide
+// as Halide's 16 KB limit on stack arrays allows, since long runs suit the hardware's prefetcher.
 inline void schedule_fixed_normalize(algorithms::fixed::Normalize &n, const CpuKnobs &knobs,
                                      const Halide::Target &target) {
     using Halide::TailStrategy;
@@ -42,7 +43,7 @@ inline void schedule_fixed_normalize(algorithms::fixed::Normalize &n, const CpuK
     const bool along_rows = n.shape.inner == 1;
     const Halide::Var across = along_rows ? n.p : n.i;  // Tells the sums of a tile apart.
     const int sums = along_rows ? std::min({n.shape.outer, 8, 1 + (2048 / n.shape.axis)})
-                                : even_tile(n.shape.inner, 512);
+                                : even_tile(n.shape.inner, 2000);
     n.out.split(across, tile, across, sums, TailStrategy::ShiftInwards).never_partition_all();
     if (along_rows) {
         n.out.reorder(n.k, n.p, n.i, tile);

@@ -70,7 +70,8 @@ def _kernel_row(plan: Plan, journal: Journal, kernel: str) -> list[str]:
         _knob_text(plan.start[kernel]),
         _knob_text(winner.knobs) if winner else "unchanged",
         f"{1 / winner.ratio:.2f}" if winner else "",
-        ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()) or "none",
+        ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
+        or "none tried",
     ]
 
 

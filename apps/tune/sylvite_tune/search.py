@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections import deque
+import time
 from collections.abc import Iterator
 
 from .build import AUTOSCHEDULERS, HAND_SCHEDULE, REGISTER_BYTES
@@ -56,20 +56,25 @@ def search_knobs(session: Session, kernel: str) -> Iterator[None]:
         yield
 
 
-def compare_schedulers(session: Session) -> Iterator[None]:
-    """Compiles each workload for its exact shape, by hand and by each autoscheduler."""
-    for index in range(len(session.plan.workloads)):
-        for schedule in (HAND_SCHEDULE, *AUTOSCHEDULERS):
-            session.try_whole(index, schedule)
-            yield
+def compare_schedulers(session: Session, workload: int) -> Iterator[None]:
+    """Compiles a workload for its exact shape, by hand and by each autoscheduler."""
+    for schedule in (HAND_SCHEDULE, *AUTOSCHEDULERS):
+        session.try_whole(workload, schedule)
+        yield
 
 
 def run(session: Session, with_autoschedulers: bool) -> None:
+    """The search that has had the least time goes next, so a slow compilation starves no other."""
     session.compile_incumbents()
-    searches = deque(search_knobs(session, kernel) for kernel in session.plan.start)
+    searches = [search_knobs(session, kernel) for kernel in session.plan.start]
     if with_autoschedulers:
-        searches.append(compare_schedulers(session))
-    while searches:
-        search = searches.popleft()
-        for _ in itertools.islice(search, 1):
-            searches.append(search)
+        searches += [compare_schedulers(session, i) for i in range(len(session.plan.workloads))]
+    seconds_used = dict.fromkeys(searches, 0.0)
+    while seconds_used:
+        search = min(seconds_used, key=seconds_used.__getitem__)
+        began = time.monotonic()
+        try:
+            next(search)
+            seconds_used[search] += time.monotonic() - began
+        except StopIteration:
+            del seconds_used[search]

@@ -11,10 +11,11 @@ from .build import Build
 from .errors import TuneError
 from .plan import Plan, candidate_name, whole_name
 from .profiles import Knobs
-from .trials import FASTER, NOT_COMPILED, SAME_CODE, Journal, is_undecided
+from .trials import FASTER, NOT_COMPILED, SAME_CODE, TIMED_OUT, Journal, is_undecided
 from .workloads import Workload
 
-LONGEST_COMPILATION = 120.0
+# Seconds. Adams2019 can search for many minutes.
+LONGEST_COMPILATION = 30.0
 
 
 class OutOfTime(Exception):
@@ -102,10 +103,9 @@ class Session:
 
     def try_whole(self, index: int, schedule: str) -> None:
         text = self.plan.workloads[index]
-        # The last of a workload's kernels in the table is its most special form.
-        like = [
-            self._kernels[name] for name, texts in self.plan.workloads_of.items() if text in texts
-        ][-1]
+        # The most special form of the workload's kernels, and a main one rather than a helper.
+        used = [self._kernels[k] for k, texts in self.plan.workloads_of.items() if text in texts]
+        like = max(used, key=lambda kernel: (kernel.form_of, len(kernel.knobs)))
         name = whole_name(index, schedule)
         code = self._compiled(
             name,
@@ -130,7 +130,8 @@ class Session:
             except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
                 self._seconds_left()
                 path.with_suffix(".log").write_bytes(error.stderr or b"")
-                self.say(f"{name}: {self.journal.append(name, NOT_COMPILED).outcome}")
+                status = TIMED_OUT if isinstance(error, subprocess.TimeoutExpired) else NOT_COMPILED
+                self.say(f"{name}: {self.journal.append(name, status).outcome}")
         return path.read_bytes() if path.exists() else None
 
     def _try(self, name: str, arguments: list[str], ratio_to_beat: float) -> None:

@@ -9,15 +9,16 @@ from statistics import geometric_mean
 
 from .errors import TuneError
 
-# The runner's exit statuses, and two outcomes that need no run.
+# The runner's exit statuses, and outcomes that need no run.
 FASTER, NOT_FASTER, DIFFERENT_BITS, UNUSED = 0, 10, 11, 12
-NOT_COMPILED, SAME_CODE = 20, 21
+NOT_COMPILED, SAME_CODE, TIMED_OUT = 20, 21, 22
 _OUTCOMES = {
     FASTER: "faster",
     NOT_FASTER: "not faster",
     DIFFERENT_BITS: "different bits",
     UNUSED: "not called",
     NOT_COMPILED: "did not compile",
+    TIMED_OUT: "too slow to compile",
     SAME_CODE: "same code as another",
     128 + signal.SIGPROF: "hung",
 }
