@@ -1,4 +1,5 @@
-# The table of kernels. cmake/SylviteKernels.cmake explains a row.
+# The table of kernels. cmake/SylviteKernels.cmake explains a row. Entries in
+# schedules/profiles, which the tuner wrote, override the knobs here.
 
 # On Xeons a store to a line that was not requested ahead stalls the core. Zen 3 gains nothing.
 set(streaming KNOBS_avx512 prefetch_bytes=2048)
