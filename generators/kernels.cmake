@@ -49,6 +49,10 @@ foreach(bits IN ITEMS 8 16 32 64)
     sylvite_kernel(shuffle shuffle_lanes_${bits} GENERATOR shuffle_lanes PARAMS bits=${bits}
                    ${streaming})
 endforeach()
+foreach(bits IN ITEMS 8 16 32)
+    sylvite_kernel(shuffle shuffle_blocks_${bits} GENERATOR shuffle_blocks PARAMS bits=${bits}
+                   ${streaming})
+endforeach()
 sylvite_kernel(shuffle shuffle_lanes_8_vbmi GENERATOR shuffle_lanes PARAMS bits=8
                VBMI_FORM_OF shuffle_lanes_8 ${streaming})
 

@@ -18,6 +18,7 @@ add_library(sylvite_objects OBJECT
     core/tensor.cpp
     core/thread_pool.cpp
     ops/bf16.cpp
+    ops/blocked_shuffle.cpp
     ops/lrn.cpp
     ops/normalize.cpp
     ops/permuted_copy.cpp

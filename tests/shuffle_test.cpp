@@ -182,6 +182,30 @@ TEST_P(Shuffle, BlockedLayoutsWithPadding) {
     }
 }
 
+TEST_P(Shuffle, BlockedLayoutsWithGroupsStartingInEveryLane) {
+    for (const int64_t lanes : {4, 8, 16}) {
+        for (const int64_t groups : {2, 3, 4, 8}) {
+            for (int64_t members = 1; members <= (2 * lanes) + 1 && !HasFailure(); ++members) {
+                ShuffleOptions options = by_groups(groups, 0);
+                options.block_axis = 2;
+                options.channels = groups * members;
+                const Dims shape = {(options.channels + lanes - 1) / lanes, 9, lanes};
+                // Padded planes, as ncnn's.
+                const Dims strides = {(9 * lanes) + (members % 2 * 4), lanes, 1};
+                const sylvite_dtype dtype = kWidths[members % 3];
+                for (const Guard guard : {Guard::kBefore, Guard::kAfter}) {
+                    expect_shuffles({dtype, shape, strides, guard}, {dtype, shape, strides, guard},
+                                    options);
+                }
+                EXPECT_EQ(std::string(sylvite_last_kernel()).rfind("shuffle_blocks", 0), 0U);
+            }
+        }
+    }
+    ShuffleOptions options = by_groups(2, 0);
+    options.block_axis = 2;
+    expect_shuffles_dense(SYLVITE_F32, {3, 7001, 8}, options);
+}
+
 TEST_P(Shuffle, ComplexElementsNeedOnlyTheirPartsAlignment) {
     alignas(8) std::array<float, 13> x{};
     std::iota(x.begin(), x.end(), 0.0F);

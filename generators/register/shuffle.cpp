@@ -40,8 +40,50 @@ public:
     }
 };
 
+class ShuffleBlocks : public CpuGenerator<ShuffleBlocks> {
+public:
+    GeneratorParam<int> bits{"bits", 32};
+    Input<AnyBuffer<1>> x{"x"};
+    Input<Buffer<int32_t, 2>> plan{"plan"};
+    Input<int32_t> members{"members"};
+    Output<AnyBuffer<3>> out{"out"};
+
+    void configure() {
+        x.set_type(UInt(bits));
+        out.set_type(UInt(bits));
+    }
+
+    void generate() {
+        const std::array<Var, 3> at = {Var("lane"), Var("block"), Var("pixel")};
+        const auto is_chosen = [&](const algorithms::BlockedShuffle &form) {
+            // The last part always holds; saying so removes the loop over blocks.
+            return plan.dim(1).extent() == form.groups && out.dim(0).extent() == form.lanes &&
+                   out.dim(1).extent() <= form.groups;
+        };
+        // runtime/ops/blocked_shuffle.cpp has the same lists.
+        std::vector<algorithms::BlockedShuffle> forms;
+        for (const int groups : {2, 3, 4, 8}) {
+            for (const int lanes : {4, 8, 16}) {
+                forms.push_back(algorithms::blocked_shuffle(x, plan, members, groups, lanes, at));
+            }
+        }
+        Expr value = cast(UInt(bits), 0);
+        for (auto form = forms.rbegin(); form != forms.rend(); ++form) {
+            value = select(is_chosen(*form), form->value, value);
+        }
+        out(at[0], at[1], at[2]) = value;
+        start_at_zero(x, plan, out);
+        plan.dim(1).set_stride(3);
+        for (algorithms::BlockedShuffle &form : forms) {
+            schedules::schedule_blocked_shuffle(form, out, is_chosen(form));
+        }
+        prefetch(out);
+    }
+};
+
 }  // namespace
 }  // namespace sylvite::generators
 
 HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleRuns, shuffle_runs)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleLanes, shuffle_lanes)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleBlocks, shuffle_blocks)

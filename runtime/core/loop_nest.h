@@ -61,6 +61,9 @@ inline bool continues(const Loop &inner, const Loop &outer) {
 // A loop for each axis of the first tensor, last axis first. The others broadcast to it.
 LoopNest nest_over(std::initializer_list<const Tensor *> operands);
 
+// Where nest_over() puts the loop for an axis.
+inline int level_of(int axis, const Tensor &tensor) { return tensor.rank() - 1 - axis; }
+
 // Visits the same elements with the fewest loops: drops unit loops, makes operand 0 ascend, orders
 // by its strides and merges neighbours. May leave no loop at all.
 void fold(LoopNest &nest);

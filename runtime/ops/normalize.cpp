@@ -73,7 +73,7 @@ void normalize_on_cpu(Call &call, const NormalizeProblem &problem) {
     LoopNest operands = nest_over({&problem.out, &x});
     operands.origin[kScaleOperand] = scales.data();
     if (vector != nullptr) {
-        operands.loops[x.rank() - 1 - problem.scale_axis].stride[kScaleOperand] = factor_size;
+        operands.loops[level_of(problem.scale_axis, x)].stride[kScaleOperand] = factor_size;
     }
     Windows windows;
     for (int axis = 0; axis < x.rank(); ++axis) {

@@ -7,6 +7,13 @@
 
 namespace sylvite::internal {
 
+// Adds the two loops that take the place of the channel axis, whose strides `channel` gives.
+inline void append_transposition(Loops &loops, const Strides &channel,
+                                 const ShuffleProblem &problem) {
+    loops.push_back({problem.groups, {channel[0], channel[1] * problem.group_size}});
+    loops.push_back({problem.group_size, {channel[0] * problem.groups, channel[1]}});
+}
+
 // Copies operand 1 of a nest to operand 0 with the shuffle kernel that suits their strides.
 class PermutedCopy {
 public:

@@ -1,25 +1,14 @@
 #include "sylvite/shuffle.h"
 
-#include <cstring>
-#include <utility>
-
 #include "core/arithmetic.h"
 #include "core/call.h"
 #include "core/options.h"
 #include "core/overlap.h"
-#include "core/scratch.h"
+#include "ops/blocked_shuffle.h"
 #include "ops/permuted_copy.h"
 
 namespace sylvite::internal {
 namespace {
-
-// Adds the two loops that take the place of the channel axis, whose strides `channel` gives.
-void append_transposition(Loops &loops, const Strides &channel, const ShuffleProblem &problem) {
-    loops.push_back({problem.groups, {channel[0], channel[1] * problem.group_size}});
-    loops.push_back({problem.group_size, {channel[0] * problem.groups, channel[1]}});
-}
-
-int level_of(int axis, const Tensor &tensor) { return tensor.rank() - 1 - axis; }
 
 void shuffle_plain(Call &call, const ShuffleProblem &problem) {
     LoopNest nest = nest_over({&problem.out, &problem.x});
@@ -28,96 +17,11 @@ void shuffle_plain(Call &call, const ShuffleProblem &problem) {
     PermutedCopy(call, nest, problem.x.element_size()).run_on_threads(call);
 }
 
-// A group may start anywhere in a block. So a few pixels at a time are unblocked into channels-last
-// rows in the L1 cache, shuffled there, and blocked again.
-class BlockedShuffle {
-public:
-    explicit BlockedShuffle(const ShuffleProblem &problem)
-        : problem_(problem), size_(problem.x.element_size()),
-          pixels_(nest_over({&problem.out, &problem.x})) {
-        Loop &lanes = pixels_.loops[level_of(problem.block_axis, problem.x)];
-        Loop &blocks = pixels_.loops[level_of(problem.axis, problem.x)];
-        lanes_ = std::exchange(lanes, kUnitLoop);
-        blocks_ = std::exchange(blocks, kUnitLoop);
-        fold(pixels_);
-        if (pixels_.loops.empty()) {
-            pixels_.loops.push_back(kUnitLoop);
-        }
-        row_bytes_ = lanes_.extent * blocks_.extent * size_;
-    }
-
-    void run(Call &call) {
-        // Planned here too, so that the call reports the kernel that does the permuting.
-        const Scratch aligned(0);
-        transposition(call, {aligned.data(), aligned.data()}, 1);
-        for_each_slice(call, pixels_, 4 * row_bytes_, [&](const LoopNest &slice) {
-            Call planner = call;
-            run_slice(planner, slice);
-        });
-    }
-
-private:
-    static constexpr int64_t kTileBytes = 8 << 10;
-
-    PermutedCopy transposition(Call &call, const Pointers &rows, int64_t count) const {
-        LoopNest nest{{{count, {row_bytes_, row_bytes_}}}, rows};
-        append_transposition(nest.loops, {size_, size_}, problem_);
-        return {call, nest, size_};
-    }
-
-    // Between `count` pixels of `operand` and as many rows.
-    PermutedCopy reblocking(Call &call, const LoopNest &slice, int operand, char *rows,
-                            int64_t count) const {
-        LoopNest nest;
-        const auto add = [&](int64_t extent, const Loop &blocked, int64_t stride_in_rows) {
-            nest.loops.push_back({extent, {stride_in_rows, stride_in_rows}});
-            nest.loops.back().stride[operand] = blocked.stride[operand];
-        };
-        add(lanes_.extent, lanes_, size_);
-        add(blocks_.extent, blocks_, lanes_.extent * size_);
-        add(count, slice.loops[0], row_bytes_);
-        nest.origin = {rows, rows};
-        nest.origin[operand] = slice.origin[operand];
-        return {call, nest, size_};
-    }
-
-    void run_slice(Call &call, const LoopNest &slice) const {
-        const Loop &line = slice.loops[0];
-        const int64_t tiles = ceil_div(line.extent, ceil_div(kTileBytes, row_bytes_));
-        const int64_t count = ceil_div(line.extent, tiles);
-        const Scratch before(count * row_bytes_);
-        const Scratch after(count * row_bytes_);
-        std::memset(after.data(), 0, count * row_bytes_);  // The padding channels.
-        const PermutedCopy unblock = reblocking(call, slice, 1, before.data(), count);
-        const PermutedCopy transpose = transposition(call, {after.data(), before.data()}, count);
-        const PermutedCopy reblock = reblocking(call, slice, 0, after.data(), count);
-        for_each_iteration(slice.loops, 1, slice.origin, 0, iteration_count(slice.loops, 1),
-                           [&](const Pointers &at) {
-                               for (int64_t first = 0; first < line.extent; first += count) {
-                                   // The last tile overlaps the one before it, so that all share
-                                   // one plan.
-                                   const Pointers tile =
-                                       advanced(at, line, std::min(first, line.extent - count));
-                                   unblock.run_at(0, tile[1] - slice.origin[1]);
-                                   transpose.run_at(0, 0);
-                                   reblock.run_at(tile[0] - slice.origin[0], 0);
-                               }
-                           });
-    }
-
-    const ShuffleProblem &problem_;
-    int size_;
-    LoopNest pixels_;
-    Loop lanes_{};
-    Loop blocks_{};
-    int64_t row_bytes_ = 0;
-};
-
 void shuffle_on_cpu(Call &call, const ShuffleProblem &problem) {
     if (problem.block_axis < 0) {
         shuffle_plain(call, problem);
     } else {
-        BlockedShuffle(problem).run(call);
+        shuffle_blocked(call, problem);
     }
 }
 

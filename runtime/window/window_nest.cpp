@@ -74,7 +74,7 @@ WindowNest fold_windows(const Tensor &x, const Windows &windows, const LoopNest 
     for (int axis = x.rank() - 1; axis >= 0; --axis) {
         const WindowAxis folded = {windows[axis], x.extent(axis), x.byte_stride(axis),
                                    ceil_div(x.extent(axis), windows[axis].stride),
-                                   consumer.loops[x.rank() - 1 - axis]};
+                                   consumer.loops[level_of(axis, x)]};
         if (folded.source_extent > 1 || !folded.is_whole()) {
             nest.axes.push_back(folded);
         }

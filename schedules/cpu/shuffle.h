@@ -90,4 +90,21 @@ inline void schedule_shuffle_lanes(algorithms::Shuffle &s, const Halide::OutputI
     }
 }
 
+// One pixel at a time: its members are interleaved in registers and stored as whole blocks.
+inline void schedule_blocked_shuffle(algorithms::BlockedShuffle &s, Halide::Func out,
+                                     const Halide::Expr &is_chosen) {
+    const std::vector<Halide::Var> to = out.args();
+    const std::vector<Halide::Var> from = s.mixed.args();
+    out.specialize(is_chosen)
+        .vectorize(to[0], s.lanes, Halide::TailStrategy::ShiftInwards)
+        .unroll(to[1], s.groups, Halide::TailStrategy::GuardWithIf)
+        .never_partition_all();
+    s.mixed.compute_at(out, to[2])
+        .store_in(Halide::MemoryType::Register)
+        .bound(from[0], 0, s.groups)
+        .bound(from[1], 0, s.lanes)
+        .unroll(from[0])
+        .vectorize(from[1]);
+}
+
 }  // namespace sylvite::schedules
