@@ -9,8 +9,8 @@ namespace {
 // lose more to their fixed cost than they gain.
 constexpr int64_t kTileSumBytes = 32 << 10;
 constexpr int64_t kTileSourceBytes = 32 << 10;
-// Prefetchers need long rows, so the innermost axis may take as much source as L2 holds.
-constexpr int64_t kRowsSourceBytes = 1 << 20;
+// Long rows, which prefetchers follow, gain more than a second read from L3 in place of L2 loses.
+constexpr int64_t kRowsSourceBytes = 4 << 20;
 constexpr int64_t kShortestTileRow = 256;
 constexpr int64_t kLongestTileRowAcross = 2048;
 // Whole vectors, and whole cache lines of 16-bit elements.
