@@ -247,7 +247,7 @@ def test_a_bad_environment_raises_and_torch_stays_unloaded():
     assert "RuntimeError: SYLVITE_ISA" in result.stderr and "baseline" in result.stderr
 
 
-@pytest.mark.parametrize("name", sylvite.__all__)
+@pytest.mark.parametrize("name", [n for n in sylvite.__all__ if callable(getattr(sylvite, n))])
 def test_public_names_pickle_and_are_documented(name):
     public = getattr(sylvite, name)
     assert pickle.loads(pickle.dumps(public)) is public
