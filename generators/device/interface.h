@@ -20,6 +20,8 @@ constexpr int kMaxWindowTaps = 16;  // Of the window kernels' first axis.
 constexpr int kMaxWindowRows = 8;   // Of their second axis.
 constexpr int kMaxThreadRows = 32;  // That the windows of one thread's items cover together.
 constexpr int kMaxHeldItems = 64;   // That a thread of the one-pass normalize keeps in registers.
+constexpr int kMaxSharedItems = 8;  // That a thread shows to its neighbours.
+constexpr int kHaloLanes = 8;       // That only load, in the lrn whose windows span lanes.
 constexpr int kMaxPushWords = 32;   // The 128 bytes that every device offers.
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): fields are named by offsetof.
@@ -55,6 +57,7 @@ struct Arguments {
 
     Divisor groups;  // Of a shuffle.
     uint32_t group_size, block_stride;
+    uint32_t busy_lanes;  // Of a workgroup that takes whole rows.
 
     uint32_t real[3]
                  [2];  // The operation's parameters: an f32 in word 0, or an f64, low word first.

@@ -48,6 +48,14 @@ struct Kernel {
         return values_of(func(which, lane, group));
     }
 
+    // Those of another lane, which must be one of the workgroup's.
+    [[nodiscard]] Halide::Tuple of_lane(const Func &func, const Expr &which,
+                                        const Expr &other) const {
+        const Expr index = Halide::cast<int32_t>(other);
+        return values_of(func(
+            which, Halide::unsafe_promise_clamped(index, 0, device::kWorkgroupSize - 1), group));
+    }
+
     static Halide::Tuple values_of(const Halide::FuncRef &call) {
         return call.size() == 1 ? Halide::Tuple(Expr(call)) : Halide::Tuple(call);
     }

@@ -5,11 +5,15 @@
 
 namespace sylvite::algorithms::gpu {
 
-// The offset in the input of the channel that `channel` of the output comes from.
-inline Expr source_offset(const Expr &channel) {
+// The channel of the input that `channel` of the output comes from.
+inline Expr source_channel(const Expr &channel) {
     const auto groups = [](int index) { return argument(&Arguments::groups, index); };
     const Expr member = divide(channel, groups(1), groups(2));
-    const Expr source = (channel - member * groups(0)) * argument(&Arguments::group_size) + member;
+    return (channel - member * groups(0)) * argument(&Arguments::group_size) + member;
+}
+
+inline Expr source_offset(const Expr &channel) {
+    const Expr source = source_channel(channel);
     const Expr block = word(constant(&Constants::block));
     const Expr block_index = Halide::div_round_to_zero(source, block);
     return block_index * axis_stride(1) +
@@ -39,6 +43,31 @@ inline Kernel shuffle(Type type, int parts) {
     kernel.store(kernel.for_all_items(parts > 1 ? pack_word(elements) : elements[0]),
                  places[0].at(operand_map(0), kernel.item) / parts, places[0].exists(kernel.item),
                  items());
+    return kernel;
+}
+
+// For channels-last rows of narrow elements, `parts` to a word, with dimension 0 over a row's
+// words. A workgroup loads whole rows a word a thread and permutes them in its shared memory,
+// because loading the elements one by one runs into the GPU's limit on loads before that on bytes.
+inline Kernel shuffle_rows(int parts) {
+    Kernel kernel;
+    const Expr busy_lanes = argument(&Arguments::busy_lanes);
+    const Expr lane = min(word(kernel.lane), busy_lanes - 1);
+    Place place(kernel, word(kernel.group) * busy_lanes + lane, Stage::kAfterBarrier);
+    const Input x(1, Halide::UInt(32));
+    const Func rows = kernel.stage({x(place.at(operand_map(1), kernel.item))}, Stage::kWorkgroup,
+                                   device::kMaxSharedItems);
+    const Expr first = place.once(place.at(position_map(), 0));
+    const int bits = 32 / parts;
+    std::vector<Expr> elements;
+    for (int part = 0; part < parts; ++part) {
+        const Expr source = place.once(source_channel(first + part));
+        const Expr holder =
+            kernel.of_lane(rows, kernel.item, lane - first / parts + source / parts)[0];
+        elements.push_back((holder >> (source % parts * bits)) & u32((1U << bits) - 1));
+    }
+    kernel.store(kernel.for_all_items(pack_word(elements)), place.at(operand_map(0), kernel.item),
+                 word(kernel.lane) < busy_lanes && place.exists(kernel.item), items());
     return kernel;
 }
 

@@ -130,6 +130,38 @@ inline Kernel lrn(const Target &target, Format format) {
     return sums.store(lrn_element(target, format, sums.centre(), sums.sum()));
 }
 
+// An lrn whose only window lies along dimension 0, which is whole. Each element is loaded once, and
+// neighbouring lanes hand each other its square. Workgroups overlap by the halo, whose lanes store
+// nothing.
+inline Kernel lrn_across_lanes(const Target &target, Format format) {
+    constexpr int kStoringLanes = device::kWorkgroupSize - device::kHaloLanes;
+    Kernel kernel;
+    const Expr lead = constant(&Constants::centre_tap);
+    Place place(kernel, word(max(kernel.group * kStoringLanes + kernel.lane - lead, 0)),
+                Stage::kAfterBarrier);
+    const Input x(1, storage_type(format));
+    const Func held =
+        kernel.stage({load_real(target, format, x(place.at(operand_map(1), kernel.item)))},
+                     Stage::kAfterBarrier, device::kMaxSharedItems);
+    const Expr value = kernel.own(held)[0];
+    const Func squares =
+        kernel.stage({sum_term(target, format, value, Halide::Internal::const_true())},
+                     Stage::kWorkgroup, device::kMaxSharedItems);
+    const Expr position = place.once(place.at(position_map(), 0));
+    const Expr sum =
+        pairwise_sum(constant(&Constants::taps), device::kHaloLanes, [&](const Expr &tap) {
+            const Expr lane = word(kernel.lane + tap - lead) % device::kWorkgroupSize;
+            const Expr is_inside =
+                position + word(tap) - word(lead) < argument(&Arguments::axis_extent);
+            return select(is_inside, kernel.of_lane(squares, kernel.item, lane)[0], zero_of(value));
+        });
+    kernel.store(kernel.for_all_items(lrn_element(target, format, value, sum)),
+                 place.at(operand_map(0), kernel.item),
+                 word(kernel.lane) - word(lead) < kStoringLanes && place.exists(kernel.item),
+                 items());
+    return kernel;
+}
+
 // The last step of an lrn whose sums took passes of their own.
 inline Kernel lrn_from_sums(const Target &target, Format format) {
     return map_elements({storage_type(format), arithmetic_type(format)}, [&](const auto &in) {
@@ -167,13 +199,11 @@ private:
         const Expr count = u32(1) << bits;
         const Expr first = lane_ & ~((count - 1) << shift);
         for (size_t i = 0; i < parts.size(); ++i) {
-            parts[i] = pairwise_sum(Halide::cast<int32_t>(count), 1 << (device::kWorkgroupBits / 2),
-                                    [&](const Expr &peer) {
-                                        const Expr lane = Halide::unsafe_promise_clamped(
-                                            Halide::cast<int32_t>(first + (word(peer) << shift)), 0,
-                                            device::kWorkgroupSize - 1);
-                                        return Kernel::values_of(shared(0, lane, kernel.group))[i];
-                                    });
+            parts[i] =
+                pairwise_sum(Halide::cast<int32_t>(count), 1 << (device::kWorkgroupBits / 2),
+                             [&](const Expr &peer) {
+                                 return kernel.of_lane(shared, 0, first + (word(peer) << shift))[i];
+                             });
         }
         return parts;
     }

@@ -9,6 +9,7 @@ namespace sylvite::internal::vulkan {
 namespace {
 
 constexpr int64_t kWarp = 32;
+constexpr int64_t kShortPiece = 1024;  // In bytes.
 
 // Positions are 32-bit in the kernels, and one before an axis must wrap to beyond its end.
 constexpr int64_t kMostPositions = int64_t{1} << 30;
@@ -235,15 +236,17 @@ void Launch::share_out(const Knobs &knobs, int items, bool at_one_position) {
     for (; items > 1; items /= 2) {
         for (int d = whole_dimensions; d < box.dimensions.size(); ++d) {
             Dimension &dimension = box.dimensions[d];
-            // Along dimension 0 neighbouring threads must still take neighbouring elements.
-            const int64_t covered = round_up(dimension.extent, d == 0 ? items * kWarp : items);
+            // Items side by side would leave a warp with short pieces of memory to read and write.
+            const bool interleaved = d == 0 || (std::abs(dimension.step[0]) < kShortPiece &&
+                                                dimension.extent >= 8 * kWarp * items);
+            const int64_t covered = round_up(dimension.extent, interleaved ? items * kWarp : items);
             if (covered - dimension.extent > dimension.extent / 8 ||
                 (at_one_position && dimension.step[kPosition] != 0)) {
                 continue;
             }
             dimension.holds_items = true;
             constants.items = items;
-            constants.interleaved = d == 0;
+            constants.interleaved = interleaved;
             // A workgroup that covers one run of a long dimension suits DRAM best.
             const int64_t run = int64_t{items} * device::kWorkgroupSize;
             if (d == 0 && box.dimensions.size() < device::kBoxRank && dimension.extent % run == 0) {

@@ -24,6 +24,29 @@ void record_response(Work &work, Launch &launch, const LrnProblem &problem) {
     work.record(launch);
 }
 
+// Nothing unless the only window is short and lies along the output's innermost axis.
+std::optional<Launch> plan_across_lanes(const Work &work, const View &x, int axis,
+                                        const Window &window) {
+    if (axis != axes_by_stride(work.out())[0] || window.size > device::kHaloLanes) {
+        return std::nullopt;
+    }
+    const ShaderByType by_type = {&shaders::lrn_across_lanes_f16, &shaders::lrn_across_lanes_bf16,
+                                  &shaders::lrn_across_lanes_f32};
+    Launch launch(for_type(by_type, x), {&work.out(), &x});
+    launch.box.dimensions[axis].step[kPosition] = 1;
+    launch.box.fold();
+    launch.whole_dimensions = 1;
+    launch.places_per_workgroup = device::kWorkgroupSize - device::kHaloLanes;
+    launch.constants.taps = static_cast<int32_t>(window.size);
+    launch.constants.centre_tap = static_cast<int32_t>(window.lead);
+    launch.arguments.axis_extent = static_cast<uint32_t>(x.shape[axis]);
+    if (x.shape[axis] == 1 || !launch.fits(work.limits()) || work.knobs().shared_items == 0) {
+        return std::nullopt;
+    }
+    launch.share_out(work.knobs(), work.knobs().shared_items);
+    return launch;
+}
+
 }  // namespace
 
 void record(Work &work, const LrnProblem &problem) {
@@ -33,6 +56,11 @@ void record(Work &work, const LrnProblem &problem) {
     bool is_one_pass = x.dtype != SYLVITE_F64;
     for (int axis = 0; axis < x.rank(); ++axis) {
         is_one_pass = is_one_pass && (small.takes(axis) || !is_windowed(windows[axis]));
+    }
+    if (const int axis = small.taps_axis; is_one_pass && axis >= 0 && small.rows_axis < 0) {
+        if (auto launch = plan_across_lanes(work, x, axis, windows[axis])) {
+            return record_response(work, *launch, problem);
+        }
     }
     if (is_one_pass) {
         const Shader &shader =

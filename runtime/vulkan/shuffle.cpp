@@ -66,6 +66,27 @@ struct Channels {
     }
 };
 
+// Nothing unless both tensors hold the channels as a row of aligned words that fits a workgroup.
+std::optional<Launch> plan_rows(Launch launch, const Channels &channels, const Limits &limits) {
+    const int64_t size = launch.operands[0].unit;
+    const int64_t bytes = channels.blocks.extent * size;
+    if (size >= kWord || channels.lane.extent != 1 || channels.blocks.step != Steps{size, size} ||
+        bytes % kWord != 0 || bytes / kWord > device::kWorkgroupSize ||
+        !launch.box.is_aligned(0, kWord, 0) || !launch.box.is_aligned(1, kWord, 0)) {
+        return std::nullopt;
+    }
+    Dimension row = {bytes / kWord, {kWord, kWord}, false};
+    row.step[kPosition] = kWord / size;
+    launch.box.dimensions.insert(0, row);
+    launch.whole_dimensions = 1;
+    launch.shader = size == 1 ? &shaders::shuffle_u8_rows : &shaders::shuffle_u16_rows;
+    launch.set_unit(0, kWord);
+    launch.set_unit(1, kWord);
+    launch.places_per_workgroup = device::kWorkgroupSize / row.extent * row.extent;
+    launch.arguments.busy_lanes = static_cast<uint32_t>(launch.places_per_workgroup);
+    return launch.fits(limits) ? std::optional(launch) : std::nullopt;
+}
+
 void record_copy(Work &work, Launch launch) {
     const int64_t unit = use_widest_unit(launch);
     launch.shader = &for_unit(unit, shaders::copy_u8, shaders::copy_u16, shaders::copy_u32);
@@ -111,6 +132,14 @@ void record(Work &work, const ShuffleProblem &problem) {
         rest.box.dimensions[problem.block_axis].extent = 1;
     }
     rest.box.fold();
+    rest.arguments.groups =
+        make_divisor(static_cast<uint32_t>(std::min(problem.groups, kMostChannels)));
+    rest.arguments.group_size = static_cast<uint32_t>(problem.group_size);
+    if (auto rows = plan_rows(rest, channels, work.limits());
+        rows && work.knobs().shared_items > 0) {
+        rows->share_out(work.knobs(), work.knobs().shared_items);
+        return work.record(*rows);
+    }
 
     Launch launch = rest;
     const auto add_channels = [&](const Dimension &dimension, int64_t channel_step) {
@@ -134,8 +163,7 @@ void record(Work &work, const ShuffleProblem &problem) {
     launch.arguments.axis_extent = static_cast<uint32_t>(problem.groups * problem.group_size);
     launch.arguments.axis_stride[1] = static_cast<uint32_t>(channels.blocks.step[1] / unit);
     launch.arguments.block_stride = static_cast<uint32_t>(channels.lane.step[1] / unit);
-    launch.arguments.groups = make_divisor(static_cast<uint32_t>(problem.groups));
-    launch.arguments.group_size = static_cast<uint32_t>(problem.group_size);
+
     if (unit < kWord) {
         gather_words(launch, unit, work.limits());
     }

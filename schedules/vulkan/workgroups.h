@@ -19,6 +19,9 @@ inline void schedule_workgroups(algorithms::gpu::Kernel &kernel) {
         // Stack is a thread's own memory. Register would insist on constant loop bounds.
         stage.func.store_in(stage.readers == Stage::kWorkgroup ? MemoryType::GPUShared
                                                                : MemoryType::Stack);
+        if (stage.readers == Stage::kWorkgroup) {
+            stage.func.reorder_storage(kernel.lane, kernel.item);  // A warp meets every bank once.
+        }
         if (stage.readers == Stage::kNextStep) {
             stage.func.compute_at(kernel.output, lane);
             continue;

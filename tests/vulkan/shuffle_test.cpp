@@ -44,10 +44,12 @@ protected:
 
 TEST_P(Shuffle, NetworkShapesInBothLayouts) {
     for (const sylvite_dtype type : types_) {
-        for (const auto &[shape, groups] : std::vector<std::pair<Dims, int>>{{{16, 12, 4, 4}, 2},
-                                                                             {{15, 24, 7, 7}, 8},
-                                                                             {{1, 6, 1, 2048}, 3},
-                                                                             {{16, 15, 3, 3}, 5}}) {
+        for (const auto &[shape, groups] :
+             std::vector<std::pair<Dims, int>>{{{16, 12, 4, 4}, 2},
+                                               {{15, 24, 7, 7}, 8},
+                                               {{1, 6, 1, 2048}, 3},
+                                               {{16, 15, 3, 3}, 5},
+                                               {{1, 20, 1, 2100}, 2}}) {
             for (const std::vector<int> &order : {std::vector<int>{}, kChannelsLast}) {
                 const Dims strides = dense_strides(shape, order);
                 expect_shuffles({type, shape, strides}, {type, shape, strides}, 1, groups);

@@ -244,6 +244,9 @@ TEST_P(Sums, LrnAcrossAndWithinChannels) {
         expect_lrn(dense(type, {2, 13, 5, 7}), strong(LrnOptions(5), 0.75));
     }
     expect_lrn(dense(SYLVITE_F32, {2, 13, 4, 8}, kChannelsLast), strong(LrnOptions(5), 0.6));
+    for (const sylvite_dtype type : {SYLVITE_F16, SYLVITE_F32}) {
+        expect_lrn(dense(type, {2051, 7}), strong(LrnOptions(8), 0.75));
+    }
     expect_lrn(dense(SYLVITE_F32, {2, 3, 9, 11}), strong(LrnOptions(3, {2, 3}), 0.75));
     expect_lrn(dense(SYLVITE_F32, {2, 30, 9}), strong(LrnOptions(61), 0.75));
     LrnOptions even = strong(LrnOptions(2), 1);

@@ -80,10 +80,11 @@ def measure(row: rows.Row, size: int) -> Record:
     seconds["copy"] = min(seconds["Vulkan copy"], seconds["PyTorch copy"])
     if row.name.startswith("image"):
         try:
-            images = (tensor[0].cpu().numpy() for tensor in (work.inputs[0], work.expected))
-            seconds["ncnn"] = ncnn_peer.seconds_a_layer(work.ncnn, *images)
+            seconds["ncnn"] = ncnn_peer.seconds_a_layer(
+                work.ncnn, work.inputs[0][0], work.expected[0]
+            )
         except (Missing, Unsupported) as cause:
-            print(f"{row.name}: ncnn is {type(cause).__name__.lower()}")
+            print(f"{row.name}: no figure for ncnn: {cause!r}")
 
     speed = {name: value / seconds["Sylvite"] for name, value in seconds.items()}
     text = f"{moved / seconds['Sylvite'] / 1e9:6.0f} GB/s"

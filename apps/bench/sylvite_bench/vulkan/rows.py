@@ -145,7 +145,7 @@ def every_row() -> Iterator[Row]:
 
     # ncnn has no batch axis, so it is measured on one large image.
     def one_image(channels: int, make: Callable[[Sequence[int], int], Work], size: int) -> Work:
-        side = math.isqrt(size // 4 // channels) + 1
+        side = (math.isqrt(size // 4 // channels) // 8 + 1) * 8
         return make((channels, side, side), 1)
 
     singles: dict[str, tuple[int, Callable[[Sequence[int], int], Work]]] = {
