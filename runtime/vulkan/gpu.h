@@ -24,8 +24,6 @@ struct Knobs {
     int streaming_items = 8;            // For those that only move runs.
     int window_loads = 16;              // Of a thread, not counting those that neighbours repeat.
     int row_items = 8;                  // Of a team's member, along a contiguous axis.
-    int shared_items = device::kMaxSharedItems;  // For kernels whose lanes exchange elements.
-    int least_columns = 16;  // Side by side in a workgroup of normalize otherwise.
 };
 
 // What Vulkan leaves to the driver, as the probe kernels found it.

@@ -40,10 +40,10 @@ std::optional<Launch> plan_across_lanes(const Work &work, const View &x, int axi
     launch.constants.taps = static_cast<int32_t>(window.size);
     launch.constants.centre_tap = static_cast<int32_t>(window.lead);
     launch.arguments.axis_extent = static_cast<uint32_t>(x.shape[axis]);
-    if (x.shape[axis] == 1 || !launch.fits(work.limits()) || work.knobs().shared_items == 0) {
+    if (x.shape[axis] == 1 || !launch.fits(work.limits())) {
         return std::nullopt;
     }
-    launch.share_out(work.knobs(), work.knobs().shared_items);
+    launch.share_out(work.knobs(), device::kMaxSharedItems);
     return launch;
 }
 
@@ -65,7 +65,11 @@ void record(Work &work, const LrnProblem &problem) {
     if (is_one_pass) {
         const Shader &shader =
             for_type({&shaders::lrn_f16, &shaders::lrn_bf16, &shaders::lrn_f32}, x);
-        Launch launch = small.launch(shader, x, work.out(), windows, work.knobs());
+        Knobs knobs = work.knobs();
+        if (power_for(problem) != device::kThreeQuarters) {
+            knobs.window_loads /= 2;  // The longer powers run faster with fewer items.
+        }
+        Launch launch = small.launch(shader, x, work.out(), windows, knobs);
         const auto lead_of = [&](int axis) {
             return axis >= 0 ? static_cast<int32_t>(windows[axis].lead) : 0;
         };

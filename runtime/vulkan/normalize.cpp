@@ -98,8 +98,9 @@ std::optional<Launch> plan_one_pass(const Work &work, const View &x, const View 
     const bool contiguous = is_contiguous_axis(launch.box, axis.step[1]);
     int wanted_bits = ceil_log2(ceil_div(axis.extent, knobs.row_items));
     wanted_bits -= wanted_bits > kWarpBits ? 1 : 0;  // Wider teams pay more for their exchanges.
-    wanted_bits = std::min(wanted_bits, device::kWorkgroupBits -
-                                            (contiguous ? 0 : ceil_log2(knobs.least_columns)));
+    // Along a strided axis a workgroup takes 32 neighbouring elements.
+    const int column_bits = launch.operands[1].unit > x.element_size() ? kWarpBits - 1 : kWarpBits;
+    wanted_bits = std::min(wanted_bits, device::kWorkgroupBits - (contiguous ? 0 : column_bits));
     const int bits = std::max(wanted_bits, ceil_log2(ceil_div(axis.extent, device::kMaxHeldItems)));
     if (bits > (contiguous ? device::kWorkgroupBits : kMostStridedSliceBits)) {
         return std::nullopt;

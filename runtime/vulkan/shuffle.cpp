@@ -66,7 +66,8 @@ struct Channels {
     }
 };
 
-// Nothing unless both tensors hold the channels as a row of aligned words that fits a workgroup.
+// Nothing unless both tensors hold the channels as a row of aligned words, and rows fill
+// most of a workgroup.
 std::optional<Launch> plan_rows(Launch launch, const Channels &channels, const Limits &limits) {
     const int64_t size = launch.operands[0].unit;
     const int64_t bytes = channels.blocks.extent * size;
@@ -84,7 +85,8 @@ std::optional<Launch> plan_rows(Launch launch, const Channels &channels, const L
     launch.set_unit(1, kWord);
     launch.places_per_workgroup = device::kWorkgroupSize / row.extent * row.extent;
     launch.arguments.busy_lanes = static_cast<uint32_t>(launch.places_per_workgroup);
-    return launch.fits(limits) ? std::optional(launch) : std::nullopt;
+    const bool is_busy = launch.places_per_workgroup >= device::kWorkgroupSize * 3 / 4;
+    return is_busy && launch.fits(limits) ? std::optional(launch) : std::nullopt;
 }
 
 void record_copy(Work &work, Launch launch) {
@@ -135,9 +137,8 @@ void record(Work &work, const ShuffleProblem &problem) {
     rest.arguments.groups =
         make_divisor(static_cast<uint32_t>(std::min(problem.groups, kMostChannels)));
     rest.arguments.group_size = static_cast<uint32_t>(problem.group_size);
-    if (auto rows = plan_rows(rest, channels, work.limits());
-        rows && work.knobs().shared_items > 0) {
-        rows->share_out(work.knobs(), work.knobs().shared_items);
+    if (auto rows = plan_rows(rest, channels, work.limits())) {
+        rows->share_out(work.knobs(), device::kMaxSharedItems);
         return work.record(*rows);
     }
 
