@@ -90,6 +90,14 @@ std::string scale_name(const ::testing::TestParamInfo<Scale> &info);
         Vulkan, suite,               \
         ::testing::Values(Scale::kAsItIs, Scale::kSeveralItems, Scale::kTinyLimits), scale_name)
 
+// Along axis 0.
+inline ShuffleOptions two_groups() {
+    ShuffleOptions options;
+    options.axis = 0;
+    options.groups = 2;
+    return options;
+}
+
 // The call must throw `status` with a message that contains `text`.
 void expect_error(sylvite_status status, const std::string &text,
                   const std::function<void()> &call);

@@ -14,13 +14,6 @@ using internal::vulkan::described;
 using internal::vulkan::Owned;
 using Interop = VulkanTest;
 
-ShuffleOptions two_groups() {
-    ShuffleOptions options;
-    options.axis = 0;
-    options.groups = 2;
-    return options;
-}
-
 vulkan::Buffer import_buffer(sylvite_context *context, VkBuffer handle, int64_t offset,
                              int64_t size) {
     sylvite_buffer *imported = nullptr;

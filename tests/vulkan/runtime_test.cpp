@@ -14,13 +14,6 @@ namespace {
 
 using Runtime = VulkanTest;
 
-ShuffleOptions two_groups() {
-    ShuffleOptions options;
-    options.axis = 0;
-    options.groups = 2;
-    return options;
-}
-
 template <class T> std::vector<T> contents(const vulkan::Buffer &buffer) {
     std::vector<T> values(buffer.size() / sizeof(T));
     buffer.read(values.data(), buffer.size());

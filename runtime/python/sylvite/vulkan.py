@@ -57,7 +57,7 @@ class Array:
         self, buffer: object, dtype: np.dtype[Any], offset: int, axes: Sequence[tuple[int, int]]
     ) -> None:
         self._sylvite_buffer = buffer
-        self._prototype = np.empty(0, dtype)
+        self._prototype: NDArray[Any] = np.empty(0, dtype)
         self._byte_offset = offset
         self._shape = tuple(extent for extent, _ in axes)
         self._steps = tuple(step for _, step in axes)  # In elements.

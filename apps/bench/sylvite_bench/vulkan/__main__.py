@@ -68,7 +68,7 @@ def measure(row: rows.Row, size: int) -> Record:
     views = [tensor.view for tensor in (*inputs, out)]
     buffers = [device.Buffer(moved // 2) for _ in range(2)]
     to, source = (torch.zeros(moved // 2, dtype=torch.uint8, device=rows.PEER_DEVICE) for _ in "ab")
-    contenders = {
+    contenders: dict[str, Callable[[], object]] = {
         "Sylvite": device.recorded(REPEATS, work.function, *views, work.options),
         "Vulkan copy": device.recorded(REPEATS, "bench_vulkan_copy", *(b.handle for b in buffers)),
         "PyTorch copy": repeated_in_torch(lambda: to.copy_(source)),

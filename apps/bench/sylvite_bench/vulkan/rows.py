@@ -47,7 +47,7 @@ def _random(size: int, inner: Sequence[int], kind: str, layout: str = "") -> Any
 
 def _shuffle(image: Sequence[int], groups: int, layout: str, kind: str, size: int) -> Work:
     x = _random(size, image, kind, layout)
-    out = torch.empty_like(x)
+    out: Any = torch.empty_like(x)
     source = x.unflatten(1, (groups, -1)).transpose(1, 2)
     peer = functools.partial(out.unflatten(1, (-1, groups)).copy_, source)
     peer()
