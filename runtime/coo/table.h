@@ -30,9 +30,8 @@ struct Plane {
 inline void prefetch_ahead(const Plane &plane, size_t entry) {
     constexpr uintptr_t kDistance = 2048;
     // By integer arithmetic, because the address may lie past the array.
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(
-        reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(plane.at(entry)) + kDistance));
+    const uintptr_t address = reinterpret_cast<uintptr_t>(plane.at(entry)) + kDistance;
+    __builtin_prefetch(reinterpret_cast<void *>(address));  // NOLINT(performance-no-int-to-ptr)
 }
 
 using Table = std::vector<Plane>;

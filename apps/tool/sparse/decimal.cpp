@@ -1,7 +1,5 @@
 #include "sparse/decimal.h"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
@@ -64,8 +62,9 @@ void drop_trailing_zeros(std::string_view &digits) {
 char *write(std::string_view text, char *to) { return std::copy(text.begin(), text.end(), to); }
 
 char *write_non_finite(std::string_view text, char *to) {
+    const auto same_letter = [](char given, char lower) { return (given | ' ') == lower; };
     for (const std::string_view name : {"inf", "infinity", "nan"}) {
-        if (text.size() == name.size() && strncasecmp(text.data(), name.data(), name.size()) == 0) {
+        if (std::equal(text.begin(), text.end(), name.begin(), name.end(), same_letter)) {
             return write(name.substr(0, 3), to);
         }
     }
