@@ -11,7 +11,8 @@ endforeach()
 sylvite_kernel(bf16 add_to_bf16 KNOBS unroll=4 ${streaming})
 sylvite_kernel(bf16 from_bf16 KNOBS unroll=4 ${streaming})
 
-set(pow_knobs KNOBS unroll=4 KNOBS_baseline unroll=1 KNOBS_neon unroll=2)
+set(pow_knobs KNOBS unroll=4 KNOBS_baseline unroll=1 KNOBS_neon unroll=2
+              KNOBS_avx512 prefetch_bytes=2048)
 foreach(format IN ITEMS f16 bf16 f32 f64)
     foreach(function IN ITEMS powr pown rootn)
         sylvite_kernel(pow ${function}_${format} GENERATOR pow
