@@ -39,14 +39,18 @@ struct PairedSeries {
     const Polynomial &exp2;
 };
 
-// In ULP, at the worst z:     f32    f64    f64 high   f32, f64 with a modest exponent
-//   the last rounding         0.5    0.5    0.5        0.5
-//   log2, its series          0.03   0.05   0.001      0.06
-//   log2, its roundings       0.10   0.03   0.002      0.09
-//   exp2, its series          0.05   0.05   0.001      0.05
-//   exp2, its roundings       0.22   0.22   0.004      0.22
-//   in all                    0.90   0.85   0.508      0.92
-// A subnormal result that is rounded twice is within 0.5 plus half of the sum.
+// In ULP, at the worst z:   f32    f64    f64 high   modest exponent
+//   the last rounding       0.5    0.5    0.5        0.5
+//   log2                    0.05   0.08   0.003      0.08
+//   rounding z - n          0.12   0      0          0.12
+//   exp2                    0.24   0.27   0.005      0.27
+//   in all                  0.91   0.85   0.508      0.97
+// A subnormal result that is rounded twice is within 0.5 plus half of the sum. The f32 column is
+// measured part by part, log2 on every base in [1/2, 2); the others are counted from the series
+// and the roundings. The worst inputs known:
+//   f32       0.862 at (0x1.fe71bcp-1, 0x1.c22b7ap+14)
+//   f64       0.801 at (0x1.00000000000fap+0, -0x1.6adb4a5903c11p+53), a subnormal result
+//   f64 high  0.503 at (0x1.fffffff0f9b46p-1, -0x1.5a913c4e6c2p+37)
 inline PairedSeries paired_series(const Precision &precision) {
     using namespace coefficients;
     if (precision.format != Format::kF64) {
@@ -110,15 +114,19 @@ inline Exponential modest_power(const Arithmetic &in, const Factored &x, const E
     return exp2_as_pair(in, n, {large, small}, series.exp2);
 }
 
-// In plain f32. The logarithm is within 2.5 * 2^-24 relatively, which is 222 ULP of f32 at
+// In plain f32. The logarithm is within 2.3 * 2^-24 relatively, which is 204 ULP of f32 at
 // |z| = 128, 0.004 ULP of bf16 there, and 0.004 ULP of f16 at |z| = 16. exp2 adds 3 ULP of f32.
+// The worst inputs, known for f32 and of all for the others:
+//   f32   198.6 at (0x1.69f334p-1, -0x1.f7945p+7)
+//   f16   0.5017 at (0x1.4f8p+0, -0x1.0f8p+5)
+//   bf16  0.5010 at (0x1.82p+64, 0x1.f6p+0)
 inline Exponential short_power(const Arithmetic &in, const Factored &x, const Expr &y) {
     return exp2_of_product(in, in, y, log2_by_difference(in, x, coefficients::kLog2Short),
                            coefficients::kExp2Short);
 }
 
 // f32 in plain f64. Relative errors: 2^-45.0 * 128 * ln 2 from log2 and 2^-40.1 from exp2, in all
-// 2^-38.1, or 2^14.9 in the last place of an f64.
+// 2^-38.0, or 2^15 in the last place of an f64.
 inline Exponential wide_power(const Arithmetic &in, const Factored &x, const Expr &y) {
     using Halide::cast;
     const Factored wide = {cast<double>(x.exponent), cast<double>(x.mantissa)};
@@ -200,8 +208,8 @@ inline Expr relaxed_magnitude(const Target &target, const Expr &x, const Expr &y
 // The pair is within about 2^-96 relatively. An exact tie must be told from a near one. A midpoint
 // has at most 25 significant bits, so unless x is a power of two, for which the pair is exact, it
 // needs x = a^8, a^4, a^2 or a for an odd a >= 3 times a power of two, and y one of the 127
-// multiples of 1/8 below 16. The other 2^33 results for those y are expected no nearer than 2^-60
-// to a midpoint, so there, and only there, a distance under 2^-85 is a tie.
+// multiples of 1/8 below 16. The other 2^33 results for those y come by chance no nearer than about
+// 2^-60 to a midpoint, so there, and only there, a distance under 2^-85 is a tie.
 inline Expr settled_magnitude(const Arithmetic &in, const Expr &x, const Expr &y) {
     using namespace coefficients;
     const Exponential power = paired_power(in, factor_normal(in, in.magnitude(x)), {y, {}},

@@ -23,6 +23,7 @@ struct Arguments {
     sylvite_isa compare = SYLVITE_ISA_BEST;
     double count = 1e6;
     uint64_t seed = 1;
+    bool scalar = false;
     std::vector<std::string> regions = region_names();
     std::vector<double> exponents;
 };
@@ -70,16 +71,20 @@ bool sweep(const Arguments &arguments, const Subject &subject, const std::string
 }
 
 bool sample(const Arguments &arguments) {
-    const Subject subject = {FloatType(arguments.dtype), arguments.function};
+    const Subject subject = {FloatType(arguments.dtype), arguments.function, arguments.scalar};
     const auto each = static_cast<uint64_t>(arguments.count) / arguments.regions.size();
-    bool passed = sweep(arguments, subject, "special", 1,
+    bool passed = sweep(arguments, {subject.type, subject.function}, "special", 1,
                         [&](uint64_t) { return special_pairs(subject.type, subject.function); });
     const std::vector<std::string> &names = region_names();
     for (const std::string &name : arguments.regions) {
         const size_t region = std::find(names.begin(), names.end(), name) - names.begin();
         passed &= sweep(arguments, subject, name, (each / kBatch) + 1, [&](uint64_t index) {
-            return sample_region(subject.type, subject.function, region,
-                                 (arguments.seed << 40) + (index * names.size()) + region, kBatch);
+            const uint64_t seed = (arguments.seed << 40) + (index * names.size()) + region;
+            auto pairs = sample_region(subject.type, subject.function, region, seed, kBatch);
+            if (subject.scalar_exponent) {
+                share_one_exponent(subject.type, seed, pairs);
+            }
+            return pairs;
         });
     }
     return passed;
@@ -131,6 +136,8 @@ int run(int argc, char **argv) {
                                       {"pown", Function::kPown},
                                       {"rootn", Function::kRootn}}));
     sampling->add_option("--count", arguments.count, "Pairs in all")->check(CLI::Range(1.0, 1e15));
+    sampling->add_flag("--scalar", arguments.scalar, "Give each batch one exponent, as a scalar")
+        ->excludes("--function");
     sampling->add_option("--seed", arguments.seed);
     sampling->add_option("--region", arguments.regions)->check(CLI::IsMember(region_names()));
 

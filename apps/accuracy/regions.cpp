@@ -65,6 +65,8 @@ public:
         return {std::ldexp(std::pow(a, root), scale * root), static_cast<double>(n) / root};
     }
 
+    double usual_exponent() { return (coin() ? 1 : -1) * std::exp2(uniform(-2, 3)); }
+
     int32_t any_integer() {
         return static_cast<int32_t>(static_cast<int32_t>(random_()) /
                                     (int64_t{1} << integer(0, 30)));
@@ -173,6 +175,13 @@ std::vector<Operands> sample_region(const FloatType &type, Function function, si
         }
     }
     return pairs;
+}
+
+void share_one_exponent(const FloatType &type, uint64_t seed, std::vector<Operands> &pairs) {
+    const uint64_t y = type.encode(Sampler(type, seed).usual_exponent());
+    for (Operands &pair : pairs) {
+        pair.y = y;
+    }
 }
 
 std::vector<Operands> consecutive_bases(uint64_t first, uint64_t y, size_t count) {

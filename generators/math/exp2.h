@@ -37,7 +37,7 @@ inline Exponential exp2_of_product(const Arithmetic &in, const Encoding &format,
     return {n, {evaluate(in, series, in.multiply_add(a, b, in.negated(n.integer))), {}}};
 }
 
-// 2^(n + rest.hi + rest.lo), where rest.lo may be as large as 0.02.
+// 2^(n + rest.hi + rest.lo), where rest.lo may be as large as 0.03.
 inline Exponential exp2_as_pair(const Arithmetic &in, const Rounded &n, const Pair &rest,
                                 const Polynomial &series) {
     return {n, evaluate_as_pair(in, series, rest, rest.hi + rest.lo)};
