@@ -55,9 +55,11 @@ sylvite_test(pow)
 if(TARGET sylvite_accuracy_survey)
     sylvite_test(pow_accuracy LIBRARIES sylvite_accuracy_survey)
 endif()
-get_target_property(kernel_objects sylvite_kernels SYLVITE_OBJECTS)
-add_test(NAME pow_assembly COMMAND "${CMAKE_COMMAND}" "-DOBJDUMP=${CMAKE_OBJDUMP}"
-         "-DOBJECTS=${kernel_objects}" -P "${CMAKE_CURRENT_SOURCE_DIR}/pow_assembly_test.cmake")
+if(NOT Halide_CMAKE_TARGET MATCHES "^arm-32")  # Which has no FMA.
+    get_target_property(kernel_objects sylvite_kernels SYLVITE_OBJECTS)
+    add_test(NAME pow_assembly COMMAND "${CMAKE_COMMAND}" "-DOBJDUMP=${CMAKE_OBJDUMP}"
+             "-DOBJECTS=${kernel_objects}" -P "${CMAKE_CURRENT_SOURCE_DIR}/pow_assembly_test.cmake")
+endif()
 sylvite_test(environment)
 sylvite_test(folding)
 sylvite_test(interface)

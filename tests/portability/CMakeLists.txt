@@ -5,7 +5,7 @@ target_link_libraries(output_hashes PRIVATE sylvite_test_support)
 # All that an app links if it calls every CPU function.
 if(CMAKE_CROSSCOMPILING)
     file(STRINGS ../package/exported_symbols.txt functions REGEX "^sylvite_")
-    list(FILTER functions EXCLUDE REGEX "vulkan")
+    list(FILTER functions EXCLUDE REGEX "vulkan|buffer")
     list(TRANSFORM functions PREPEND "LINKER:-u,")
     file(CONFIGURE OUTPUT empty.cpp CONTENT "")
     add_library(sylvite_cpu MODULE "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")

@@ -19,6 +19,9 @@ using namespace sylvite::testing;
 
 std::map<std::string, uint64_t> hashes;
 
+// QEMU 7 reads 16 bytes for x86's 8-byte conversions, and would fault on a page after the input.
+constexpr Guard kGuard = Guard::kBefore;
+
 // The payload and sign of a NaN made by arithmetic may differ.
 enum class Nans : uint8_t { kAlike, kExact };
 
@@ -34,7 +37,7 @@ void record(const std::string &name, sylvite_dtype input, const TestTensor &out,
 // Either sign, and magnitudes from 2^lowest to 2^highest.
 TestTensor floats(Random &random, sylvite_dtype dtype, const Dims &shape, int lowest, int highest,
                   const std::vector<int> &order = {}) {
-    TestTensor x(dtype, shape, dense_strides(shape, order));
+    TestTensor x(dtype, shape, dense_strides(shape, order), kGuard);
     for (int64_t i = 0; i < x.count(); ++i) {
         const auto significand = static_cast<double>(random() >> 11 | uint64_t{1} << 52);
         const auto exponent = static_cast<int>(random_int(random, lowest, highest - 1));
@@ -45,7 +48,7 @@ TestTensor floats(Random &random, sylvite_dtype dtype, const Dims &shape, int lo
 
 TestTensor any_bits(Random &random, sylvite_dtype dtype, const Dims &shape,
                     const std::vector<int> &order = {}) {
-    TestTensor x(dtype, shape, dense_strides(shape, order));
+    TestTensor x(dtype, shape, dense_strides(shape, order), kGuard);
     x.fill_random_bits(random);
     return x;
 }
@@ -133,7 +136,7 @@ void powers_of(const TestTensor &x, const TestTensor &y, const TestTensor &n) {
 
 void powers(Random &random, sylvite_dtype dtype) {
     const Dims shape = {3001};
-    TestTensor n(SYLVITE_I32, shape);
+    TestTensor n(SYLVITE_I32, shape, {}, kGuard);
     for (int64_t i = 0; i < n.count(); ++i) {
         n.set_bits(i, random_int(random, -20, 20));
     }
