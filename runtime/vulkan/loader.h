@@ -46,7 +46,7 @@ void check(VkResult result, const char *action);
 
 // A zeroed Vulkan structure with its sType set.
 template <typename Structure> Structure described(VkStructureType type) {
-    Structure structure{};
+    Structure structure{};  // NOLINT(bugprone-invalid-enum-default-initialization): set later.
     structure.sType = type;
     return structure;
 }

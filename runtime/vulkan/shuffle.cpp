@@ -9,7 +9,7 @@ constexpr int kWord = 4;
 constexpr int kLeastRun = 128;  // In words.
 constexpr int64_t kMostChannels = int64_t{1} << 30;
 
-const Shader &for_unit(int64_t unit, const Shader &u8, const Shader &u16, const Shader &u32) {
+const Shader *for_unit(int64_t unit, const Shader *u8, const Shader *u16, const Shader *u32) {
     return unit == 1 ? u8 : unit == 2 ? u16 : u32;
 }
 
@@ -48,7 +48,7 @@ void gather_words(Launch &launch, int64_t unit, const Limits &limits) {
             words.whole_dimensions = d + 1;
             words.places_per_workgroup *= kWord / unit;
             if (words.fits(limits)) {
-                launch = words;
+                launch = std::move(words);
             }
             return;
         }
@@ -91,7 +91,7 @@ std::optional<Launch> plan_rows(Launch launch, const Channels &channels, const L
 
 void record_copy(Work &work, Launch launch) {
     const int64_t unit = use_widest_unit(launch);
-    launch.shader = &for_unit(unit, shaders::copy_u8, shaders::copy_u16, shaders::copy_u32);
+    launch.shader = for_unit(unit, &shaders::copy_u8, &shaders::copy_u16, &shaders::copy_u32);
     launch.share_out(work.knobs(), work.knobs().streaming_items);
     work.record(launch);
 }
@@ -152,7 +152,7 @@ void record(Work &work, const ShuffleProblem &problem) {
     add_channels(channels.lane, 1);
     const int64_t unit = use_widest_unit(launch, channels.blocks.step[1] | channels.lane.step[1]);
     launch.shader =
-        &for_unit(unit, shaders::shuffle_u8, shaders::shuffle_u16, shaders::shuffle_u32);
+        for_unit(unit, &shaders::shuffle_u8, &shaders::shuffle_u16, &shaders::shuffle_u32);
     launch.operands[1].reach(channels.blocks.extent, channels.blocks.step[1]);
     launch.operands[1].reach(channels.lane.extent, channels.lane.step[1]);
     if (channels.blocks.extent * channels.lane.extent > kMostChannels ||

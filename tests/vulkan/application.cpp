@@ -46,12 +46,12 @@ void require(VkResult result, const char *action) {
 
 Application &Application::get() { return application ? *application : application.emplace(); }
 
-Application::Application(bool validated) {
-    create_instance(validated);
+Application::Application(bool validated) : validated_(validated) {
+    create_instance();
     create_device();
 }
 
-void Application::create_instance(bool validated) {
+void Application::create_instance() {
     handles.get_instance_proc_addr = internal::vulkan::system_loader();
     const char *layer = "VK_LAYER_KHRONOS_validation";
     const std::array<const char *, 2> extensions = {VK_EXT_DEBUG_UTILS_EXTENSION_NAME,
@@ -63,11 +63,11 @@ void Application::create_instance(bool validated) {
     auto about = described<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
     about.apiVersion = VK_API_VERSION_1_1;
     auto info = described<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
-    info.pNext = validated ? &checks : nullptr;
+    info.pNext = validated_ ? &checks : nullptr;
     info.pApplicationInfo = &about;
-    info.enabledLayerCount = validated ? 1 : 0;
+    info.enabledLayerCount = validated_ ? 1 : 0;
     info.ppEnabledLayerNames = &layer;
-    info.enabledExtensionCount = validated ? extensions.size() : 1;
+    info.enabledExtensionCount = validated_ ? extensions.size() : 1;
     info.ppEnabledExtensionNames = extensions.data();
     require(INSTANCE_FUNCTION(vkCreateInstance)(&info, nullptr, &handles.instance),
             "start Vulkan with its validation layers");
@@ -134,7 +134,11 @@ void Application::create_device() {
 Application::~Application() {
     vk.DestroyDevice(handles.device, nullptr);
     INSTANCE_FUNCTION(vkDestroyDebugUtilsMessengerEXT)(handles.instance, messenger_, nullptr);
-    vk.DestroyInstance(handles.instance, nullptr);
+    // The last instance would take the driver and the layers with it, and LeakSanitizer would then
+    // report whatever their global variables held.
+    if (!validated_) {
+        vk.DestroyInstance(handles.instance, nullptr);
+    }
 }
 
 Context Application::import(const sylvite_vulkan_device &device) {
@@ -205,3 +209,8 @@ void expect_error(sylvite_status status, const std::string &text,
 }
 
 }  // namespace sylvite::testing
+
+// The synchronisation checks leak their own records of submissions.
+extern "C" const char *__lsan_default_suppressions() {  // NOLINT(bugprone-reserved-identifier)
+    return "leak:libVkLayer_khronos_validation.so\n";
+}

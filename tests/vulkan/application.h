@@ -30,9 +30,10 @@ public:
     sylvite_vulkan_device handles = sylvite_vulkan_device_defaults();
 
 private:
-    void create_instance(bool validated);
+    void create_instance();
     void create_device();
 
+    bool validated_;
     VkDebugUtilsMessengerEXT messenger_ = VK_NULL_HANDLE;
 };
 

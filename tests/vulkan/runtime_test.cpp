@@ -47,6 +47,7 @@ TEST(Divisor, IsExactAroundEveryMultipleTried) {
 }
 
 TEST_F(Runtime, ListsDevicesBestFirstAndOpensOne) {
+    Application::get();  // Keeps the driver loaded: lavapipe leaks each time that it is unloaded.
     const auto devices = vulkan::list_devices();
     ASSERT_FALSE(devices.empty());
     EXPECT_TRUE(std::is_sorted(devices.begin(), devices.end(),
