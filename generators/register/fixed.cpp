@@ -2,6 +2,7 @@
 // tuner's trials of the autoschedulers. Parameters are spelt as in Python.
 #include "schedules/cpu/fixed.h"
 
+#include <iterator>
 #include <limits>
 
 #include "generators/bf16.h"
@@ -28,10 +29,11 @@ protected:
     static int choice(const GeneratorParam<std::string> &parameter,
                       const std::vector<std::string> &words) {
         const auto found = std::find(words.begin(), words.end(), parameter.value());
+        std::ostringstream known;
+        std::copy(words.begin(), words.end(), std::ostream_iterator<std::string>(known, " "));
         _halide_user_assert(found != words.end())
-            << parameter.name() << " is '" << parameter.value() << "', but must be one of: "
-            << std::accumulate(words.begin() + 1, words.end(), words[0],
-                               [](const auto &a, const auto &b) { return a + ", " + b; });
+            << parameter.name() << " is '" << parameter.value()
+            << "', but must be one of: " << known.str();
         return static_cast<int>(found - words.begin());
     }
 

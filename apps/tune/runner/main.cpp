@@ -85,16 +85,16 @@ Context one_thread_on(const std::string &name) {
 void print_machine(sylvite_context *context) {
     std::string processor = "unnamed processor";
     std::ifstream cpuinfo("/proc/cpuinfo");
-    std::string model;
+    std::string model = "unknown";
     for (std::string line; std::getline(cpuinfo, line) && !line.empty();) {
         const std::string key = line.substr(0, line.find('\t'));
         const std::string value = line.substr(std::min(line.find(": "), line.size() - 2) + 2);
         processor = key == "model name" ? value : processor;
-        model = key == "model" || key == "CPU part" ? " (model " + value + ")" : model;
+        model = key == "model" || key == "CPU part" ? value : model;
     }
     utsname system{};
     uname(&system);
-    std::printf("%s %s%s, %s %s\n", sylvite_isa_name(get_isa(context)), processor.c_str(),
+    std::printf("%s %s (model %s), %s %s\n", sylvite_isa_name(get_isa(context)), processor.c_str(),
                 model.c_str(), system.sysname, system.machine);
 }
 
