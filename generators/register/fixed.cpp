@@ -2,8 +2,8 @@
 // tuner's trials of the autoschedulers. Parameters are spelt as in Python.
 #include "schedules/cpu/fixed.h"
 
+#include <cmath>
 #include <iterator>
-#include <limits>
 
 #include "generators/bf16.h"
 #include "generators/register/cpu_generator.h"
@@ -134,6 +134,13 @@ private:
     fixed::Folded folded_{};
 };
 
+// Halide does not hold values from the command line to a GeneratorParam's own limits.
+void require_within(const GeneratorParam<double> &parameter, double lowest, double highest) {
+    _halide_user_assert(parameter.value() >= lowest && parameter.value() <= highest)
+        << parameter.name() << " is " << parameter.value() << ", but must be from " << lowest
+        << " to " << highest;
+}
+
 fixed::Window checked_window(const char *name, int size, int stride, int lead) {
     _halide_user_assert(size >= 1 && size <= fixed::kLongestWindow)
         << name << " is " << size << ", but must be from 1 to " << fixed::kLongestWindow;
@@ -188,7 +195,7 @@ public:
 class Normalize : public FixedGenerator<Normalize> {
 public:
     GeneratorParam<std::string> axis{"axis", "1"};
-    GeneratorParam<double> eps{"eps", 1e-12, 0, std::numeric_limits<double>::max()};
+    GeneratorParam<double> eps{"eps", 1e-12};
     GeneratorParam<std::string> eps_mode{"eps_mode", "max_norm"};
     GeneratorParam<double> scale{"scale", 1};
 
@@ -201,6 +208,7 @@ public:
         const fixed::Folded folded = geometry().around(fixed::integers("axis", axis));
         const auto mode =
             static_cast<algorithms::EpsMode>(choice(eps_mode, {"add", "max_norm", "max_sum"}));
+        require_within(eps, 0, HUGE_VAL);
         auto normalize = fixed::normalize(get_target(), format(), *x, folded, eps, mode, scale);
         *out = normalize.out;
         fix_dense(*x, folded.extents());
@@ -217,10 +225,9 @@ public:
     GeneratorParam<int> size{"size", 0};
     GeneratorParam<int> axis{"axis", 1};
     GeneratorParam<std::string> lead{"lead", ""};
-    // Within these ranges f32 arithmetic keeps the library's error bound.
-    GeneratorParam<double> alpha{"alpha", 1e-4, 1e-15, 1e15};
-    GeneratorParam<double> beta{"beta", 0.75, 0, 1};
-    GeneratorParam<double> k{"k", 1, 1e-15, 1e15};
+    GeneratorParam<double> alpha{"alpha", 1e-4};
+    GeneratorParam<double> beta{"beta", 0.75};
+    GeneratorParam<double> k{"k", 1};
 
     void configure() {
         x = declare_input("x", storage_type(format()), 3);
@@ -232,6 +239,10 @@ public:
         const fixed::Window window = checked_window(
             "size", size, 1,
             lead.value().empty() ? (size - 1) / 2 : fixed::integers("lead", lead)[0]);
+        // Within these ranges f32 arithmetic keeps the library's error bound.
+        require_within(alpha, 1e-15, 1e15);
+        require_within(beta, 0, 1);
+        require_within(k, 1e-15, 1e15);
         auto lrn = fixed::lrn(get_target(), format(), *x, folded, window, alpha, beta, k);
         *out = lrn.out;
         fix_dense(*x, folded.extents());
