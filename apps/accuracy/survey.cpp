@@ -39,23 +39,39 @@ bool in_relaxed_domain(const FloatType &type, const Operands &pair, const Truth 
            type.is_normal_or_zero(truth.nearest);
 }
 
-void judge(const Subject &subject, const Operands &pair, const Truth &truth, uint64_t result,
+// MPFR confirms only the batch's worst: along consecutive bases nearly each can be the worst so
+// far.
+void judge(const Subject &subject, const std::vector<Operands> &pairs,
+           const std::vector<Truth> &truths, const std::vector<uint64_t> &results,
            Findings &findings) {
     const FloatType &type = subject.type;
-    if (findings.accuracy == SYLVITE_ACCURACY_FAST && !in_relaxed_domain(type, pair, truth)) {
-        return;
-    }
-    ++findings.judged;
-    if (result != truth.nearest && !(type.is_nan(result) && type.is_nan(truth.nearest))) {
-        ++findings.misrounded;
-    }
-    if (error_of(type, truth, result) > findings.worst_error) {
-        const double error = error_of(type, exact_truth(type, subject.function, pair), result);
-        if (error > findings.worst_error) {
-            findings.worst_error = error;
-            findings.worst = pair;
+    const bool relaxed = findings.accuracy == SYLVITE_ACCURACY_FAST;
+    Findings batch = {findings.accuracy, findings.bound};
+    double worst_estimate = findings.worst_error;
+    size_t worst = pairs.size();
+    for (size_t i = 0; i < pairs.size(); ++i) {
+        const Truth &truth = truths[i];
+        if (relaxed && !in_relaxed_domain(type, pairs[i], truth)) {
+            continue;
+        }
+        ++batch.judged;
+        const bool is_nearest =
+            results[i] == truth.nearest || (type.is_nan(results[i]) && type.is_nan(truth.nearest));
+        batch.misrounded += is_nearest ? 0 : 1;
+        if (is_nearest && std::fabs(truth.excess) <= worst_estimate) {
+            continue;
+        }
+        if (const double error = error_of(type, truth, results[i]); error > worst_estimate) {
+            worst_estimate = error;
+            worst = i;
         }
     }
+    if (worst < pairs.size()) {
+        batch.worst = pairs[worst];
+        batch.worst_error =
+            error_of(type, exact_truth(type, subject.function, batch.worst), results[worst]);
+    }
+    findings.merge(batch);
 }
 
 }  // namespace
@@ -111,9 +127,7 @@ void survey(const Subject &subject, const std::vector<Operands> &pairs, sylvite_
         const std::vector<uint64_t> others =
             compare ? compute(subject, entry.accuracy, pairs, second) : std::vector<uint64_t>();
         const std::vector<uint64_t> results = compute(subject, entry.accuracy, pairs, context);
-        for (size_t i = 0; i < pairs.size(); ++i) {
-            judge(subject, pairs[i], truths[i], results[i], entry);
-        }
+        judge(subject, pairs, truths, results, entry);
         for (size_t i = 0; i < others.size(); ++i) {
             entry.differing += others[i] != results[i] ? 1 : 0;
         }
