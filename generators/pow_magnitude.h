@@ -51,6 +51,7 @@ struct PairedSeries {
 //   f32       0.862 at (0x1.fe71bcp-1, 0x1.c22b7ap+14)
 //   f64       0.801 at (0x1.00000000000fap+0, -0x1.6adb4a5903c11p+53), a subnormal result
 //   f64 high  0.503 at (0x1.fffffff0f9b46p-1, -0x1.5a913c4e6c2p+37)
+//   modest    0.850 at (0x1.82d11cp-58, 0x1.19999ap+1) in f32, a subnormal result
 inline PairedSeries paired_series(const Precision &precision) {
     using namespace coefficients;
     if (precision.format != Format::kF64) {
