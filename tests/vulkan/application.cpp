@@ -214,3 +214,9 @@ void expect_error(sylvite_status status, const std::string &text,
 extern "C" const char *__lsan_default_suppressions() {  // NOLINT(bugprone-reserved-identifier)
     return "leak:libVkLayer_khronos_validation.so\n";
 }
+
+#if defined(__SANITIZE_ADDRESS__)
+// Keeps layers and drivers mapped until exit. Once they are unloaded, LeakSanitizer can neither
+// match the name above nor see what their globals still hold.
+extern "C" int dlclose(void * /*library*/) noexcept { return 0; }
+#endif
