@@ -37,7 +37,7 @@ void write_zeros(const Box &box, char *to, const AxisValues &strides, int size) 
 TileSummer::TileSummer(Call &call, const WindowNest &nest, SumKind kind)
     : nest_(nest), sum_size_(dtype_info(sum_type(kind, nest.source_type)).size) {
     const WindowAxis &inner = nest.axes[0];
-    const bool rows_first = kind == SumKind::kLong && inner.terms() >= 16 &&
+    const bool rows_first = kind == SumKind::kLong && inner.terms() >= kShortestRow &&
                             inner.source_stride == dtype_info(nest.source_type).size;
     FixedVector<int, kMaxWindowAxes> order;
     for (int level = nest.axes.size() - 1; level >= 0; --level) {

@@ -16,7 +16,7 @@ namespace {
 // order of additions, so it is no tuning knob.
 constexpr int64_t kLongestPart = int64_t{1} << 15;
 
-// The consumer's view of a box. Its sums lie densely at `sums`, with the strides returned.
+// Fills in the consumer's view of a box, and returns the byte strides of its dense sums.
 AxisValues place_tile(const WindowNest &nest, const Box &box, int sum_size, SumTile &tile) {
     AxisValues strides;
     tile.nest.origin = nest.consumer_origin;
@@ -43,6 +43,7 @@ void sum_tiles(Call &call, const WindowNest &nest, const TileSummer &summer,
     const int64_t sums = product(tiling.extents());
     const int64_t scratch_size = summer.scratch_bytes(tiling.extents());
     const int64_t buffer_size = consumer != nullptr ? round_up(sums, kShortestRun) * 8 : 0;
+    const int64_t next_source = on_calling_thread ? 0 : tiling.source_step();
     const auto sum_range = [&](int64_t begin, int64_t end) {
         const Scratch scratch(scratch_size + (2 * buffer_size));
         for (int64_t index = begin; index < end; ++index) {
@@ -60,7 +61,7 @@ void sum_tiles(Call &call, const WindowNest &nest, const TileSummer &summer,
             if (consumer != nullptr) {
                 tile.nest.origin[kSumOperand] = to;
                 tile.spare = to + buffer_size;
-                tile.next_source = on_calling_thread ? 0 : tiling.source_step();
+                tile.next_source = next_source;
                 tile.on_calling_thread = on_calling_thread;
                 consumer->consume(tile);
             }
