@@ -80,7 +80,7 @@ function(sylvite_kernel operation name)
     endif()
     # 32-bit NEON flushes subnormals, so there all arithmetic is scalar, in narrow loops. So is
     # 64-bit data, on whose interleaved stores LLVM crashes.
-    if(Halide_CMAKE_TARGET MATCHES "^arm-32"
+    if(Halide_CMAKE_TARGET MATCHES "^arm-32" AND NOT operation STREQUAL "planning"
        AND (name MATCHES "64" OR NOT name MATCHES "^(shuffle|to_bf16|from_bf16)"))
         set(sylvite_features_neon no_neon)
         set(row_KNOBS_neon unroll=1 vector_bytes=8)

@@ -89,3 +89,14 @@ foreach(format IN ITEMS f16 bf16 f32)
     sylvite_kernel(normalize lrn_fused_${format} GENERATOR lrn_fused PARAMS format=${format}
                    ${streaming} unroll=2 KNOBS_avx2 unroll=4 ${paired})
 endforeach()
+
+# A few microseconds of work: several times what handing a task to a spinning worker costs.
+foreach(operation IN ITEMS shuffle sqsum normalize lrn pow to_bf16 add_to_bf16 from_bf16)
+    sylvite_kernel(planning ${operation}_grain GENERATOR grain KNOBS grain_bytes=196608)
+endforeach()
+# A tile should about fit the L1 cache; smaller ones lose more to their fixed cost than they gain.
+# Long rows, which prefetchers follow, gain more than a band read twice from L3 in place of L2 loses.
+foreach(operation IN ITEMS sqsum normalize lrn)
+    sylvite_kernel(planning ${operation}_tiles GENERATOR tiles
+                   KNOBS tile_bytes=32768 band_bytes=4194304)
+endforeach()

@@ -11,6 +11,11 @@ struct CpuKnobs {
     int prefetch_bytes = 0;  // How far ahead memory is requested; 0 leaves it to the hardware.
 };
 
+struct VulkanKnobs {
+    int workgroup_size = 256;  // A power of two from 64 up.
+    int items = 1;             // The most elements that a thread takes.
+};
+
 // Lanes of `type` in one vector.
 inline int vector_lanes(const CpuKnobs &knobs, const Halide::Target &target, Halide::Type type) {
     const int bytes =

@@ -8,7 +8,7 @@ set(fused_neon "\tfn?m(la|ls|add|sub)[.\t]")
 set(whole_neon "4s|2d")
 
 list(FILTER OBJECTS INCLUDE REGEX "sylvitek_(settle_)?(pow|rootn)[^/]*_(avx2|avx512|neon)\\.o$")
-list(FILTER OBJECTS EXCLUDE REGEX "_shortcut_")
+list(FILTER OBJECTS EXCLUDE REGEX "_(shortcut|grain)_")
 if(NOT OBJECTS)
     message(FATAL_ERROR "found no pow kernel to read")
 endif()

@@ -10,13 +10,18 @@ set_target_properties(sylvite_tune_kernels PROPERTIES LINKER_LANGUAGE CXX OUTPUT
                       PREFIX "" SUFFIX .so LIBRARY_OUTPUT_DIRECTORY "${tune_dir}")
 
 list(TRANSFORM kernel_objects REPLACE "\\.[a-z]+$" ".h" OUTPUT_VARIABLE kernel_headers)
-file(CONFIGURE OUTPUT kernel_headers.txt CONTENT "${kernel_headers}" @ONLY)
+get_property(shader_names TARGET sylvite_kernels PROPERTY SYLVITE_SHADER_NAMES)
+file(GENERATE OUTPUT kernel_headers.txt CONTENT "${kernel_headers}")
+file(GENERATE OUTPUT shader_names.txt CONTENT "${shader_names}")
 add_custom_command(OUTPUT forwarders.cpp
     COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/runner/forwarders.cmake"
     DEPENDS runner/forwarders.cmake sylvite_tune_kernels VERBATIM)
 
 add_executable(sylvite_tune_runner EXCLUDE_FROM_ALL
+    runner/cpu_rig.cpp
     runner/main.cpp
+    runner/operand.cpp
+    runner/rig.cpp
     runner/trial.cpp
     runner/workload.cpp
     forwarders.cpp
@@ -28,3 +33,21 @@ target_link_libraries(sylvite_tune_runner PRIVATE sylvite sylvite_warnings Halid
 target_link_options(sylvite_tune_runner PRIVATE -static-libstdc++)
 set_target_properties(sylvite_tune_runner PROPERTIES OUTPUT_NAME runner
                       RUNTIME_OUTPUT_DIRECTORY "${tune_dir}")
+
+if(NOT SYLVITE_VULKAN)
+    return()
+endif()
+get_target_property(shader_source sylvite_kernels SYLVITE_SHADER_SOURCE)
+target_sources(sylvite_tune_kernels PRIVATE "${shader_source}")
+target_include_directories(sylvite_tune_kernels PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+target_sources(sylvite_tune_runner PRIVATE runner/vulkan_rig.cpp)
+target_compile_definitions(sylvite_tune_runner PRIVATE SYLVITE_TUNE_VULKAN)
+target_link_libraries(sylvite_tune_runner PRIVATE sylvite_vulkan_headers)
+
+# A cross build uses the host's.
+if(TARGET sylvite_spirv)
+    add_executable(sylvite_autoschedule_vulkan EXCLUDE_FROM_ALL autoschedule_vulkan.cpp
+                   "${PROJECT_SOURCE_DIR}/generators/register/fixed.cpp")
+    target_link_libraries(sylvite_autoschedule_vulkan PRIVATE sylvite_spirv)
+    add_dependencies(sylvite_tune_runner sylvite_autoschedule_vulkan)
+endif()

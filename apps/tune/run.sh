@@ -4,7 +4,7 @@
 set -u
 cd "$(dirname "$0")" || exit
 runner="${EMULATOR:-} ./runner"
-machine=$($runner machine "$(cat isa.txt)") || exit
+machine=$($runner machine "$(cat place.txt)" ./kernels.so) || exit
 echo "$machine" >machine.txt
 touch results.txt
 total=$(grep -c '' trials.txt)

@@ -12,9 +12,8 @@ using ElementFunction = std::function<Expr(const std::vector<Expr> &inputs)>;
 // All of a thread's loads come before its first store, which puts them in flight together and
 // makes the kernel safe in place. Where `function` sets all bits of a result, `otherwise` gives it
 // instead, in a branch that other threads skip.
-inline Kernel map_elements(const std::vector<Type> &types, const ElementFunction &function,
-                           const ElementFunction &otherwise = {}) {
-    Kernel kernel;
+inline Kernel map_elements(Kernel kernel, const std::vector<Type> &types,
+                           const ElementFunction &function, const ElementFunction &otherwise = {}) {
     Place place(kernel, kernel.thread());
     std::vector<Expr> loads;
     for (const Type &type : types) {
@@ -36,8 +35,8 @@ inline Kernel map_elements(const std::vector<Type> &types, const ElementFunction
     return kernel;
 }
 
-inline Kernel copy(Type type) {
-    return map_elements({type}, [](const auto &in) { return in[0]; });
+inline Kernel copy(const Kernel &blank, Type type) {
+    return map_elements(blank, {type}, [](const auto &in) { return in[0]; });
 }
 
 // GPUs may flush f32 subnormals, so the conversions to bf16, which must give the CPU's bits, reach
@@ -86,24 +85,25 @@ inline Bf16Modes bf16_modes() {
     return {(mode & device::kTruncateMode) != 0, (mode & device::kFlushMode) != 0};
 }
 
-inline Kernel convert_to_bf16(const Target &target, Format source) {
+inline Kernel convert_to_bf16(const Kernel &blank, const Target &target, Format source) {
     const auto convert = [&](const std::vector<Expr> &in) {
         return source == Format::kF64 ? to_bf16(target, Format::kF32,
                                                 f64_to_f32_odd_with_subnormals(in[0]), bf16_modes())
                                       : to_bf16(target, source, in[0], bf16_modes());
     };
-    return map_elements({storage_type(source)}, convert);
+    return map_elements(blank, {storage_type(source)}, convert);
 }
 
-inline Kernel add_and_convert_to_bf16(const Target &target) {
+inline Kernel add_and_convert_to_bf16(const Kernel &blank, const Target &target) {
     const auto convert = [&](const std::vector<Expr> &in) {
         return to_bf16(target, Format::kF32, add_with_subnormals(in[0], in[1]), bf16_modes());
     };
-    return map_elements({Halide::Float(32), Halide::Float(32)}, convert);
+    return map_elements(blank, {Halide::Float(32), Halide::Float(32)}, convert);
 }
 
-inline Kernel convert_from_bf16() {
-    return map_elements({Halide::UInt(16)}, [](const auto &in) { return bf16_to_f32(in[0]); });
+inline Kernel convert_from_bf16(const Kernel &blank) {
+    return map_elements(blank, {Halide::UInt(16)},
+                        [](const auto &in) { return bf16_to_f32(in[0]); });
 }
 
 // A subnormal exponent, which would be flushed into the integer 0, becomes a tiny normal one, which
@@ -134,7 +134,8 @@ inline Expr positive_power(const Target &target, Format format, const Expr &stor
     return reinterpret(result.type(), select(is_ordinary, reinterpret(bits, result), bits.max()));
 }
 
-inline Kernel raise(const Target &target, PowFunction function, Format format, Accuracy accuracy) {
+inline Kernel raise(const Kernel &blank, const Target &target, PowFunction function, Format format,
+                    Accuracy accuracy) {
     const bool takes_integer = function == PowFunction::kPown || function == PowFunction::kRootn;
     const Type stored = storage_type(format);
     const ElementFunction general = [&](const std::vector<Expr> &in) {
@@ -144,9 +145,9 @@ inline Kernel raise(const Target &target, PowFunction function, Format format, A
         const auto positive = [&](const auto &in) {
             return positive_power(target, format, in[0], in[1]);
         };
-        return map_elements({stored, stored}, positive, general);
+        return map_elements(blank, {stored, stored}, positive, general);
     }
-    return map_elements({stored, takes_integer ? Halide::Int(32) : stored}, general);
+    return map_elements(blank, {stored, takes_integer ? Halide::Int(32) : stored}, general);
 }
 
 }  // namespace sylvite::algorithms::gpu

@@ -13,8 +13,10 @@ namespace sylvite::device {
 
 constexpr int kBoxRank = 4;
 constexpr int kMaxOperands = 4;  // Operand 0 is the output.
-constexpr int kWorkgroupBits = 8;
-constexpr int kWorkgroupSize = 1 << kWorkgroupBits;
+// Of the threads that share one sum. Their number decides the order of additions, so it never
+// follows the workgroup's size, which is a knob.
+constexpr int kMostTeamBits = 8;
+constexpr int kPortableWorkgroup = 1 << kMostTeamBits;  // The threads that every device must offer.
 constexpr int kMaxItems = 16;
 constexpr int kMaxWindowTaps = 16;  // Of the window kernels' first axis.
 constexpr int kMaxWindowRows = 8;   // Of their second axis.

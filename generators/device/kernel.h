@@ -24,7 +24,11 @@ struct Stage {
     int most_items;
 };
 
+// The functions that define kernels fill in a blank one, which the schedule's knobs have sized.
 struct Kernel {
+    explicit Kernel(int workgroup_size) : lanes(workgroup_size) {}
+
+    int lanes;
     Var item{"item"};
     Var lane{"lane"};
     Var group{"group"};
@@ -33,7 +37,7 @@ struct Kernel {
     Halide::RDom work;  // Over items, lanes and groups. No two points write one element.
 
     // The index of a thread that has a place in the box to itself.
-    [[nodiscard]] Expr thread() const { return word(group * device::kWorkgroupSize + lane); }
+    [[nodiscard]] Expr thread() const { return word(group * lanes + lane); }
 
     Func stage(const std::vector<Expr> &values, Stage::Readers readers, int most_items) {
         Func func("stage");
@@ -52,8 +56,7 @@ struct Kernel {
     [[nodiscard]] Halide::Tuple of_lane(const Func &func, const Expr &which,
                                         const Expr &other) const {
         const Expr index = Halide::cast<int32_t>(other);
-        return values_of(func(
-            which, Halide::unsafe_promise_clamped(index, 0, device::kWorkgroupSize - 1), group));
+        return values_of(func(which, Halide::unsafe_promise_clamped(index, 0, lanes - 1), group));
     }
 
     static Halide::Tuple values_of(const Halide::FuncRef &call) {
@@ -71,7 +74,7 @@ struct Kernel {
         static const Halide::Param<int32_t> groups("groups");
         Func write("write");
         write(item, lane, group) = {value, address, wanted};
-        work = Halide::RDom(0, items, 0, device::kWorkgroupSize, 0, groups, "work");
+        work = Halide::RDom(0, items, 0, lanes, 0, groups, "work");
         const Halide::FuncRef at = write(work.x, work.y, work.z);
         work.where(at[2]);
         output(Var("address")) = Halide::undef(value.type());

@@ -9,8 +9,7 @@ namespace sylvite::algorithms::gpu {
 
 inline Expr opaque(uint32_t bits) { return u32(bits) + argument(&Arguments::real); }
 
-inline Kernel report(const std::vector<Expr> &answers) {
-    Kernel kernel;
+inline Kernel report(Kernel kernel, const std::vector<Expr> &answers) {
     kernel.store(select(mux(kernel.lane, answers), u32(1), u32(0)), word(kernel.lane),
                  kernel.thread() < static_cast<int>(answers.size()), 1);
     return kernel;
@@ -22,7 +21,7 @@ inline Expr fuses(const Target &target, const Expr &one_and_ulp, const Expr &one
 }
 
 // In the order of device::ProbeResult.
-inline Kernel probe_f32(const Target &target) {
+inline Kernel probe_f32(const Kernel &blank, const Target &target) {
     const auto value = [](uint32_t bits) { return f32_from_bits(opaque(bits)); };
     Expr exact_halves = Halide::Internal::const_true();
     // Ties each way, above a tie, subnormal results, the edge of overflow, -0 and infinity.
@@ -38,15 +37,15 @@ inline Kernel probe_f32(const Target &target) {
     }
     exact_halves = exact_halves && instruction(kWidenHalfName, {opaque(1)}) == u32(0x33800000) &&
                    instruction(kWidenHalfName, {opaque(0xFC00)}) == u32(0xFF800000);
-    return report({fuses(target, value(0x3F800001), value(0x3F800002)), exact_halves,
-                   f32_bits(value(2) * value(0x3FC00000)) == u32(3)});
+    return report(blank, {fuses(target, value(0x3F800001), value(0x3F800002)), exact_halves,
+                          f32_bits(value(2) * value(0x3FC00000)) == u32(3)});
 }
 
-inline Kernel probe_f64(const Target &target) {
+inline Kernel probe_f64(const Kernel &blank, const Target &target) {
     const auto near_one = [](uint32_t ulps) {
         return Halide::reinterpret<double>(join_words(opaque(ulps), u32(0x3FF00000)));
     };
-    return report({fuses(target, near_one(1), near_one(2))});
+    return report(blank, {fuses(target, near_one(1), near_one(2))});
 }
 
 }  // namespace sylvite::algorithms::gpu

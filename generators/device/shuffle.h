@@ -23,8 +23,7 @@ inline Expr source_offset(const Expr &channel) {
 // With `parts` above 1 a thread gathers that many consecutive places into one word of the output,
 // so narrow elements are stored 32 bits at a time however they are scattered in the input. A
 // thread's items share their channels, so it works out the permutation once for all of them.
-inline Kernel shuffle(Type type, int parts) {
-    Kernel kernel;
+inline Kernel shuffle(Kernel kernel, Type type, int parts) {
     const Input x(1, type);
     const Expr channels = argument(&Arguments::axis_extent);
     std::vector<Place> places;
@@ -49,8 +48,7 @@ inline Kernel shuffle(Type type, int parts) {
 // For channels-last rows of narrow elements, `parts` to a word, with dimension 0 over a row's
 // words. A workgroup loads whole rows a word a thread and permutes them in its shared memory,
 // because loading the elements one by one runs into the GPU's limit on loads before that on bytes.
-inline Kernel shuffle_rows(int parts) {
-    Kernel kernel;
+inline Kernel shuffle_rows(Kernel kernel, int parts) {
     const Expr busy_lanes = argument(&Arguments::busy_lanes);
     const Expr lane = min(word(kernel.lane), busy_lanes - 1);
     Place place(kernel, word(kernel.group) * busy_lanes + lane, Stage::kAfterBarrier);

@@ -32,8 +32,8 @@ struct ClippedAxis {
 // items cover, then the rows of each item, so sliding along the second axis loads nothing twice.
 class WindowSums {
 public:
-    WindowSums(const Target &target, Format format, const Expr &square)
-        : target_(target), format_(format), x_(1, storage_type(format)),
+    WindowSums(Kernel blank, const Target &target, Format format, const Expr &square)
+        : target_(target), format_(format), kernel_(std::move(blank)), x_(1, storage_type(format)),
           place_(kernel_, kernel_.thread()) {
         const Expr row_sum =
             pairwise_sum(constant(&Constants::taps), device::kMaxWindowTaps, [&](const Expr &tap) {
@@ -85,8 +85,8 @@ private:
     Expr sum_;
 };
 
-inline Kernel window_sum(const Target &target, Format format) {
-    WindowSums sums(target, format, is_set(&Constants::mode));
+inline Kernel window_sum(const Kernel &blank, const Target &target, Format format) {
+    WindowSums sums(blank, target, format, is_set(&Constants::mode));
     return sums.store(sums.sum());
 }
 
@@ -125,19 +125,18 @@ inline Expr lrn_element(const Target &target, Format format, const Expr &x, cons
     return store_real(target, format, x * factor);
 }
 
-inline Kernel lrn(const Target &target, Format format) {
-    WindowSums sums(target, format, Halide::Internal::const_true());
+inline Kernel lrn(const Kernel &blank, const Target &target, Format format) {
+    WindowSums sums(blank, target, format, Halide::Internal::const_true());
     return sums.store(lrn_element(target, format, sums.centre(), sums.sum()));
 }
 
 // An lrn whose only window lies along dimension 0, which is whole. Each element is loaded once, and
 // neighbouring lanes hand each other its square. Workgroups overlap by the halo, whose lanes store
 // nothing.
-inline Kernel lrn_across_lanes(const Target &target, Format format) {
-    constexpr int kStoringLanes = device::kWorkgroupSize - device::kHaloLanes;
-    Kernel kernel;
+inline Kernel lrn_across_lanes(Kernel kernel, const Target &target, Format format) {
+    const int storing_lanes = kernel.lanes - device::kHaloLanes;
     const Expr lead = constant(&Constants::centre_tap);
-    Place place(kernel, word(max(kernel.group * kStoringLanes + kernel.lane - lead, 0)),
+    Place place(kernel, word(max(kernel.group * storing_lanes + kernel.lane - lead, 0)),
                 Stage::kAfterBarrier);
     const Input x(1, storage_type(format));
     const Func held =
@@ -150,34 +149,36 @@ inline Kernel lrn_across_lanes(const Target &target, Format format) {
     const Expr position = place.once(place.at(position_map(), 0));
     const Expr sum =
         pairwise_sum(constant(&Constants::taps), device::kHaloLanes, [&](const Expr &tap) {
-            const Expr lane = word(kernel.lane + tap - lead) % device::kWorkgroupSize;
+            const Expr lane = word(kernel.lane + tap - lead) % kernel.lanes;
             const Expr is_inside =
                 position + word(tap) - word(lead) < argument(&Arguments::axis_extent);
             return select(is_inside, kernel.of_lane(squares, kernel.item, lane)[0], zero_of(value));
         });
     kernel.store(kernel.for_all_items(lrn_element(target, format, value, sum)),
                  place.at(operand_map(0), kernel.item),
-                 word(kernel.lane) - word(lead) < kStoringLanes && place.exists(kernel.item),
+                 word(kernel.lane) - word(lead) < storing_lanes && place.exists(kernel.item),
                  items());
     return kernel;
 }
 
 // The last step of an lrn whose sums took passes of their own.
-inline Kernel lrn_from_sums(const Target &target, Format format) {
-    return map_elements({storage_type(format), arithmetic_type(format)}, [&](const auto &in) {
-        return lrn_element(target, format, load_real(target, format, in[0]), in[1]);
-    });
+inline Kernel lrn_from_sums(const Kernel &blank, const Target &target, Format format) {
+    return map_elements(
+        blank, {storage_type(format), arithmetic_type(format)}, [&](const auto &in) {
+            return lrn_element(target, format, load_real(target, format, in[0]), in[1]);
+        });
 }
 
 // The threads of a workgroup in teams. A team shares one place in the box, and its members, the
-// slices, take turns along the axis.
+// slices, take turns along the axis. A workgroup too small for the largest team grows.
 class Team {
 public:
-    explicit Team(const Kernel &kernel)
+    explicit Team(Kernel &kernel)
         : bits_(word(constant(&Constants::slice_bits))),
           shift_(word(constant(&Constants::slice_shift))), lane_(word(kernel.lane)) {
+        kernel.lanes = std::max(kernel.lanes, 1 << device::kMostTeamBits);
         const Expr team = select(shift_ == 0, lane_ >> bits_, lane_ & ((u32(1) << shift_) - 1));
-        index_ = word(kernel.group) * (u32(device::kWorkgroupSize) >> bits_) + team;
+        index_ = word(kernel.group) * (u32(kernel.lanes) >> bits_) + team;
     }
 
     [[nodiscard]] Expr index() const { return index_; }
@@ -200,7 +201,7 @@ private:
         const Expr first = lane_ & ~((count - 1) << shift);
         for (size_t i = 0; i < parts.size(); ++i) {
             parts[i] =
-                pairwise_sum(Halide::cast<int32_t>(count), 1 << (device::kWorkgroupBits / 2),
+                pairwise_sum(Halide::cast<int32_t>(count), 1 << (device::kMostTeamBits / 2),
                              [&](const Expr &peer) {
                                  return kernel.of_lane(shared, 0, first + (word(peer) << shift))[i];
                              });
@@ -214,9 +215,8 @@ private:
 // A team's threads each have one place; their items lie along the axis instead.
 inline Expr team_items() { return constant(&Constants::axis_items); }
 
-// A window of up to kWorkgroupSize * kMaxItems elements along one axis, summed by a team.
-inline Kernel long_sum(const Target &target, Format format) {
-    Kernel kernel;
+// A window of up to 2^kMostTeamBits * kMaxItems elements along one axis, summed by a team.
+inline Kernel long_sum(Kernel kernel, const Target &target, Format format) {
     const Team team(kernel);
     Place place(kernel, team.index(), Stage::kAfterBarrier);
     const Input x(1, storage_type(format));
@@ -254,8 +254,7 @@ inline Expr rescaled(const Target &target, Format format, const Expr &value, con
 // Normalises over one axis, reading the input once: a team keeps the axis in its registers while
 // it agrees on the sum. Operand 2 is the scale. If `paired`, elements are 16 bits wide and come two
 // to a word, as neighbours either along the axis or along dimension 0.
-inline Kernel normalize(const Target &target, Format format, bool paired) {
-    Kernel kernel;
+inline Kernel normalize(Kernel kernel, const Target &target, Format format, bool paired) {
     const Team team(kernel);
     Place place(kernel, team.index(), Stage::kAfterBarrier);
     const Input x(1, paired ? Halide::UInt(32) : storage_type(format));
@@ -307,16 +306,16 @@ inline Kernel normalize(const Target &target, Format format, bool paired) {
 }
 
 // The last step of a normalize whose sums took passes of their own.
-inline Kernel normalize_from_sums(const Target &target, Format format) {
+inline Kernel normalize_from_sums(const Kernel &blank, const Target &target, Format format) {
     const Type real = arithmetic_type(format);
-    return map_elements({storage_type(format), real, real}, [&](const auto &in) {
+    return map_elements(blank, {storage_type(format), real, real}, [&](const auto &in) {
         return rescaled(target, format, load_real(target, format, in[0]), factor_of(in[1]), in[2]);
     });
 }
 
 // normalize's scale vector in the type `real`, times the scalar scale.
-inline Kernel prepare_scale(const Target &target, Format format, Type real) {
-    return map_elements({storage_type(format)}, [&](const auto &in) {
+inline Kernel prepare_scale(const Kernel &blank, const Target &target, Format format, Type real) {
+    return map_elements(blank, {storage_type(format)}, [&](const auto &in) {
         return cast(real, widen(target, format, in[0])) * real_argument(real, 0);
     });
 }

@@ -64,18 +64,19 @@ protected:
     }
 
     // out(i) = element(i) over the whole tensor, whatever its layout.
-    void map(const std::vector<Input *> &inputs, Output &out, const Type &lane_type,
+    void map(const std::vector<Input *> &inputs, const Type &lane_type,
              const std::function<Expr(const Var &)> &element) {
         const Var i("i");
         const int count = geometry().count();
-        out(i) = element(i);
+        (*out)(i) = element(i);
         for (Input *input : inputs) {
             fix_dense(*input, {count});
         }
-        fix_dense(out, {count});
+        fix_dense(*out, {count});
         if (!this->using_autoscheduler()) {
-            schedules::schedule_fixed_run(out, count, lane_type, this->knobs(), this->get_target());
-            this->prefetch(out);
+            schedules::schedule_fixed_run(*out, count, lane_type, this->knobs(),
+                                          this->get_target());
+            this->prefetch(*out);
         }
     }
 
@@ -99,7 +100,9 @@ public:
                {"i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "bf16", "f32", "f64"});
         bits_ = std::stoi(type.value().substr(type.value().find_first_of("1368")));
         folded_ = geometry().around({axis});
-        const Type word = UInt(folded_.inner == 1 ? bits_ : 8);
+        // The CPU's schedule copies runs as bytes.
+        word_bits_ = folded_.inner == 1 || get_target().has_gpu_feature() ? bits_ : 8;
+        const Type word = UInt(word_bits_);
         x = declare_input("x", word, 4);
         out = declare_output(word, 4);
     }
@@ -112,7 +115,7 @@ public:
             << " channels";
         const int group_count = (groups != 0) != backward ? given : folded_.axis / given;
         const int members = folded_.axis / group_count;
-        const int run = folded_.inner == 1 ? 1 : folded_.inner * (bits_ / 8);
+        const int run = folded_.inner * (bits_ / word_bits_);
         algorithms::Shuffle shuffle = algorithms::shuffle(*x);
         *out = shuffle.out;
         fix_dense(*x, {run, members, group_count, folded_.outer});
@@ -131,6 +134,7 @@ public:
 
 private:
     int bits_ = 0;
+    int word_bits_ = 0;
     fixed::Folded folded_{};
 };
 
@@ -269,7 +273,7 @@ public:
     void generate() {
         using algorithms::Accuracy;
         const bool fast = choice(accuracy, {"default", "fast"}) == 1 && format() == Format::kF32;
-        map(y_ != nullptr ? std::vector{x, y_} : std::vector{x}, *out, arithmetic_type(format()),
+        map(y_ != nullptr ? std::vector{x, y_} : std::vector{x}, arithmetic_type(format()),
             [&](const Var &i) {
                 return algorithms::power(get_target(), algorithms::PowFunction::kPow, format(),
                                          fast ? Accuracy::kFast : Accuracy::kDefault, (*x)(i),
@@ -311,11 +315,11 @@ public:
         const algorithms::Bf16Modes modes = {
             make_bool(this->choice(rounding, {"nearest", "truncate"}) == 1),
             make_bool(this->choice(subnormals, {"keep", "flush"}) == 1)};
-        const Halide::Target target = this->get_target();
-        this->map(inputs_, *this->out, Halide::Float(32), [&](const Var &i) {
+        const Halide::Target machine = this->get_target();
+        this->map(inputs_, Halide::Float(32), [&](const Var &i) {
             const Expr first = (*inputs_[0])(i);
-            return Adds ? algorithms::add_to_bf16(target, first, (*inputs_[1])(i), modes)
-                        : algorithms::to_bf16(target, this->format(), first, modes);
+            return Adds ? algorithms::add_to_bf16(machine, first, (*inputs_[1])(i), modes)
+                        : algorithms::to_bf16(machine, this->format(), first, modes);
         });
     }
 
@@ -332,7 +336,7 @@ public:
     }
 
     void generate() {
-        map({x}, *out, Float(32), [&](const Var &i) { return algorithms::bf16_to_f32((*x)(i)); });
+        map({x}, Float(32), [&](const Var &i) { return algorithms::bf16_to_f32((*x)(i)); });
     }
 };
 

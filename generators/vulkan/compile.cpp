@@ -14,8 +14,10 @@ using namespace Halide::Internal;
 namespace gpu = algorithms::gpu;
 
 struct LoweringPass : IRMutator {
+    explicit LoweringPass(int workgroup_size) : lanes(workgroup_size) {}
     using IRMutator::mutate;
-    Stmt mutate(const Stmt &pipeline) override { return lower_for_spirv(pipeline); }
+    Stmt mutate(const Stmt &pipeline) override { return lower_for_spirv(pipeline, lanes); }
+    int lanes;
 };
 
 // Reads the order of the shader's parameters from the call that would have launched it.
@@ -27,12 +29,11 @@ private:
     using IRVisitor::visit;
 
     void visit(const Call *op) override {
-        constexpr int kArgumentList = 10;
         if (op->name != "halide_vulkan_run") {
             return IRVisitor::visit(op);
         }
         in_arguments_ = true;
-        op->args.at(kArgumentList).accept(this);
+        op->args.at(kLaunchArguments).accept(this);
         in_arguments_ = false;
     }
 
@@ -55,18 +56,6 @@ private:
 
     bool in_arguments_ = false;
 };
-
-// Halide's device code is a count of kernels, each one's size and name, and then for each a
-// header that starts with its own length, followed by the SPIR-V.
-std::vector<uint32_t> only_module(const Halide::Buffer<> &device_code) {
-    std::vector<uint32_t> words(device_code.size_in_bytes() / sizeof(uint32_t));
-    std::memcpy(words.data(), device_code.data(), words.size() * sizeof(uint32_t));
-    if (words.at(0) != 1) {
-        throw std::runtime_error("the pipeline must be a single GPU kernel");
-    }
-    const size_t header = 3 + words.at(2);
-    return {words.begin() + header + words.at(header), words.end()};
-}
 
 // LEB128 halves the size, since most words are small ids.
 std::vector<uint32_t> as_varints(const std::vector<uint32_t> &words) {
@@ -95,9 +84,29 @@ Halide::Target vulkan_target() {
                           "no_asserts-no_bounds_query-no_runtime");
 }
 
-void write_shader(std::ostream &source, const std::string &name, const Halide::Func &output) {
+// Halide's device code is a count of kernels, each one's bytes and name, and then for each a header
+// that starts with its own length, followed by the SPIR-V.
+std::vector<std::vector<uint32_t>> spirv_modules(const Halide::Module &module) {
+    const Halide::Buffer<> device_code = module.get_device_code_buffer();
+    std::vector<uint32_t> words(device_code.size_in_bytes() / sizeof(uint32_t));
+    std::memcpy(words.data(), device_code.data(), words.size() * sizeof(uint32_t));
+    std::vector<uint32_t> lengths(words.at(0));
+    const uint32_t *at = &words.at(1);
+    for (uint32_t &length : lengths) {
+        length = at[0] / sizeof(uint32_t);
+        at += 2 + at[1];
+    }
+    std::vector<std::vector<uint32_t>> modules;
+    for (const uint32_t length : lengths) {
+        modules.emplace_back(at + at[0], at + length);
+        at += length;
+    }
+    return modules;
+}
+
+Compiled compile_shader(const std::string &name, const Halide::Func &output, int workgroup_size) {
     Halide::Pipeline pipeline(output);
-    pipeline.add_custom_lowering_pass(new LoweringPass);
+    pipeline.add_custom_lowering_pass(new LoweringPass(workgroup_size));
     const Halide::Module module =
         pipeline.compile_to_module(pipeline.infer_arguments(), name, vulkan_target());
     InterfaceReader reader;
@@ -116,15 +125,25 @@ void write_shader(std::ostream &source, const std::string &name, const Halide::F
         throw std::runtime_error(name + " needs " + std::to_string(pushed.size()) +
                                  " push constants");
     }
-    const std::vector<uint32_t> code =
-        rewrite_spirv(only_module(module.get_device_code_buffer()), reader.interface);
-    const std::vector<uint32_t> bytes = as_varints(code);
-    source << "static const uint8_t " << name << "_code[] = {\n";
+    const std::vector<std::vector<uint32_t>> modules = spirv_modules(module);
+    if (modules.size() != 1) {
+        throw std::runtime_error("the pipeline must be a single GPU kernel");
+    }
+    return {rewrite_spirv(modules[0], reader.interface), specialised, pushed, workgroup_size};
+}
+
+void write_record(std::ostream &source, const std::string &variable, const Record &record) {
+    const Compiled &shader = record.shader;
+    const std::vector<uint32_t> bytes = as_varints(shader.spirv);
+    source << "static const uint8_t " << variable << "_code[] = {\n";
     write_numbers(source, bytes);
-    source << "};\nconst Shader " << name << " = {\"" << name << "_vulkan\", " << name << "_code, "
-           << bytes.size() << ", " << specialised << ", " << pushed.size() << ", {";
-    write_numbers(source, pushed);
-    source << "}};\n\n";
+    source << "};\nstatic const uint8_t " << variable << "_pushed[] = {";
+    write_numbers(source, shader.pushed);
+    source << "0};\nstatic const struct sylvitek_shader " << variable << " = {\"" << record.name
+           << "\", " << variable << "_code, " << bytes.size() << ", " << shader.constants_used
+           << ", " << shader.pushed.size() << ", " << variable << "_pushed, "
+           << shader.workgroup_size << ", " << record.items << ", "
+           << (record.portable.empty() ? "0" : "&" + record.portable) << "};\n";
 }
 
 }  // namespace sylvite::shaders

@@ -40,16 +40,20 @@ class SinkHostLets : public IRMutator {
 // every thread a copy of all of them. A thread touches only its own, so one thread's share is
 // enough, and with constant indices the driver keeps it in registers.
 class KeepOwnRegisters : public IRMutator {
+public:
+    explicit KeepOwnRegisters(int lanes) : lanes_(lanes) {}
+
+private:
     using IRMutator::visit;
 
     Stmt visit(const Allocate *op) override {
         const int size = op->constant_allocation_size();
-        if (op->memory_type != MemoryType::Stack || size < device::kWorkgroupSize) {
+        if (op->memory_type != MemoryType::Stack || size < lanes_) {
             return IRMutator::visit(op);
         }
         const ScopedBinding<> held(held_, op->name);
-        return Allocate::make(op->name, op->type, op->memory_type, {size / device::kWorkgroupSize},
-                              op->condition, mutate(op->body));
+        return Allocate::make(op->name, op->type, op->memory_type, {size / lanes_}, op->condition,
+                              mutate(op->body));
     }
 
     Stmt visit(const For *op) override {
@@ -91,6 +95,7 @@ class KeepOwnRegisters : public IRMutator {
                            op->predicate, {});
     }
 
+    int lanes_;  // More than any thread holds of a stage that crosses no barrier.
     Scope<> held_;
     std::string thread_;
     std::vector<std::pair<std::string, Expr>> lets_;
@@ -196,7 +201,11 @@ class ReplaceUnsupported : public IRMutator {
 }  // namespace
 
 Stmt lower_for_spirv(const Stmt &pipeline) {
-    const Stmt kernel = KeepOwnRegisters().mutate(SinkHostLets().mutate(pipeline));
+    return ReplaceUnsupported().mutate(SinkHostLets().mutate(pipeline));
+}
+
+Stmt lower_for_spirv(const Stmt &pipeline, int lanes) {
+    const Stmt kernel = KeepOwnRegisters(lanes).mutate(SinkHostLets().mutate(pipeline));
     return ReplaceUnsupported().mutate(StoreWithoutGuards().mutate(kernel));
 }
 

@@ -6,6 +6,10 @@
 
 namespace sylvite::shaders {
 
+// For any pipeline.
 Halide::Internal::Stmt lower_for_spirv(const Halide::Internal::Stmt &pipeline);
+
+// For one that schedules/vulkan/workgroups.h has laid out in workgroups of `lanes`.
+Halide::Internal::Stmt lower_for_spirv(const Halide::Internal::Stmt &pipeline, int lanes);
 
 }  // namespace sylvite::shaders

@@ -65,7 +65,9 @@ public:
                 rewrite_declaration(instruction);
             }
         }
-        declare_push_constants();
+        if (pushed_words_ > 0) {
+            declare_push_constants();
+        }
         for (const auto &[real, function] : fma_functions_) {
             define_fma(real, function);
         }
@@ -114,12 +116,14 @@ private:
         if (operands[1] == spv::DecorationBufferBlock) {
             operands[1] = spv::DecorationBlock;
         } else if (operands[1] == spv::DecorationBinding) {
-            operands[2] =
-                interface_.operands.at(operands[2] - 1);  // The uniform block was binding 0.
+            // A uniform block was binding 0.
+            operands[2] = interface_.operands.at(operands[2] - (uniform_block_.empty() ? 0 : 1));
             const bool is_output = operands[2] == 0;
-            emit(
-                decorations_, spv::OpDecorate,
-                {operands[0], is_output ? spv::DecorationNonReadable : spv::DecorationNonWritable});
+            if (!interface_.is_autoscheduled) {
+                emit(decorations_, spv::OpDecorate,
+                     {operands[0],
+                      is_output ? spv::DecorationNonReadable : spv::DecorationNonWritable});
+            }
         }
         emit(decorations_, spv::OpDecorate, operands);
     }
@@ -352,8 +356,11 @@ private:
             op = spv::OpFUnordNotEqual;
             break;  // A NaN differs from everything.
         case spv::OpExtInst: return rewrite_glsl_call(operands);
-        // Every serial loop runs for a number of turns that specialisation makes constant.
-        case spv::OpLoopMerge: operands[2] = spv::LoopControlUnrollMask; break;
+        // A row's serial loops run for a few turns, which specialisation makes constant.
+        case spv::OpLoopMerge:
+            operands[2] =
+                interface_.is_autoscheduled ? spv::LoopControlMaskNone : spv::LoopControlUnrollMask;
+            break;
         // The control barrier before it already orders workgroup memory, which is all that threads
         // share.
         case spv::OpMemoryBarrier: return;

@@ -22,6 +22,7 @@ struct ScalarSource {
 struct ShaderInterface {
     std::vector<ScalarSource> scalars;  // In the order of Halide's uniform block.
     std::vector<uint32_t> operands;     // The operand behind each buffer, in Halide's order.
+    bool is_autoscheduled = false;      // Then its loops may be long, and it may read its output.
 };
 
 // Moves the scalars from a uniform buffer to push constants (in order) and specialisation

@@ -5,14 +5,15 @@
 #include <cstdio>
 
 #include "core/arithmetic.h"
+#include "core/kernel.h"
 #include "core/settings.h"
 #include "core/thread_pool.h"
 
 namespace sylvite::internal {
 namespace {
 
-// A few microseconds: several times what handing a task to a spinning worker costs.
-constexpr int64_t kLeastCostPerThread = int64_t{192} << 10;
+// The least grain that a profile may set.
+constexpr int64_t kLeastGrain = 4096;
 
 // Long work is cut finer than one range a thread, so that a slow or busy core delays it less.
 constexpr int64_t kLeastCostPerSpareRange = int64_t{4} << 20;
@@ -45,6 +46,12 @@ struct TaskGroup {
         }
     }
 };
+
+template <int Count> std::array<int32_t, Count> knobs_of(const Planning::Row &row, int variant) {
+    std::array<int32_t, Count> knobs{};
+    row.variants[variant].run(dense_buffer(knobs.data(), Count));
+    return knobs;
+}
 
 }  // namespace
 
@@ -92,7 +99,16 @@ void Call::run_tasks(int threads, int count, FunctionRef<void(int)> task) {
 }
 
 int Call::threads_for(int64_t cost) const {
-    return static_cast<int>(std::clamp<int64_t>(cost / kLeastCostPerThread, 1, threads_));
+    if (threads_ == 1 || planning_.grain == nullptr || cost < 2 * kLeastGrain) {
+        return 1;
+    }
+    const int32_t grain = knobs_of<1>(*planning_.grain, variant_)[0];
+    return static_cast<int>(std::clamp<int64_t>(cost / grain, 1, threads_));
+}
+
+TileSizes Call::tile_sizes() const {
+    const auto [tile_bytes, band_bytes] = knobs_of<2>(*planning_.tiles, variant_);
+    return {tile_bytes, band_bytes};
 }
 
 void Call::parallel_ranges(int64_t count, int64_t item_cost,

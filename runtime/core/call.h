@@ -10,9 +10,23 @@
 #include "core/isa.h"
 #include "core/tensor.h"
 
+struct halide_buffer_t;
+
 namespace sylvite::internal {
 
 template <class Function> struct Kernel;
+
+// An operation's rows of generators/register/planning.cpp. No result depends on them.
+struct Planning {
+    using Row = Kernel<int(halide_buffer_t *)>;
+    const Row *grain = nullptr;  // Without it, parallel_ranges stays on the calling thread.
+    const Row *tiles = nullptr;
+};
+
+struct TileSizes {
+    int64_t tile_bytes;  // Of a tile's sums, and of the source under its outer axes.
+    int64_t band_bytes;  // Of the source under a tile whose rows run across the windows.
+};
 
 class Call {
 public:
@@ -34,6 +48,9 @@ public:
 
     // For code that is not in the table of kernels. `name` is "NAME_VARIANT" and lives for ever.
     void report_kernel(const char *name) { kernel_name_ = name; }
+
+    void plan_by(const Planning &planning) { planning_ = planning; }
+    [[nodiscard]] TileSizes tile_sizes() const;
 
     // Runs task(i) for each i in [0, count), perhaps one after another, so no task may wait for
     // one that has not started. Rethrows the first exception once all have ended. Does not nest.
@@ -57,6 +74,7 @@ private:
     int variant_;
     int threads_;
     int threads_used_ = 1;
+    Planning planning_;
     bool verbose_;
     const char *kernel_name_ = "";
     const sylvite_tensor *first_tensor_ = nullptr;
@@ -77,13 +95,15 @@ sylvite_status run_operation(const char *operation, const sylvite_context *conte
 
 // Sends a checked problem to the context's device, or else to `run_on_cpu`.
 template <class Problem>
-void dispatch(Call &call, const Problem &problem, void (*run_on_cpu)(Call &, const Problem &)) {
+void dispatch(Call &call, const Problem &problem, void (*run_on_cpu)(Call &, const Problem &),
+              const Planning &planning) {
     if (problem.out.empty()) {
         return;
     }
     if (Device *device = call.device()) {
         device->run(call, problem);
     } else {
+        call.plan_by(planning);
         run_on_cpu(call, problem);
     }
 }

@@ -5,6 +5,7 @@
 #include "core/options.h"
 #include "core/overlap.h"
 #include "kernels/bf16.h"
+#include "kernels/planning.h"
 
 namespace sylvite::internal {
 namespace {
@@ -74,7 +75,8 @@ sylvite_status sylvite_to_bf16(sylvite_context *context, const sylvite_tensor *x
             fail(SYLVITE_INVALID_TYPE, "x has type %s, but must be f16, f32 or f64",
                  sylvite_dtype_name(input.dtype()));
         }
-        dispatch(call, checked_problem(input, nullptr, output, options), convert_on_cpu);
+        dispatch(call, checked_problem(input, nullptr, output, options), convert_on_cpu,
+                 {&kernels::to_bf16_grain});
     });
 }
 
@@ -89,7 +91,8 @@ sylvite_status sylvite_add_to_bf16(sylvite_context *context, const sylvite_tenso
         require_dtype(addend, SYLVITE_F32);
         require_same_shape(addend, input);
         require_disjoint(output, addend);
-        dispatch(call, checked_problem(input, &addend, output, options), add_and_convert_on_cpu);
+        dispatch(call, checked_problem(input, &addend, output, options), add_and_convert_on_cpu,
+                 {&kernels::add_to_bf16_grain});
     });
 }
 
@@ -100,6 +103,6 @@ sylvite_status sylvite_from_bf16(sylvite_context *context, const sylvite_tensor 
         const Tensor output = call.tensor("out", out);
         require_dtype(input, SYLVITE_BF16);
         check_output(output, SYLVITE_F32, input);
-        dispatch(call, FromBf16Problem{input, output}, widen_on_cpu);
+        dispatch(call, FromBf16Problem{input, output}, widen_on_cpu, {&kernels::from_bf16_grain});
     });
 }

@@ -8,6 +8,7 @@
 #include "core/options.h"
 #include "core/overlap.h"
 #include "kernels/normalize.h"
+#include "kernels/planning.h"
 #include "ops/pow_kernels.h"
 #include "sylvite/sqsum.h"
 #include "window/rescale.h"
@@ -46,7 +47,7 @@ void respond_in_one_pass(Call &call, const LrnProblem &problem, const WindowNest
                     block.volume(0, size));
         });
     };
-    const Tiling tiling(nest, summer, call.threads_for(nest.source_bytes()));
+    const Tiling tiling(call, nest, summer, call.threads_for(nest.source_bytes()));
     const int64_t tile_cost = product(tiling.extents()) * kThreeQuartersCost;
     call.parallel_ranges(tiling.count(), tile_cost, [&](int64_t begin, int64_t end) {
         for (int64_t index = begin; index < end; ++index) {
@@ -184,6 +185,7 @@ sylvite_status sylvite_lrn(sylvite_context *context, const sylvite_tensor *x,
         const Tensor input = call.tensor("x", x);
         const Tensor output = call.tensor("out", out);
         const auto known = read_options(options, sylvite_lrn_defaults());
-        dispatch(call, checked_problem(input, output, known), lrn_on_cpu);
+        dispatch(call, checked_problem(input, output, known), lrn_on_cpu,
+                 {&kernels::lrn_grain, &kernels::lrn_tiles});
     });
 }

@@ -9,6 +9,7 @@
 #include "core/options.h"
 #include "core/overlap.h"
 #include "core/scratch.h"
+#include "kernels/planning.h"
 #include "sylvite/sqsum.h"
 #include "window/rescale.h"
 #include "window/window_sums.h"
@@ -147,6 +148,7 @@ sylvite_status sylvite_normalize(sylvite_context *context, const sylvite_tensor 
             vector = call.tensor("scale", known.scale_vector);
             add_scale_vector(problem, *vector, known.scale_axis);
         }
-        dispatch(call, problem, normalize_on_cpu);
+        dispatch(call, problem, normalize_on_cpu,
+                 {&kernels::normalize_grain, &kernels::normalize_tiles});
     });
 }

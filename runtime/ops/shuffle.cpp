@@ -4,6 +4,7 @@
 #include "core/call.h"
 #include "core/options.h"
 #include "core/overlap.h"
+#include "kernels/planning.h"
 #include "ops/blocked_shuffle.h"
 #include "ops/permuted_copy.h"
 
@@ -79,6 +80,7 @@ sylvite_status sylvite_shuffle(sylvite_context *context, const sylvite_tensor *x
         const Tensor input = call.tensor("x", x);
         const Tensor output = call.tensor("out", out);
         const auto known = read_options(options, sylvite_shuffle_defaults());
-        dispatch(call, checked_problem(input, output, known), shuffle_on_cpu);
+        dispatch(call, checked_problem(input, output, known), shuffle_on_cpu,
+                 {&kernels::shuffle_grain});
     });
 }

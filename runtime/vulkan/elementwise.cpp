@@ -7,11 +7,11 @@ namespace {
 void record_conversion(Work &work, Launch launch, int32_t mode) {
     launch.constants.mode = mode;
     launch.box.fold();
-    launch.share_out(work.knobs(), work.knobs().streaming_items);
+    launch.share_out();
     work.record(launch);
 }
 
-const Shader &pow_shader(const PowProblem &problem, const View &out) {
+ShaderRow &pow_shader(const PowProblem &problem, const View &out) {
     using namespace shaders;
     if (problem.accuracy == SYLVITE_ACCURACY_HIGH) {
         if (out.dtype != SYLVITE_F64) {
@@ -42,25 +42,26 @@ void record(Work &work, const ToBf16Problem &problem) {
     const View x = work.input(problem.x);
     if (problem.add != nullptr) {
         const View add = work.input(*problem.add);
-        return record_conversion(work, {shaders::add_to_bf16, {&work.out(), &x, &add}}, mode);
+        return record_conversion(work, work.launch(shaders::add_to_bf16, {&work.out(), &x, &add}),
+                                 mode);
     }
-    const Shader &shader =
+    ShaderRow &shader =
         for_type({&shaders::to_bf16_f16, nullptr, &shaders::to_bf16_f32, &shaders::to_bf16_f64}, x);
-    record_conversion(work, {shader, {&work.out(), &x}}, mode);
+    record_conversion(work, work.launch(shader, {&work.out(), &x}), mode);
 }
 
 void record(Work &work, const FromBf16Problem &problem) {
     const View x = work.input(problem.x);
-    record_conversion(work, {shaders::from_bf16, {&work.out(), &x}}, 0);
+    record_conversion(work, work.launch(shaders::from_bf16, {&work.out(), &x}), 0);
 }
 
 void record(Work &work, const PowProblem &problem) {
-    const Shader &shader = pow_shader(problem, work.out());
+    ShaderRow &shader = pow_shader(problem, work.out());
     const View x = work.input_or_immediate(problem.x);
     const View y = work.input_or_immediate(problem.y);
-    Launch launch(shader, {&work.out(), &x, &y});
+    Launch launch = work.launch(shader, {&work.out(), &x, &y});
     launch.box.fold();
-    launch.share_out(work.knobs(), work.knobs().items);
+    launch.share_out();
     work.record(launch);
 }
 

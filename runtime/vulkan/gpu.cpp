@@ -11,9 +11,9 @@
 namespace sylvite::internal::vulkan {
 namespace {
 
-// Addresses and thread indices are 32-bit in the kernels, with room for a doubling and a sign.
+// Addresses are 32-bit in the kernels, with room for a doubling and a sign.
 constexpr int64_t kMostBindingBytes = int64_t{1} << 30;
-constexpr int64_t kMostWorkgroups = (int64_t{1} << 28) / device::kWorkgroupSize;
+constexpr uint32_t kMostSharedBytesPerThread = device::kMaxSharedItems * sizeof(uint32_t);
 constexpr int64_t kWidestUnit = 8;
 
 // Of the forks that led to this process, since the first call. Asking for the process's id would
@@ -64,15 +64,16 @@ Gpu::Gpu(const sylvite_vulkan_device &handles, std::unique_ptr<Instance> owner)
 void Gpu::read_properties() {
     vk.GetPhysicalDeviceProperties(handles_.physical_device, &properties);
     const VkPhysicalDeviceLimits &most = properties.limits;
-    if (properties.apiVersion < VK_API_VERSION_1_1 ||
-        std::min(most.maxComputeWorkGroupInvocations, most.maxComputeWorkGroupSize[0]) <
-            device::kWorkgroupSize) {
+    const int64_t workgroup_size =
+        std::min({most.maxComputeWorkGroupInvocations, most.maxComputeWorkGroupSize[0],
+                  most.maxComputeSharedMemorySize / kMostSharedBytesPerThread});
+    if (properties.apiVersion < VK_API_VERSION_1_1 || workgroup_size < device::kPortableWorkgroup) {
         fail(SYLVITE_UNSUPPORTED, "%s lacks Vulkan 1.1 or workgroups of %d threads",
-             properties.deviceName, device::kWorkgroupSize);
+             properties.deviceName, device::kPortableWorkgroup);
     }
     limits = {std::min<int64_t>(most.maxStorageBufferRange, kMostBindingBytes),
               std::max<int64_t>(most.minStorageBufferOffsetAlignment, kWidestUnit),
-              std::min<int64_t>(most.maxComputeWorkGroupCount[0], kMostWorkgroups)};
+              most.maxComputeWorkGroupCount[0], workgroup_size};
 
     auto allocation = described<VkPhysicalDeviceMaintenance3Properties>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
@@ -139,7 +140,7 @@ void Gpu::require_features(const Shader &shader, const std::vector<uint32_t> &sp
 }
 
 Owned<VkPipeline> Gpu::compile(const Shader &shader, const ConstantWords &chosen) const {
-    const std::vector<uint32_t> spirv = shader.spirv();
+    const std::vector<uint32_t> spirv = spirv_of(shader);
     require_features(shader, spirv);
     device::Constants constants;
     std::memcpy(static_cast<void *>(&constants), chosen.data(), sizeof constants);

@@ -10,20 +10,13 @@
 
 namespace sylvite::internal::vulkan {
 
-// What one dispatch may cover. Tests lower these to make small tensors split.
+// What one dispatch may cover. Tests lower these to treat small tensors as large ones.
 struct Limits {
     int64_t binding_bytes;
     int64_t binding_alignment;
     int64_t workgroups;
-};
-
-// How work is shared among threads, as measured on an NVIDIA H200.
-struct Knobs {
+    int64_t workgroup_size = device::kPortableWorkgroup;
     int64_t least_for_items = 1 << 18;  // Smaller boxes fill a GPU only at one item a thread.
-    int items = 4;                      // For kernels that compute or gather.
-    int streaming_items = 8;            // For those that only move runs.
-    int window_loads = 16;              // Of a thread, not counting those that neighbours repeat.
-    int row_items = 8;                  // Of a team's member, along a contiguous axis.
 };
 
 // What Vulkan leaves to the driver, as the probe kernels found it.
@@ -56,7 +49,6 @@ public:
     VkPhysicalDeviceMemoryProperties memory{};
     uint64_t largest_allocation = 0;
     Limits limits{};
-    Knobs knobs;
     Arithmetic arithmetic{};
 
 private:

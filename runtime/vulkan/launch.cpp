@@ -13,11 +13,14 @@ constexpr int64_t kShortPiece = 1024;  // In bytes.
 
 // Positions are 32-bit in the kernels, and one before an axis must wrap to beyond its end.
 constexpr int64_t kMostPositions = int64_t{1} << 30;
+// Thread indices are 32-bit too, with room for four places a thread, a doubling and a sign.
+constexpr int64_t kMostThreads = int64_t{1} << 28;
 
 // A box with its windowed axes cropped to what it reads: what one dispatch would cover.
 class Piece {
 public:
-    Piece(const Launch &launch, const Box &box) : launch_(launch), box_(box) {
+    Piece(const Launch &launch, const Box &box)
+        : launch_(launch), shader_(launch.shader()), box_(box) {
         for (int i = 0; i < launch.operands.size(); ++i) {
             const Interval places = box.values(i);
             const Interval touched = launch.operands[i].bytes;
@@ -32,7 +35,8 @@ public:
 
     // A dimension to halve so as to come nearer the limits, or -1 if it is within them, or the
     // box's rank if no cut can help.
-    [[nodiscard]] int dimension_to_cut(const Limits &limits) const {
+    [[nodiscard]] int dimension_to_cut() const {
+        const Limits &limits = *launch_.limits;
         for (int i = 0; i < launch_.operands.size(); ++i) {
             if (bytes_[i].last - bytes_[i].first >=
                 limits.binding_bytes - limits.binding_alignment) {
@@ -45,13 +49,13 @@ public:
                 return widest([&](const Dimension &d) { return std::abs(d.step[track]); });
             }
         }
-        if (workgroups() > limits.workgroups) {
+        if (workgroups() > std::min(limits.workgroups, kMostThreads / shader_.workgroup_size)) {
             return widest([](const Dimension &d) { return std::abs(d.step[0]); });
         }
         return -1;
     }
 
-    void dispatch(Recorder &recorder, const Limits &limits) const {
+    void dispatch(Recorder &recorder) const {
         device::Constants constants = launch_.constants;
         device::Arguments arguments = launch_.arguments;
         describe_threads(constants, arguments);
@@ -66,14 +70,15 @@ public:
                 bindings.push_back(bindings[0]);  // Never read, but it must name something.
                 continue;
             }
-            const int64_t start = bytes_[i].first - (bytes_[i].first % limits.binding_alignment);
+            const int64_t start =
+                bytes_[i].first - (bytes_[i].first % launch_.limits->binding_alignment);
             bindings.push_back({operand.view->buffer->handle, start, bytes_[i].last + 1 - start});
             arguments.operand[i] = affine(i, start, operand.unit);
         }
         arguments.position = affine(kPosition, 0, 1);
         describe_windows(constants, arguments);
-        recorder.dispatch(*launch_.shader, constants, arguments, bindings,
-                          static_cast<uint32_t>(workgroups()));
+        recorder.dispatch(shader_, constants, arguments, bindings,
+                          {static_cast<uint32_t>(workgroups()), 1, 1});
     }
 
 private:
@@ -127,7 +132,7 @@ private:
         for (const Dimension &dimension : box_.dimensions) {
             threads = saturating_product(threads, threads_along(dimension));
         }
-        return ceil_div(threads, launch_.places_per_workgroup);
+        return ceil_div(threads, launch_.places_per_workgroup.value_or(shader_.workgroup_size));
     }
 
     [[nodiscard]] Dimension dimension(int d) const {
@@ -180,12 +185,13 @@ private:
     }
 
     const Launch &launch_;
+    const Shader &shader_;
     Box box_;
     std::array<Interval, device::kMaxOperands> bytes_{};
     std::array<int64_t, 2> cropped_{};
 };
 
-void record_box(const Launch &launch, const Box &box, Recorder &recorder, const Limits &limits) {
+void record_box(const Launch &launch, const Box &box, Recorder &recorder) {
     if (box.dimensions.size() > device::kBoxRank) {
         int shortest = -1;
         for (int d = launch.whole_dimensions; d < box.dimensions.size(); ++d) {
@@ -197,30 +203,36 @@ void record_box(const Launch &launch, const Box &box, Recorder &recorder, const 
         for (int64_t i = 0; i < box.dimensions[shortest].extent; ++i) {
             Box layer = box.slice(shortest, i, i + 1);
             layer.dimensions.take(shortest);
-            record_box(launch, layer, recorder, limits);
+            record_box(launch, layer, recorder);
         }
         return;
     }
     const Piece piece(launch, box);
-    const int cut = piece.dimension_to_cut(limits);
+    const int cut = piece.dimension_to_cut();
     if (cut < 0) {
-        return piece.dispatch(recorder, limits);
+        return piece.dispatch(recorder);
     }
     assert(cut < box.dimensions.size());
     // Cutting at a multiple of a warp keeps the second half as aligned as the first.
     const int64_t extent = box.dimensions[cut].extent;
     const int64_t middle = extent > 4 * kWarp ? round_up(extent / 2, kWarp) : extent / 2;
-    record_box(launch, box.slice(cut, 0, middle), recorder, limits);
-    record_box(launch, box.slice(cut, middle, extent), recorder, limits);
+    record_box(launch, box.slice(cut, 0, middle), recorder);
+    record_box(launch, box.slice(cut, middle, extent), recorder);
 }
 
 }  // namespace
 
-Launch::Launch(const Shader &kernel, std::initializer_list<const View *> views)
-    : shader(&kernel), box(box_over(views)) {
+Launch::Launch(const Limits &device_limits, ShaderRow &kernel,
+               std::initializer_list<const View *> views)
+    : limits(&device_limits), row(&kernel), box(box_over(views)) {
     for (const View *view : views) {
         operands.push_back({view, view->element_size(), {0, view->element_size() - 1}});
     }
+}
+
+const Shader &Launch::shader() const {
+    const Shader *tuned = row();
+    return tuned->workgroup_size <= limits->workgroup_size ? *tuned : *tuned->portable;
 }
 
 void Launch::set_real(int index, double value, sylvite_dtype dtype) {
@@ -229,11 +241,11 @@ void Launch::set_real(int index, double value, sylvite_dtype dtype) {
     arguments.real[index][1] = static_cast<uint32_t>(bits >> 32);
 }
 
-void Launch::share_out(const Knobs &knobs, int items, bool at_one_position) {
-    if (box.count() < knobs.least_for_items) {
+void Launch::share_out(int most_items, bool at_one_position) {
+    if (box.count() < limits->least_for_items) {
         return;
     }
-    for (; items > 1; items /= 2) {
+    for (int items = std::min(shader().items, most_items); items > 1; items /= 2) {
         for (int d = whole_dimensions; d < box.dimensions.size(); ++d) {
             Dimension &dimension = box.dimensions[d];
             // Items side by side would leave a warp with short pieces of memory to read and write.
@@ -248,7 +260,7 @@ void Launch::share_out(const Knobs &knobs, int items, bool at_one_position) {
             constants.items = items;
             constants.interleaved = interleaved;
             // A workgroup that covers one run of a long dimension suits DRAM best.
-            const int64_t run = int64_t{items} * device::kWorkgroupSize;
+            const int64_t run = int64_t{items} * shader().workgroup_size;
             if (d == 0 && box.dimensions.size() < device::kBoxRank && dimension.extent % run == 0) {
                 Dimension runs = {dimension.extent / run, dimension.step, false};
                 for (int64_t &step : runs.step) {
@@ -262,7 +274,7 @@ void Launch::share_out(const Knobs &knobs, int items, bool at_one_position) {
     }
 }
 
-bool Launch::fits(const Limits &limits) const {
+bool Launch::fits() const {
     Launch smallest = *this;
     smallest.box.dimensions.truncate(whole_dimensions);
     for (int w = 0; w < 2; ++w) {
@@ -271,16 +283,16 @@ bool Launch::fits(const Limits &limits) const {
             smallest.windows[w].reset();
         }
     }
-    return Piece(smallest, smallest.box).dimension_to_cut(limits) < 0;
+    return Piece(smallest, smallest.box).dimension_to_cut() < 0;
 }
 
-void Launch::record(Recorder &recorder, const Limits &limits) const {
+void Launch::record(Recorder &recorder) const {
     for (const Operand &operand : operands) {
         if (operand.view->buffer) {
             recorder.keep(operand.view->buffer);
         }
     }
-    record_box(*this, box, recorder, limits);
+    record_box(*this, box, recorder);
 }
 
 }  // namespace sylvite::internal::vulkan

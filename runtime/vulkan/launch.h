@@ -29,30 +29,35 @@ struct WindowedAxis {
 
 struct Launch {
     // Addresses start out in units of each view's element. The views must outlive the launch.
-    Launch(const Shader &kernel, std::initializer_list<const View *> views);
+    Launch(const Limits &device_limits, ShaderRow &kernel,
+           std::initializer_list<const View *> views);
 
-    const Shader *shader;
+    const Limits *limits;
+    ShaderRow *row;
     device::Constants constants;
     device::Arguments arguments{};
     FixedVector<Operand, device::kMaxOperands> operands;
     Box box;
     std::array<std::optional<WindowedAxis>, 2> windows;  // At kPosition and kRowPosition.
     int whole_dimensions = 0;                            // So many inner ones are never cut.
-    int64_t places_per_workgroup = device::kWorkgroupSize;
+    std::optional<int64_t> places_per_workgroup;         // If not one for each thread.
+
+    // The form of the row that the device can run.
+    [[nodiscard]] const Shader &shader() const;
 
     void set_unit(int operand, int64_t unit) {
         operands[operand] = {operands[operand].view, unit, {0, unit - 1}};
     }
     void set_real(int index, double value, sylvite_dtype dtype);
 
-    // Gives each thread up to `items` places of a large folded box, along a dimension that suits.
-    // With `at_one_position` they all have the same position.
-    void share_out(const Knobs &knobs, int items, bool at_one_position = false);
+    // Gives each thread up to the shader's items, or `most_items`, of a large folded box, along a
+    // dimension that suits. With `at_one_position` they all have the same position.
+    void share_out(int most_items = device::kMaxItems, bool at_one_position = false);
 
     // Whether the smallest piece that the box can be cut into is within the limits.
-    [[nodiscard]] bool fits(const Limits &limits) const;
+    [[nodiscard]] bool fits() const;
 
-    void record(Recorder &recorder, const Limits &limits) const;
+    void record(Recorder &recorder) const;
 };
 
 }  // namespace sylvite::internal::vulkan

@@ -32,18 +32,18 @@ std::optional<Launch> plan_across_lanes(const Work &work, const View &x, int axi
     }
     const ShaderByType by_type = {&shaders::lrn_across_lanes_f16, &shaders::lrn_across_lanes_bf16,
                                   &shaders::lrn_across_lanes_f32};
-    Launch launch(for_type(by_type, x), {&work.out(), &x});
+    Launch launch = work.launch(for_type(by_type, x), {&work.out(), &x});
     launch.box.dimensions[axis].step[kPosition] = 1;
     launch.box.fold();
     launch.whole_dimensions = 1;
-    launch.places_per_workgroup = device::kWorkgroupSize - device::kHaloLanes;
+    launch.places_per_workgroup = launch.shader().workgroup_size - device::kHaloLanes;
     launch.constants.taps = static_cast<int32_t>(window.size);
     launch.constants.centre_tap = static_cast<int32_t>(window.lead);
     launch.arguments.axis_extent = static_cast<uint32_t>(x.shape[axis]);
-    if (x.shape[axis] == 1 || !launch.fits(work.limits())) {
+    if (x.shape[axis] == 1 || !launch.fits()) {
         return std::nullopt;
     }
-    launch.share_out(work.knobs(), device::kMaxSharedItems);
+    launch.share_out(device::kMaxSharedItems);
     return launch;
 }
 
@@ -63,13 +63,11 @@ void record(Work &work, const LrnProblem &problem) {
         }
     }
     if (is_one_pass) {
-        const Shader &shader =
-            for_type({&shaders::lrn_f16, &shaders::lrn_bf16, &shaders::lrn_f32}, x);
-        Knobs knobs = work.knobs();
-        if (power_for(problem) != device::kThreeQuarters) {
-            knobs.window_loads /= 2;  // The longer powers run faster with fewer items.
-        }
-        Launch launch = small.launch(shader, x, work.out(), windows, knobs);
+        ShaderRow &shader = for_type({&shaders::lrn_f16, &shaders::lrn_bf16, &shaders::lrn_f32}, x);
+        Launch launch = work.launch(shader, {&work.out(), &x});
+        // The longer powers run faster with fewer items.
+        const int halvings = power_for(problem) != device::kThreeQuarters ? 1 : 0;
+        small.cover(launch, windows, launch.shader().items >> halvings);
         const auto lead_of = [&](int axis) {
             return axis >= 0 ? static_cast<int32_t>(windows[axis].lead) : 0;
         };
@@ -82,9 +80,9 @@ void record(Work &work, const LrnProblem &problem) {
     record_sums(work, x, sums, windows, true);
     const ShaderByType by_type = {&shaders::lrn_from_sums_f16, &shaders::lrn_from_sums_bf16,
                                   &shaders::lrn_from_sums_f32, &shaders::lrn_from_sums_f64};
-    Launch launch(for_type(by_type, x), {&work.out(), &x, &sums});
+    Launch launch = work.launch(for_type(by_type, x), {&work.out(), &x, &sums});
     launch.box.fold();
-    launch.share_out(work.knobs(), work.knobs().items);
+    launch.share_out();
     record_response(work, launch, problem);
 }
 

@@ -34,7 +34,8 @@ View prepare_scale(Work &work, const NormalizeProblem &problem) {
             &shaders::prepare_scale_f16_to_f64, &shaders::prepare_scale_bf16_to_f64,
             &shaders::prepare_scale_f32_to_f64, &shaders::prepare_scale_f64_to_f64};
         const View prepared = work.scratch(real, scale.shape, scale);
-        Launch launch(for_type(real == SYLVITE_F64 ? to_f64 : to_f32, scale), {&prepared, &scale});
+        Launch launch = work.launch(for_type(real == SYLVITE_F64 ? to_f64 : to_f32, scale),
+                                    {&prepared, &scale});
         launch.set_real(0, problem.scale, real);
         work.record(launch);
         scale = prepared;
@@ -58,8 +59,8 @@ bool pair_along(Box &inner, const Box &other, Launch &launch) {
         }
     }
     const int64_t scale_step = inner.dimensions[0].step[kScale];
-    launch.shader = launch.operands[1].view->dtype == SYLVITE_F16 ? &shaders::normalize_f16_paired
-                                                                  : &shaders::normalize_bf16_paired;
+    launch.row = launch.operands[1].view->dtype == SYLVITE_F16 ? &shaders::normalize_f16_paired
+                                                               : &shaders::normalize_bf16_paired;
     launch.set_unit(0, 4);
     launch.set_unit(1, 4);
     launch.operands[kScale].reach(2, scale_step);
@@ -73,7 +74,7 @@ std::optional<Launch> plan_one_pass(const Work &work, const View &x, const View 
                                     uint32_t axes) {
     const ShaderByType by_type = {&shaders::normalize_f16, &shaders::normalize_bf16,
                                   &shaders::normalize_f32, &shaders::normalize_f64};
-    Launch launch(for_type(by_type, x), {&work.out(), &x, &scale});
+    Launch launch = work.launch(for_type(by_type, x), {&work.out(), &x, &scale});
     Box summed;
     for (int axis = x.rank() - 1; axis >= 0; --axis) {
         if (((axes >> axis) & 1U) != 0) {
@@ -85,7 +86,6 @@ std::optional<Launch> plan_one_pass(const Work &work, const View &x, const View 
     if (summed.dimensions.size() > 1) {
         return std::nullopt;
     }
-    const Knobs &knobs = work.knobs();
     if (x.element_size() == 2) {
         launch.constants.pairs_along_axis = pair_along(summed, launch.box, launch);
         if (launch.constants.pairs_along_axis == 0) {
@@ -96,13 +96,13 @@ std::optional<Launch> plan_one_pass(const Work &work, const View &x, const View 
     const Dimension axis =
         summed.dimensions.empty() ? Dimension{1, {}, false} : summed.dimensions[0];
     const bool contiguous = is_contiguous_axis(launch.box, axis.step[1]);
-    int wanted_bits = ceil_log2(ceil_div(axis.extent, knobs.row_items));
+    int wanted_bits = ceil_log2(ceil_div(axis.extent, kRowItems));
     wanted_bits -= wanted_bits > kWarpBits ? 1 : 0;  // Wider teams pay more for their exchanges.
-    // Along a strided axis a workgroup takes 32 neighbouring elements.
+    // Along a strided axis even the smallest workgroup takes 32 neighbouring elements.
     const int column_bits = launch.operands[1].unit > x.element_size() ? kWarpBits - 1 : kWarpBits;
-    wanted_bits = std::min(wanted_bits, device::kWorkgroupBits - (contiguous ? 0 : column_bits));
+    wanted_bits = std::min(wanted_bits, device::kMostTeamBits - (contiguous ? 0 : column_bits));
     const int bits = std::max(wanted_bits, ceil_log2(ceil_div(axis.extent, device::kMaxHeldItems)));
-    if (bits > (contiguous ? device::kWorkgroupBits : kMostStridedSliceBits)) {
+    if (bits > (contiguous ? device::kMostTeamBits : kMostStridedSliceBits)) {
         return std::nullopt;
     }
     form_teams(launch, bits, contiguous, axis.extent);
@@ -112,7 +112,7 @@ std::optional<Launch> plan_one_pass(const Work &work, const View &x, const View 
         launch.arguments.axis_stride[i] =
             static_cast<uint32_t>(axis.step[i] / launch.operands[i].unit);
     }
-    return launch.fits(work.limits()) ? std::optional(launch) : std::nullopt;
+    return launch.fits() ? std::optional(launch) : std::nullopt;
 }
 
 }  // namespace
@@ -141,9 +141,9 @@ void record(Work &work, const NormalizeProblem &problem) {
     const ShaderByType by_type = {
         &shaders::normalize_from_sums_f16, &shaders::normalize_from_sums_bf16,
         &shaders::normalize_from_sums_f32, &shaders::normalize_from_sums_f64};
-    Launch launch(for_type(by_type, x), {&work.out(), &x, &sums, &scale});
+    Launch launch = work.launch(for_type(by_type, x), {&work.out(), &x, &sums, &scale});
     launch.box.fold();
-    launch.share_out(work.knobs(), work.knobs().items);
+    launch.share_out();
     record_with_eps(launch);
 }
 

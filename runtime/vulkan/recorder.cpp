@@ -127,7 +127,7 @@ VkDescriptorSet Recorder::next_descriptor_set() {
 
 void Recorder::dispatch(const Shader &shader, const device::Constants &constants,
                         const device::Arguments &arguments, const Bindings &bindings,
-                        uint32_t workgroups) {
+                        const std::array<uint32_t, 3> &workgroups) {
     const Functions &vk = gpu_.vk;
     const VkPipeline pipeline = gpu_.pipeline(shader, constants);
     const VkDescriptorSet set = next_descriptor_set();
@@ -161,7 +161,7 @@ void Recorder::dispatch(const Shader &shader, const device::Constants &constants
                              1, &set, 0, nullptr);
     vk.CmdPushConstants(commands_, gpu_.pipeline_layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
                         sizeof pushed, pushed.data());
-    vk.CmdDispatch(commands_, workgroups, 1, 1);
+    vk.CmdDispatch(commands_, workgroups[0], workgroups[1], workgroups[2]);
 }
 
 void Recorder::copy(const Range &to, const Range &from) {

@@ -35,7 +35,7 @@ public:
 
     void dispatch(const Shader &shader, const device::Constants &constants,
                   const device::Arguments &arguments, const Bindings &bindings,
-                  uint32_t workgroups);
+                  const std::array<uint32_t, 3> &workgroups);
 
     // Only in a recorder that holds no dispatch. What is copied becomes visible to the host.
     void copy(const Range &to, const Range &from);

@@ -29,11 +29,11 @@ Session::Session(const sylvite_vulkan_device &handles, std::unique_ptr<Instance>
 
 Arithmetic Session::probe() {
     gpu.arithmetic = {true, true, true, true};  // The probes must use what they test.
-    const auto answers_of = [&](const Shader &shader) {
+    const auto answers_of = [&](ShaderRow &row) {
         std::array<uint32_t, device::kProbeResults> answers{};
         const SharedBuffer buffer = memory.allocate(sizeof answers);
         run([&](Recorder &recorder) {
-            recorder.dispatch(shader, {}, {}, {{buffer->handle, 0, sizeof answers}}, 1);
+            recorder.dispatch(*row(), {}, {}, {{buffer->handle, 0, sizeof answers}}, {1, 1, 1});
         });
         read(*buffer, 0, answers.data(), sizeof answers);
         return answers;

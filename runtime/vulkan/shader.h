@@ -1,23 +1,20 @@
-// A compiled kernel, as generators/vulkan/compile.cpp writes it.
+// How the runtime holds compiled GPU kernels.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
 #include "generators/device/interface.h"
+#include "vulkan/shader_record.h"
 
 namespace sylvite::internal::vulkan {
 
-struct Shader {
-    const char *name;
-    const uint8_t *code;  // The words of its SPIR-V, in LEB128.
-    uint32_t code_bytes;
-    uint32_t constants_used;  // Bit i for word i of device::Constants.
-    uint32_t push_count;
-    std::array<uint8_t, device::kMaxPushWords> pushed;  // Words of device::Arguments, in order.
+using Shader = sylvitek_shader;
 
-    [[nodiscard]] std::vector<uint32_t> spirv() const;
-};
+// One row of generators/shaders.cmake; the build declares these in "kernels/shaders.h". They are
+// functions so that the tuner can put candidates in their place, as it does with the CPU's kernels.
+using ShaderRow = const Shader *();
+
+std::vector<uint32_t> spirv_of(const Shader &shader);
 
 }  // namespace sylvite::internal::vulkan

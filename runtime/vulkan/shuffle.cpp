@@ -9,7 +9,7 @@ constexpr int kWord = 4;
 constexpr int kLeastRun = 128;  // In words.
 constexpr int64_t kMostChannels = int64_t{1} << 30;
 
-const Shader *for_unit(int64_t unit, const Shader *u8, const Shader *u16, const Shader *u32) {
+ShaderRow *for_unit(int64_t unit, ShaderRow *u8, ShaderRow *u16, ShaderRow *u32) {
     return unit == 1 ? u8 : unit == 2 ? u16 : u32;
 }
 
@@ -34,7 +34,7 @@ int64_t use_widest_unit(Launch &launch, int64_t further_strides = 0) {
 }
 
 // Has each thread gather a word, if the output's inner dimensions make up whole aligned words.
-void gather_words(Launch &launch, int64_t unit, const Limits &limits) {
+void gather_words(Launch &launch, int64_t unit) {
     const Box &box = launch.box;
     int64_t run = unit;
     for (int d = 0; d < std::min(box.dimensions.size(), device::kBoxRank - 1); ++d) {
@@ -44,10 +44,10 @@ void gather_words(Launch &launch, int64_t unit, const Limits &limits) {
         run *= box.dimensions[d].extent;
         if (run % kWord == 0 && box.is_aligned(0, kWord, d + 1)) {
             Launch words = launch;
-            words.shader = unit == 1 ? &shaders::shuffle_u8_words : &shaders::shuffle_u16_words;
+            words.row = unit == 1 ? &shaders::shuffle_u8_words : &shaders::shuffle_u16_words;
             words.whole_dimensions = d + 1;
-            words.places_per_workgroup *= kWord / unit;
-            if (words.fits(limits)) {
+            words.places_per_workgroup = words.shader().workgroup_size * kWord / unit;
+            if (words.fits()) {
                 launch = std::move(words);
             }
             return;
@@ -68,31 +68,33 @@ struct Channels {
 
 // Nothing unless both tensors hold the channels as a row of aligned words, and rows fill
 // most of a workgroup.
-std::optional<Launch> plan_rows(Launch launch, const Channels &channels, const Limits &limits) {
+std::optional<Launch> plan_rows(Launch launch, const Channels &channels) {
     const int64_t size = launch.operands[0].unit;
     const int64_t bytes = channels.blocks.extent * size;
     if (size >= kWord || channels.lane.extent != 1 || channels.blocks.step != Steps{size, size} ||
-        bytes % kWord != 0 || bytes / kWord > device::kWorkgroupSize ||
-        !launch.box.is_aligned(0, kWord, 0) || !launch.box.is_aligned(1, kWord, 0)) {
+        bytes % kWord != 0 || !launch.box.is_aligned(0, kWord, 0) ||
+        !launch.box.is_aligned(1, kWord, 0)) {
         return std::nullopt;
     }
     Dimension row = {bytes / kWord, {kWord, kWord}, false};
     row.step[kPosition] = kWord / size;
     launch.box.dimensions.insert(0, row);
     launch.whole_dimensions = 1;
-    launch.shader = size == 1 ? &shaders::shuffle_u8_rows : &shaders::shuffle_u16_rows;
+    launch.row = size == 1 ? &shaders::shuffle_u8_rows : &shaders::shuffle_u16_rows;
     launch.set_unit(0, kWord);
     launch.set_unit(1, kWord);
-    launch.places_per_workgroup = device::kWorkgroupSize / row.extent * row.extent;
-    launch.arguments.busy_lanes = static_cast<uint32_t>(launch.places_per_workgroup);
-    const bool is_busy = launch.places_per_workgroup >= device::kWorkgroupSize * 3 / 4;
-    return is_busy && launch.fits(limits) ? std::optional(launch) : std::nullopt;
+    const int64_t lanes = launch.shader().workgroup_size;
+    const int64_t busy_lanes = lanes / row.extent * row.extent;
+    launch.places_per_workgroup = busy_lanes;
+    launch.arguments.busy_lanes = static_cast<uint32_t>(busy_lanes);
+    const bool is_busy = busy_lanes >= lanes * 3 / 4;
+    return is_busy && launch.fits() ? std::optional(launch) : std::nullopt;
 }
 
 void record_copy(Work &work, Launch launch) {
     const int64_t unit = use_widest_unit(launch);
-    launch.shader = for_unit(unit, &shaders::copy_u8, &shaders::copy_u16, &shaders::copy_u32);
-    launch.share_out(work.knobs(), work.knobs().streaming_items);
+    launch.row = for_unit(unit, &shaders::copy_u8, &shaders::copy_u16, &shaders::copy_u32);
+    launch.share_out();
     work.record(launch);
 }
 
@@ -126,7 +128,7 @@ void record_as_copies(Work &work, const Launch &rest, const Channels &channels,
 
 void record(Work &work, const ShuffleProblem &problem) {
     const View x = work.input(problem.x);
-    Launch rest(shaders::shuffle_u32, {&work.out(), &x});
+    Launch rest = work.launch(shaders::shuffle_u32, {&work.out(), &x});
     Channels channels = {rest.box.dimensions[problem.axis], {1, {}, false}};
     rest.box.dimensions[problem.axis].extent = 1;
     if (problem.block_axis >= 0) {
@@ -137,8 +139,8 @@ void record(Work &work, const ShuffleProblem &problem) {
     rest.arguments.groups =
         make_divisor(static_cast<uint32_t>(std::min(problem.groups, kMostChannels)));
     rest.arguments.group_size = static_cast<uint32_t>(problem.group_size);
-    if (auto rows = plan_rows(rest, channels, work.limits())) {
-        rows->share_out(work.knobs(), device::kMaxSharedItems);
+    if (auto rows = plan_rows(rest, channels)) {
+        rows->share_out(device::kMaxSharedItems);
         return work.record(*rows);
     }
 
@@ -151,12 +153,14 @@ void record(Work &work, const ShuffleProblem &problem) {
     add_channels(channels.blocks, channels.lane.extent);
     add_channels(channels.lane, 1);
     const int64_t unit = use_widest_unit(launch, channels.blocks.step[1] | channels.lane.step[1]);
-    launch.shader =
-        for_unit(unit, &shaders::shuffle_u8, &shaders::shuffle_u16, &shaders::shuffle_u32);
+    const bool moves_runs = !launch.box.dimensions.empty() &&
+                            launch.box.dimensions[0].step[kPosition] == 0 &&
+                            launch.box.dimensions[0].extent >= kLeastRun;
+    launch.row = for_unit(unit, &shaders::shuffle_u8, &shaders::shuffle_u16,
+                          moves_runs ? &shaders::shuffle_runs : &shaders::shuffle_u32);
     launch.operands[1].reach(channels.blocks.extent, channels.blocks.step[1]);
     launch.operands[1].reach(channels.lane.extent, channels.lane.step[1]);
-    if (channels.blocks.extent * channels.lane.extent > kMostChannels ||
-        !launch.fits(work.limits())) {
+    if (channels.blocks.extent * channels.lane.extent > kMostChannels || !launch.fits()) {
         return record_as_copies(work, rest, channels, problem);
     }
 
@@ -166,13 +170,9 @@ void record(Work &work, const ShuffleProblem &problem) {
     launch.arguments.block_stride = static_cast<uint32_t>(channels.lane.step[1] / unit);
 
     if (unit < kWord) {
-        gather_words(launch, unit, work.limits());
+        gather_words(launch, unit);
     }
-    const bool moves_runs = unit == kWord && !launch.box.dimensions.empty() &&
-                            launch.box.dimensions[0].step[kPosition] == 0 &&
-                            launch.box.dimensions[0].extent >= kLeastRun;
-    launch.share_out(work.knobs(), moves_runs ? work.knobs().streaming_items : work.knobs().items,
-                     true);
+    launch.share_out(device::kMaxItems, true);
     work.record(launch);
 }
 

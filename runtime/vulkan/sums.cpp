@@ -36,16 +36,16 @@ void record_long_sum(Work &work, const View &x, const View &out, const Box &box,
     const ShaderByType by_type = {&shaders::long_sum_f16, &shaders::long_sum_bf16,
                                   &shaders::long_sum_f32, &shaders::long_sum_f64};
     const bool contiguous = is_contiguous_axis(box, axis.stride);
-    const int most_bits = contiguous ? device::kWorkgroupBits : kStridedSliceBits;
+    const int most_bits = contiguous ? device::kMostTeamBits : kStridedSliceBits;
     const auto record_pass = [&](const View &to, const Box &places, int64_t length) {
-        Launch launch(for_type(by_type, x), {&to});
+        Launch launch = work.launch(for_type(by_type, x), {&to});
         launch.operands.push_back({&x, x.element_size(), {0, x.element_size() - 1}});
         launch.box = places;
         launch.box.fold();
         launch.windows[0] = {axis.extent, axis.stride, length};
         launch.constants.mode = square;
-        form_teams(launch, std::min(ceil_log2(ceil_div(length, work.knobs().row_items)), most_bits),
-                   contiguous, length);
+        form_teams(launch, std::min(ceil_log2(ceil_div(length, kRowItems)), most_bits), contiguous,
+                   length);
         work.record(launch);
     };
     const int64_t chunk =
@@ -114,8 +114,9 @@ void form_teams(Launch &launch, int slice_bits, bool contiguous, int64_t steps) 
     launch.constants.axis_items = items <= power / 4 * 3 ? power / 4 * 3 : power;
     launch.constants.team_fits_axis = int64_t{launch.constants.axis_items} << slice_bits == steps;
     launch.constants.slice_bits = slice_bits;
-    launch.constants.slice_shift = contiguous ? 0 : device::kWorkgroupBits - slice_bits;
-    launch.places_per_workgroup = device::kWorkgroupSize >> slice_bits;
+    const int teams = launch.shader().workgroup_size >> slice_bits;
+    launch.constants.slice_shift = contiguous ? 0 : ceil_log2(teams);
+    launch.places_per_workgroup = teams;
 }
 
 SmallWindows::SmallWindows(const View &x, const Windows &windows, const Limits &limits) {
@@ -142,9 +143,9 @@ SmallWindows::SmallWindows(const View &x, const Windows &windows, const Limits &
     }
 }
 
-Launch SmallWindows::launch(const Shader &shader, const View &x, const View &out,
-                            const Windows &windows, const Knobs &knobs) const {
-    Launch launch(shader, {&out, &x});
+void SmallWindows::cover(Launch &launch, const Windows &windows, int loads) const {
+    const View &out = *launch.operands[0].view;
+    const View &x = *launch.operands[1].view;
     const Window taps = taps_axis >= 0 ? windows[taps_axis] : kNoWindow;
     const Window rows = rows_axis >= 0 ? windows[rows_axis] : kNoWindow;
     launch.windows[0] =
@@ -156,22 +157,20 @@ Launch SmallWindows::launch(const Shader &shader, const View &x, const View &out
     // Loads that neighbours repeat hit the cache, and add nothing to what is in flight.
     const int64_t new_loads = std::min(taps.size, taps.stride) * rows.stride;
     const int64_t items = std::clamp<int64_t>(
-        std::min({knobs.window_loads / new_loads, kMostWindowLoads / (taps.size * rows.stride),
+        std::min({loads / new_loads, kMostWindowLoads / (taps.size * rows.stride),
                   1 + ((device::kMaxThreadRows - rows.size) / rows.stride)}),
         1, device::kMaxItems);
     if (rows_axis < 0) {
         launch.box.fold();
-        launch.share_out(knobs, static_cast<int>(items));
-        return launch;
+        return launch.share_out(static_cast<int>(items));
     }
     launch.windows[1] = slide(launch.box, x, rows_axis, rows, kRowPosition);
     launch.box.dimensions[rows_axis].holds_items = true;
     launch.box.fold();
-    if (launch.box.count() >= knobs.least_for_items) {
+    if (launch.box.count() >= launch.limits->least_for_items) {
         const int64_t extent = out.shape[rows_axis];
         launch.constants.items = static_cast<int32_t>(ceil_div(extent, ceil_div(extent, items)));
     }
-    return launch;
 }
 
 void record_sums(Work &work, const View &x, const View &out, const Windows &windows, bool square) {
@@ -197,7 +196,8 @@ void record_sums(Work &work, const View &x, const View &out, const Windows &wind
     } else {
         const ShaderByType by_type = {&shaders::window_sum_f16, &shaders::window_sum_bf16,
                                       &shaders::window_sum_f32, &shaders::window_sum_f64};
-        Launch launch = small.launch(for_type(by_type, x), x, to, windows, work.knobs());
+        Launch launch = work.launch(for_type(by_type, x), {&to, &x});
+        small.cover(launch, windows, launch.shader().items);
         launch.constants.mode = square;
         work.record(launch);
     }

@@ -21,11 +21,16 @@ struct SmallWindows {
 
     SmallWindows(const View &x, const Windows &windows, const Limits &limits);
     [[nodiscard]] bool takes(int axis) const { return axis == taps_axis || axis == rows_axis; }
-    [[nodiscard]] Launch launch(const Shader &shader, const View &x, const View &out,
-                                const Windows &windows, const Knobs &knobs) const;
+
+    // Lays the windows over a launch of an output and x. A thread keeps about `loads` in flight.
+    void cover(Launch &launch, const Windows &windows, int loads) const;
 };
 
 bool is_windowed(const Window &window);
+
+// What a member of a team takes of a contiguous axis. It decides the order of additions, so it is
+// no tuning knob.
+inline constexpr int kRowItems = 8;
 
 // Makes teams of 2^slice_bits threads that take `steps` elements of an axis between them. Members
 // are neighbouring threads if the axis is `contiguous`; otherwise neighbours are in different

@@ -151,8 +151,8 @@ View Work::scratch(sylvite_dtype dtype, const Shape &shape, const View &model) {
 }
 
 void Work::record(const Launch &launch) {
-    launch.record(*recorder_, limits());
-    call_.report_kernel(launch.shader->name);
+    launch.record(*recorder_);
+    call_.report_kernel(launch.shader().name);
 }
 
 void Work::deliver() {

@@ -13,7 +13,6 @@ public:
     Work(Session &session, Call &call, const Tensor &out, bool runs_at_once);
 
     [[nodiscard]] const View &out() const { return out_; }
-    [[nodiscard]] const Knobs &knobs() const { return session_.gpu.knobs; }
     [[nodiscard]] const Limits &limits() const { return session_.gpu.limits; }
 
     View input(const Tensor &tensor);
@@ -25,6 +24,10 @@ public:
     // Dense, in the memory order of `model`.
     View scratch(sylvite_dtype dtype, const Shape &shape, const View &model);
     SharedBuffer allocate(int64_t size) { return session_.memory.allocate(size); }
+
+    [[nodiscard]] Launch launch(ShaderRow &row, std::initializer_list<const View *> views) const {
+        return {limits(), row, views};
+    }
 
     void record_into(Recorder &recorder) { recorder_ = &recorder; }
     void record(const Launch &launch);
@@ -55,9 +58,9 @@ void record(Work &work, const ToBf16Problem &problem);
 void record(Work &work, const FromBf16Problem &problem);
 
 // One shader for each float type, ordered as float_index.
-using ShaderByType = std::array<const Shader *, 4>;
+using ShaderByType = std::array<ShaderRow *, 4>;
 
-inline const Shader &for_type(const ShaderByType &shaders, const View &view) {
+inline ShaderRow &for_type(const ShaderByType &shaders, const View &view) {
     return *shaders[float_index(view.dtype)];
 }
 

@@ -5,12 +5,6 @@
 namespace sylvite::internal {
 namespace {
 
-// A tile's sums, and the source under its outer axes, should about fit the L1 cache; smaller tiles
-// lose more to their fixed cost than they gain.
-constexpr int64_t kTileSumBytes = 32 << 10;
-constexpr int64_t kTileSourceBytes = 32 << 10;
-// Long rows, which prefetchers follow, gain more than a second read from L3 in place of L2 loses.
-constexpr int64_t kRowsSourceBytes = 4 << 20;
 constexpr int64_t kShortestTileRow = 256;
 constexpr int64_t kLongestTileRowAcross = 2048;
 // Whole vectors, and whole cache lines of 16-bit elements.
@@ -21,8 +15,10 @@ constexpr int64_t kTinySourceBytes = 8 << 10;
 
 }  // namespace
 
-Tiling::Tiling(const WindowNest &nest, const TileSummer &summer, int threads) : nest_(nest) {
+Tiling::Tiling(const Call &call, const WindowNest &nest, const TileSummer &summer, int threads)
+    : nest_(nest) {
     const bool one_tile = nest.source_bytes() <= kTinySourceBytes;
+    const TileSizes sizes = one_tile ? TileSizes{} : call.tile_sizes();
     // The source that one more step along the current axis adds; sliding windows share theirs.
     int64_t source_bytes = dtype_info(nest.source_type).size;
     for (const WindowAxis &axis : nest.axes) {
@@ -37,8 +33,8 @@ Tiling::Tiling(const WindowNest &nest, const TileSummer &summer, int threads) : 
         }
         const int64_t sums = std::max(product(extents_), summer.intermediate_count(extents_));
         const int64_t step = level == summer.first_level() ? 1 : axis.window.stride;
-        const int64_t most = std::min(kTileSumBytes / summer.sum_size() / sums / step,
-                                      most_for_source(level, source_bytes));
+        const int64_t most = std::min(sizes.tile_bytes / summer.sum_size() / sums / step,
+                                      most_for_source(sizes, level, source_bytes));
         extents_[level] = evened(std::clamp<int64_t>(most, 1, axis.sum_extent), level);
         counts_[level] = ceil_div(axis.sum_extent, extents_[level]);
         source_bytes *= extents_[level];
@@ -80,11 +76,11 @@ int64_t Tiling::source_step() const {
     return 0;
 }
 
-int64_t Tiling::most_for_source(int level, int64_t bytes_per_step) const {
+int64_t Tiling::most_for_source(const TileSizes &sizes, int level, int64_t bytes_per_step) const {
     if (level > 0 || nest_.axes[0].is_windowed()) {
-        return kTileSourceBytes / bytes_per_step;
+        return sizes.tile_bytes / bytes_per_step;
     }
-    return std::clamp(kRowsSourceBytes / bytes_per_step, kShortestTileRow,
+    return std::clamp(sizes.band_bytes / bytes_per_step, kShortestTileRow,
                       nest_.terms() > 1 ? kLongestTileRowAcross : INT64_MAX);
 }
 

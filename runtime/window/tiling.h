@@ -19,7 +19,7 @@ inline int64_t product(const AxisValues &values) {
 
 class Tiling {
 public:
-    Tiling(const WindowNest &nest, const TileSummer &summer, int threads);
+    Tiling(const Call &call, const WindowNest &nest, const TileSummer &summer, int threads);
 
     [[nodiscard]] const AxisValues &extents() const { return extents_; }
     [[nodiscard]] int64_t count() const { return product(counts_); }
@@ -30,7 +30,8 @@ public:
 
 private:
     void share_rows(int threads);
-    [[nodiscard]] int64_t most_for_source(int level, int64_t bytes_per_step) const;
+    [[nodiscard]] int64_t most_for_source(const TileSizes &sizes, int level,
+                                          int64_t bytes_per_step) const;
     [[nodiscard]] int64_t evened(int64_t extent, int level) const;
 
     const WindowNest &nest_;

@@ -38,7 +38,7 @@ AxisValues place_tile(const WindowNest &nest, const Box &box, int sum_size, SumT
 
 void sum_tiles(Call &call, const WindowNest &nest, const TileSummer &summer,
                const SumConsumer *consumer, bool on_calling_thread) {
-    const Tiling tiling(nest, summer,
+    const Tiling tiling(call, nest, summer,
                         on_calling_thread ? 1 : call.threads_for(nest.source_bytes()));
     const int64_t sums = product(tiling.extents());
     const int64_t scratch_size = summer.scratch_bytes(tiling.extents());
@@ -111,7 +111,7 @@ void sum_in_parts(Call &call, const WindowNest &nest, const SumConsumer *consume
 
     const TileSummer total_summer(call, totals, SumKind::kLong);
     const TileSummer summer(call, first_part, SumKind::kLong);
-    const Tiling tiling(first_part, summer, 1);
+    const Tiling tiling(call, first_part, summer, 1);
     const int64_t scratch_size = summer.scratch_bytes(tiling.extents());
     const int64_t cost =
         product(tiling.extents()) * first_part.terms() * dtype_info(nest.source_type).size;

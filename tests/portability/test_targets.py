@@ -118,6 +118,8 @@ def test_kernels_keep_to_armv8_0(target):
 def test_kernels_have_vector_loops_and_call_no_library(target):
     for path in kernels(target):
         assert all(map(PLATFORM_SYMBOLS.fullmatch, symbols("--undefined-only", path))), path.name
+        if re.search("_(grain|tiles)_", path.name):  # These only report knobs.
+            continue
         # Kernels also have loops for tails and odd strides, which may go a lane at a time.
         assert any(not loop.scalarised for loop in vector_loops(path)), path.name
 

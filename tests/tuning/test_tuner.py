@@ -72,7 +72,7 @@ def test_an_export_rejects_faulty_candidates_and_imports_a_winner(tmp_path):
 
     write_profile("p.json", {"pow_f32": {"unroll": 2}})
     table = tune("--import", folder, "-o", "p.json").stdout
-    assert all(words in table for words in ("1 crashed", "1 hung", "1 different bits", "1 faster"))
+    assert all(words in table for words in ("1 crashed", "1 hung", "1 wrong result", "1 faster"))
     profile = read_profile("p.json")
     assert profile["halide"] == "21.0.0" and platform.machine() in profile["machine"]
     assert profile["kernels"]["pow_f32"] == {"unroll": 2}

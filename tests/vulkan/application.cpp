@@ -185,9 +185,8 @@ internal::vulkan::Gpu &VulkanTest::gpu() {
 void VulkanTest::pretend(Scale scale) {
     static const internal::vulkan::Limits real = gpu().limits;
     gpu().limits = real;
-    gpu().knobs = {};
     if (scale == Scale::kSeveralItems) {
-        gpu().knobs.least_for_items = 0;
+        gpu().limits.least_for_items = 0;
     } else if (scale == Scale::kTinyLimits) {
         gpu().limits = {4096, 256, 3};
     }

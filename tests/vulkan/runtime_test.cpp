@@ -22,13 +22,23 @@ template <class T> std::vector<T> contents(const vulkan::Buffer &buffer) {
 
 TEST(Shaders, AreValidAndOnlyF64OnesNeed64Bits) {
     const spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_1);
-    for (const internal::vulkan::Shader *shader : internal::vulkan::shaders::all) {
-        EXPECT_TRUE(tools.Validate(shader->spirv())) << shader->name;
-        std::string text;
-        ASSERT_TRUE(tools.Disassemble(shader->spirv(), &text));
-        const bool is_f64 = std::string(shader->name).find("f64") != std::string::npos;
-        EXPECT_EQ(text.find("Capability Float64") != std::string::npos, is_f64) << shader->name;
-        EXPECT_TRUE(is_f64 || text.find("Capability Int64") == std::string::npos) << shader->name;
+    for (internal::vulkan::ShaderRow *row : internal::vulkan::shaders::all) {
+        const internal::vulkan::Shader *shader = row();
+        EXPECT_EQ(shader->portable != nullptr, shader->workgroup_size > 256) << shader->name;
+        for (; shader != nullptr; shader = shader->portable) {
+            const std::vector<uint32_t> spirv = internal::vulkan::spirv_of(*shader);
+            EXPECT_TRUE(tools.Validate(spirv)) << shader->name;
+            std::string text;
+            ASSERT_TRUE(tools.Disassemble(spirv, &text));
+            const auto says = [&](const std::string &words) {
+                return text.find(words) != std::string::npos;
+            };
+            const bool is_f64 = std::string(shader->name).find("f64") != std::string::npos;
+            EXPECT_EQ(says("Capability Float64"), is_f64) << shader->name;
+            EXPECT_TRUE(is_f64 || !says("Capability Int64")) << shader->name;
+            EXPECT_TRUE(says("LocalSize " + std::to_string(shader->workgroup_size) + " 1 1"))
+                << shader->name;
+        }
     }
 }
 

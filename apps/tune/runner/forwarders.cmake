@@ -1,17 +1,27 @@
 # Writes forwarders.cpp: for each kernel a function of the same name that calls through its slot.
+cmake_policy(VERSION 3.28)
 file(READ kernel_headers.txt headers)
+file(READ shader_names.txt shaders)
 set(functions "")
 set(slots "")
 set(index 0)
-foreach(header IN LISTS headers)
-    get_filename_component(symbol "${header}" NAME_WE)
-    file(STRINGS "${header}" prototype REGEX "^int ${symbol}\\(")
-    string(REGEX MATCH "\\([^)]*\\)" parameters "${prototype}")
+function(forward result symbol parameters)
     string(REGEX REPLACE "[^(,]*[ *]([A-Za-z0-9_]+)" "\\1" arguments "${parameters}")
-    string(APPEND functions "extern \"C\" int ${symbol}${parameters} {\n"
+    string(APPEND functions "extern \"C\" ${result} ${symbol}${parameters} {\n"
                             "    return slots[${index}].use<decltype(${symbol})>()${arguments};\n}\n")
     string(APPEND slots "    {\"${symbol}\"},\n")
     math(EXPR index "${index} + 1")
+    return(PROPAGATE functions slots index)
+endfunction()
+foreach(header IN LISTS headers)
+    get_filename_component(name "${header}" NAME_WE)
+    file(STRINGS "${header}" prototype REGEX "^int ${name}\\(")
+    string(REGEX MATCH "\\([^)]*\\)" declared "${prototype}")
+    forward(int ${name} "${declared}")
+endforeach()
+foreach(name IN LISTS shaders)
+    forward("const sylvitek_shader *" sylvitek_${name}_vulkan "()")
 endforeach()
 file(WRITE forwarders.cpp "#include <cstdint>\n#include \"slots.h\"\nstruct halide_buffer_t;\n"
+     "struct sylvitek_shader;\n"
      "namespace sylvite::tune {\nstd::vector<Slot> slots = {\n${slots}};\n${functions}}\n")

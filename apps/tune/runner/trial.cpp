@@ -1,10 +1,7 @@
 #include "trial.h"
 
-#include <sys/time.h>
-
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 
 namespace sylvite::tune {
 namespace {
@@ -15,7 +12,6 @@ constexpr int kLeastWins = 13;
 constexpr double kLeastGain = 0.98;
 // No workload may pay more than this for the others' gain.
 constexpr double kMostLoss = 1.03;
-constexpr double kBatchSeconds = 300e-6;
 // A challenger this much slower in each of the first rounds gets no more.
 constexpr int kFirstRounds = 3;
 constexpr double kHopeless = 1.5;
@@ -26,8 +22,8 @@ double median(std::vector<double> values) {
 }
 
 struct Contest {
-    explicit Contest(const Match &pair) : match(pair) {
-        while (seconds_of([&] { match.incumbent(calls); }) < kBatchSeconds) {
+    Contest(Rig &on, const Match &pair) : rig(on), match(pair) {
+        while (rig.run([&] { match.incumbent(calls); }) < rig.shortest_run()) {
             calls *= 2;
         }
     }
@@ -39,12 +35,13 @@ struct Contest {
         for (const bool outer : {true, false, false, true}) {
             const bool is_incumbent = outer == incumbent_first;
             (is_incumbent ? incumbent : challenger) +=
-                seconds_of([&] { (is_incumbent ? match.incumbent : match.challenger)(calls); });
+                rig.run([&] { (is_incumbent ? match.incumbent : match.challenger)(calls); });
         }
         incumbent_ns.push_back(incumbent / (2 * calls) * 1e9);
         return ratios.emplace_back(challenger / incumbent);
     }
 
+    Rig &rig;
     const Match &match;
     int calls = 1;
     std::vector<double> incumbent_ns;
@@ -53,8 +50,12 @@ struct Contest {
 
 }  // namespace
 
-Verdict time_matches(const std::vector<Match> &matches) {
-    std::vector<Contest> contests(matches.begin(), matches.end());
+Verdict time_matches(Rig &rig, const std::vector<Match> &matches) {
+    std::vector<Contest> contests;
+    contests.reserve(matches.size());
+    for (const Match &match : matches) {
+        contests.emplace_back(rig, match);
+    }
     std::vector<double> overall;
     while (overall.size() < kRounds) {
         double log_sum = 0;
@@ -74,22 +75,6 @@ Verdict time_matches(const std::vector<Match> &matches) {
         verdict.faster = verdict.faster && verdict.timings.back().ratio < kMostLoss;
     }
     return verdict;
-}
-
-double seconds_of(const std::function<void()> &work) {
-    timespec start{};
-    timespec end{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-    work();
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
-    return static_cast<double>(end.tv_sec - start.tv_sec) +
-           (static_cast<double>(end.tv_nsec - start.tv_nsec) * 1e-9);
-}
-
-void allow_seconds(double seconds) {
-    itimerval limit{};
-    limit.it_value.tv_sec = static_cast<time_t>(std::ceil(seconds));
-    setitimer(ITIMER_PROF, &limit, nullptr);
 }
 
 }  // namespace sylvite::tune

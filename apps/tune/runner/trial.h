@@ -4,12 +4,16 @@
 #include <functional>
 #include <vector>
 
+#include "rig.h"
+
 namespace sylvite::tune {
 
-// Two ways to do one piece of work. Each makes the given number of calls.
+using Calls = std::function<void(int count)>;
+
+// Two ways to do one piece of work.
 struct Match {
-    std::function<void(int calls)> incumbent;
-    std::function<void(int calls)> challenger;
+    Calls incumbent;
+    Calls challenger;
 };
 
 struct Timing {
@@ -22,12 +26,6 @@ struct Verdict {
     bool faster;
 };
 
-Verdict time_matches(const std::vector<Match> &matches);
-
-// The thread's processor time, which other processes disturb less than the clock's.
-double seconds_of(const std::function<void()> &work);
-
-// The process dies of SIGPROF once it has computed for this much longer.
-void allow_seconds(double seconds);
+Verdict time_matches(Rig &rig, const std::vector<Match> &matches);
 
 }  // namespace sylvite::tune

@@ -1,19 +1,12 @@
 #include "workload.h"
 
 #include <algorithm>
-#include <cstring>
-#include <random>
 #include <sstream>
 #include <stdexcept>
-
-#include "core/dtype.h"
+#include <utility>
 
 namespace sylvite::tune {
 namespace {
-
-constexpr size_t kMargin = 512;
-constexpr size_t kCacheLine = 64;
-constexpr int64_t kMostElements = int64_t{1} << 30;
 
 template <class Number> Number parse(const std::string &name, const std::string &text) {
     Number value{};
@@ -22,17 +15,6 @@ template <class Number> Number parse(const std::string &name, const std::string 
         throw std::invalid_argument(name + " has '" + text + "' where it needs a number");
     }
     return value;
-}
-
-int64_t element_count(const std::vector<int64_t> &shape) {
-    int64_t count = 1;
-    for (const int64_t extent : shape) {
-        if (extent < 1 || extent > kMostElements / count) {
-            throw std::invalid_argument("shape must hold from 1 to 2^30 elements");
-        }
-        count *= extent;
-    }
-    return count;
 }
 
 }  // namespace
@@ -94,8 +76,8 @@ std::vector<Description> Description::relatives() const {
     return all;
 }
 
-Workload::Workload(Description description, sylvite_context *context)
-    : description_(std::move(description)), context_(context),
+Workload::Workload(Description description, Rig &rig)
+    : description_(std::move(description)), rig_(rig), context_(rig.context()),
       channels_last_(choice("layout", {"row_major", "channels_last"}) == 1) {
     static const std::map<std::string, void (Workload::*)()> operations = {
         {"shuffle", &Workload::prepare_shuffle},
@@ -120,50 +102,36 @@ Workload::Workload(Description description, sylvite_context *context)
     }
 }
 
-std::vector<uint8_t> Workload::result_of(const std::function<void()> &call) {
-    uint8_t *first = static_cast<uint8_t *>(operands_.back()) - kMargin;
-    uint8_t *end = first + memory_.back().size() - kCacheLine;
-    std::fill(first, end, 0xA5);
-    call();
-    return {first, end};
+std::vector<Tensor> Workload::operands() const {
+    std::vector<Tensor> views;
+    views.reserve(operands_.size());
+    for (const Operand &operand : operands_) {
+        views.push_back(operand.view());
+    }
+    return views;
+}
+
+double Workload::keep_result_of(const Work &work) {
+    operands_.back().blank();
+    const double seconds = rig_.run(work);
+    kept_ = operands_.back().contents();
+    return seconds;
+}
+
+Agreement Workload::compare_result_of(const Work &work) {
+    operands_.back().blank();
+    rig_.run(work);
+    const Agreement agreement = operands_.back().compare(std::exchange(kept_, {}), least_scale_);
+    return is_exact_ && agreement != Agreement::kSameBits ? Agreement::kWrong : agreement;
 }
 
 Tensor Workload::allocate(sylvite_dtype dtype, const std::vector<int64_t> &shape) {
-    const size_t bytes = element_count(shape) * sylvite_dtype_size(dtype);
-    uint8_t *start = memory_.emplace_back(bytes + (2 * kMargin) + kCacheLine).data() + kMargin;
-    operands_.push_back(start + (-reinterpret_cast<uintptr_t>(start) % kCacheLine));
-    const auto rank = static_cast<int32_t>(shape.size());
-    Tensor view = sylvite_view(operands_.back(), dtype, rank, shape.data(), nullptr);
-    if (channels_last_) {
-        view.strides[1] = 1;
-        std::for_each(&view.strides[2], &view.strides[rank],
-                      [&](int64_t &step) { step *= shape[1]; });
-    }
-    return view;
+    return operands_.emplace_back(rig_, dtype, shape, channels_last_).view();
 }
 
-// Floats are uniform in [low, high) and integers are random bits. A long input repeats a block
-// whose length no vector divides, since drawing every element would take longer than the trial.
 Tensor Workload::input(double low, double high) {
-    constexpr int64_t kBlock = 8191;
-    const sylvite_dtype dtype = description_.dtype;
-    const Tensor view = allocate(dtype, description_.shape);
-    const auto size = static_cast<int64_t>(sylvite_dtype_size(dtype));
-    const int64_t count = element_count(description_.shape);
-    auto *data = static_cast<char *>(view.data);
-    std::mt19937_64 random(operands_.size());
-    for (int64_t i = 0; i < std::min(count, kBlock); ++i) {
-        const uint64_t bits = random();
-        if (internal::is_float(dtype)) {
-            const double fraction = static_cast<double>(bits >> 11) * 0x1p-53;
-            internal::store_float(low + ((high - low) * fraction), data + (i * size), dtype);
-        } else {
-            std::memcpy(data + (i * size), &bits, size);
-        }
-    }
-    for (int64_t i = kBlock; i < count; i += kBlock) {
-        std::memcpy(data + (i * size), data, std::min(kBlock, count - i) * size);
-    }
+    const Tensor view = allocate(description_.dtype, description_.shape);
+    operands_.back().fill_randomly(operands_.size(), low, high);
     return view;
 }
 
@@ -204,6 +172,7 @@ int32_t Workload::integers(const std::string &name, const std::string &fallback,
 }
 
 void Workload::prepare_shuffle() {
+    is_exact_ = true;
     ShuffleOptions options;
     options.axis = parse<int32_t>("axis", word("axis", "1"));
     options.groups = parse<int64_t>("groups", word("groups", "0"));
@@ -219,6 +188,7 @@ void Workload::prepare_sqsum() {
     integers("stride", "0", options.stride);
     integers("lead", "0", options.lead);
     options.square = 1 - choice("square", {"true", "false"});
+    least_scale_ = options.square != 0 ? 0 : 1;
     const Tensor x = input(-4, 4);
     const Tensor sums = sqsum_describe(x, options);
     const Tensor out = allocate(sums.dtype, {sums.shape, sums.shape + sums.rank});
@@ -262,6 +232,7 @@ void Workload::prepare_pow() {
 }
 
 void Workload::prepare_to_bf16() {
+    is_exact_ = true;
     ToBf16Options options;
     options.rounding = choice("rounding", {"nearest", "truncate"});
     options.subnormals = choice("subnormals", {"keep", "flush"});
@@ -279,6 +250,7 @@ void Workload::prepare_to_bf16() {
 }
 
 void Workload::prepare_from_bf16() {
+    is_exact_ = true;
     const Tensor x = input(-4, 4);
     call_ = [this, x, out = output(SYLVITE_F32)] { from_bf16(x, out, context_); };
 }

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "sylvite/sylvite.hpp"
+#include "operand.h"
 
 namespace sylvite::tune {
 
@@ -28,17 +28,19 @@ struct Description {
 
 class Workload {
 public:
-    Workload(Description description, sylvite_context *context);
+    Workload(Description description, Rig &rig);
     Workload(const Workload &) = delete;
     Workload &operator=(const Workload &) = delete;
 
     void run() const { call_(); }
 
-    // The addresses of the inputs and then of the output.
-    [[nodiscard]] const std::vector<void *> &operands() const { return operands_; }
+    // The inputs and then the output.
+    [[nodiscard]] std::vector<Tensor> operands() const;
 
-    // What `call` leaves in a freshly filled output and in the margins around it.
-    std::vector<uint8_t> result_of(const std::function<void()> &call);
+    // Each runs `work` on a blank output. The first returns its seconds, and the second how its
+    // result differs from the first's.
+    double keep_result_of(const Work &work);
+    Agreement compare_result_of(const Work &work);
 
 private:
     Tensor allocate(sylvite_dtype dtype, const std::vector<int64_t> &shape);
@@ -61,10 +63,13 @@ private:
     void prepare_from_bf16();
 
     Description description_;
+    Rig &rig_;
     sylvite_context *context_;
     bool channels_last_;
-    std::vector<std::vector<uint8_t>> memory_;  // The last is the output's.
-    std::vector<void *> operands_;
+    bool is_exact_ = false;   // The operation has one right result.
+    double least_scale_ = 0;  // Of the errors of results that may have cancelled.
+    std::vector<Operand> operands_;
+    std::vector<char> kept_;
     std::function<void()> call_;
 };
 

@@ -3,14 +3,16 @@
 import argparse
 import math
 import os
+import re
 import signal
 import sys
+import tempfile
 from pathlib import Path
 
-from . import profiles, report, search, workloads
-from .build import REGISTER_BYTES, Build
+from . import check, profiles, report, search, workloads
+from .build import REGISTER_BYTES, VULKAN, Build
 from .errors import TuneError
-from .plan import Plan
+from .plan import Plan, variant_of
 from .session import OutOfTime, Session
 from .trials import Journal
 
@@ -21,9 +23,15 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
+def _device(text: str) -> str:
+    if not re.fullmatch(r"cpu|vulkan(:[0-9]{1,4})?", text):
+        raise argparse.ArgumentTypeError("must be cpu, vulkan or vulkan:N")
+    return f"{text}:0" if text == VULKAN else text
+
+
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="./dev tune", description="Find the fastest knobs for a CPU. See docs/tuning.md."
+        prog="./dev tune", description="Find the fastest knobs. See docs/tuning.md."
     )
     add = parser.add_argument
     add("-o", "--output", type=Path, metavar="PROFILE.json", help="the profile to write or update")
@@ -33,9 +41,11 @@ def _parse_arguments() -> argparse.Namespace:
     add("--shape", help="such as 1,116,28,28; tunes for this one call")
     add("--layout", choices=["row_major", "channels_last"])
     add("--param", action="append", default=[], metavar="NAME=VALUE", help="such as groups=2")
+    add("--device", type=_device, default="cpu", metavar="cpu|vulkan[:N]", help="default: cpu")
     add("--isa", choices=list(REGISTER_BYTES), help="default: this machine's best variant")
     add("--start", type=Path, metavar="PROFILE.json", help="knobs to begin from")
     add("--no-autoschedulers", action="store_true", help="spend the whole budget on the knobs")
+    add("--check", type=Path, metavar="PROFILE.json", help="only time it beside the build")
     remote = parser.add_argument_group("tuning for another machine")
     one_way = remote.add_mutually_exclusive_group()
     one_way.add_argument("--export", type=Path, metavar="FOLDER", help="compile, but time nothing")
@@ -44,10 +54,17 @@ def _parse_arguments() -> argparse.Namespace:
     )
     remote.add_argument("--target-build", type=Path, metavar="FOLDER", help="a cross build's tree")
     arguments = parser.parse_args()
-    if (arguments.output is None) == (arguments.export is None):
-        parser.error("give either -o or --export")
-    if arguments.target_build and not (arguments.export and arguments.isa):
-        parser.error("--target-build needs --export and --isa")
+    on_cpu = arguments.device == "cpu"
+    if [arguments.output, arguments.export, arguments.check].count(None) != 2:
+        parser.error("give one of -o, --export and --check")
+    if arguments.import_ and not arguments.output:
+        parser.error("--import needs -o")
+    if arguments.check and arguments.start:
+        parser.error("--check takes no --start")
+    if arguments.isa and not on_cpu:
+        parser.error("--isa is for --device cpu")
+    if arguments.target_build and not (arguments.export and (arguments.isa or not on_cpu)):
+        parser.error("--target-build needs --export, and --isa or --device vulkan")
     return arguments
 
 
@@ -58,39 +75,56 @@ def _publish(folder: Path, output: Path) -> None:
     journal = Journal(folder / "results.txt")
     machine = (folder / "machine.txt").read_text().strip().partition(" ")[2]
     profiles.update(
-        output, plan.isa, {"machine": machine, **plan.versions}, plan.tuned_knobs(journal)
+        output, plan.variant, {"machine": machine, **plan.versions}, plan.tuned_knobs(journal)
     )
     print(report.write(folder, plan, journal, machine))
     print(f"Wrote {output} and {folder / 'report.md'}")
 
 
-def _open_session(arguments: argparse.Namespace) -> Session:
+def _open_session(arguments: argparse.Namespace, folder: Path) -> Session:
     default_build = Path(__file__).parents[3] / "build/release"
     host = Build(Path(os.environ.get("SYLVITE_BUILD_DIR", default_build)))
     target = Build(arguments.target_build, host) if arguments.target_build else host
-    isa = arguments.isa or host.ask("machine", "best").split()[0]
-    target.kernels(isa)
+    on_cpu = arguments.device == "cpu"
+    place = (arguments.isa or host.machine("best").split()[0]) if on_cpu else arguments.device
+    target.kernels(variant_of(place))
+    start = arguments.start or arguments.check
     plan = Plan.make(
         host,
         target,
-        isa,
-        "" if arguments.export else host.ask("machine", isa),
+        place,
+        "" if arguments.export else host.machine(place),
         workloads.choose(
-            arguments.op, arguments.type, arguments.shape, arguments.layout, arguments.param
+            workloads.CPU_DEFAULTS if on_cpu else workloads.GPU_DEFAULTS,
+            arguments.op,
+            arguments.type,
+            arguments.shape,
+            arguments.layout,
+            arguments.param,
         ),
-        profiles.read(arguments.start, isa) if arguments.start else {},
+        profiles.read(start, variant_of(place)) if start else {},
     )
-    folder = arguments.export or arguments.output.with_suffix(".tuning")
     return Session(folder, plan, target, arguments.budget)
 
 
+def _check(arguments: argparse.Namespace) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            print(check.speeds(_open_session(arguments, Path(folder))), end="")
+        except OutOfTime as error:
+            raise TuneError("the check needs a larger --budget") from error
+    return 0
+
+
 def _run(arguments: argparse.Namespace) -> int:
+    if arguments.check:
+        return _check(arguments)
     if arguments.output:
         profiles.load_for_update(arguments.output)
     if arguments.import_:
         _publish(arguments.import_, arguments.output)
         return 0
-    session = _open_session(arguments)
+    session = _open_session(arguments, arguments.export or arguments.output.with_suffix(".tuning"))
     status = 0
     try:
         search.run(session, not arguments.no_autoschedulers)

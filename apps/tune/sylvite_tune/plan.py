@@ -6,11 +6,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-from .build import Build
+from .build import VULKAN, Build
 from .errors import TuneError
 from .profiles import Knobs
 from .trials import Journal, confirmed_ratios
 from .workloads import Workload
+
+
+def variant_of(place: str) -> str:
+    return place.partition(":")[0]
 
 
 def candidate_name(kernel: str, knobs: Knobs) -> str:
@@ -35,7 +39,7 @@ class Winner:
 class Plan:
     """Two runs with equal plans may share their results."""
 
-    isa: str
+    place: str  # As runner/rig.h spells it.
     machine: str  # Empty in an export, whose run.sh finds it out.
     versions: dict[str, str]
     build_digest: str
@@ -48,23 +52,29 @@ class Plan:
     def make(
         host: Build,
         target: Build,
-        isa: str,
+        place: str,
         machine: str,
         workloads: list[Workload],
         start: dict[str, Knobs],
     ) -> "Plan":
         """The host's runner finds which kernels the workloads call, on the target's behalf."""
-        kernels = target.kernels(isa)
+        variant = variant_of(place)
+        kernels = target.kernels(variant)
+        host_place = "best" if variant != VULKAN else place if machine else f"{VULKAN}:0"
         general_form = {k.name: k.form_of or k.name for k in host.all_kernels}
         workloads_of: dict[str, list[str]] = {}
         for workload in workloads:
-            used = {general_form[name] for name in host.kernels_used_by(workload)}
+            used = {general_form[name] for name in host.kernels_used_by(workload, host_place)}
             for kernel in kernels.values():
                 if (kernel.form_of or kernel.name) in used:
                     workloads_of.setdefault(kernel.name, []).append(str(workload))
+        # Threads hardly tell an operation's types and layouts apart, so its first workload serves.
+        for workload in workloads:
+            if (grain := f"{workload.operation}_grain") in kernels:
+                workloads_of.setdefault(grain, [str(call) for call in workload.around_the_grain()])
         code = target.runner.read_bytes() + target.kernel_library.read_bytes()
         return Plan(
-            isa,
+            place,
             machine,
             target.versions,
             hashlib.sha256(code).hexdigest(),
@@ -80,6 +90,16 @@ class Plan:
             return Plan(**json.loads((folder / "plan.json").read_text()))
         except (OSError, ValueError, TypeError) as error:
             raise TuneError(f"{folder} is not a folder that this tuner wrote: {error}") from error
+
+    @property
+    def variant(self) -> str:
+        return variant_of(self.place)
+
+    def is_threaded(self, kernel: str) -> bool:
+        return "grain_bytes" in self.start[kernel]
+
+    def place_of(self, kernel: str) -> str:
+        return f"{self.place}:threads" if self.is_threaded(kernel) else self.place
 
     def save(self, folder: Path) -> None:
         (folder / "plan.json").write_text(json.dumps(asdict(self), indent=2) + "\n")

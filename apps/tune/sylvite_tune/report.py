@@ -6,34 +6,35 @@ from collections import Counter
 from pathlib import Path
 from statistics import median
 
-from .build import AUTOSCHEDULERS, HAND_SCHEDULE
+from .build import HAND_SCHEDULE, whole_schedules
 from .plan import Plan, whole_name
 from .profiles import Knobs
 from .trials import Journal
 
 # A speed relative to the incumbent's, or why there is none.
 Cell = float | str
-COLUMNS = ["Tuned", "Fixed shape", *AUTOSCHEDULERS]
+
+
+def _columns(plan: Plan) -> list[str]:
+    schedules = whole_schedules(plan.variant)
+    return ["Tuned", *("Fixed shape" if name == HAND_SCHEDULE else name for name in schedules)]
 
 
 def _whole_cell(journal: Journal, index: int, schedule: str) -> Cell:
-    trials, by_hand = (journal.trials[whole_name(index, s)] for s in (schedule, HAND_SCHEDULE))
+    trials = journal.trials[whole_name(index, schedule)]
     if not trials:
         return "not tried"
-    if not trials[0].timings:
-        return trials[0].outcome
-    if not trials[0].as_library and trials[0].digest not in (trial.digest for trial in by_hand):
-        return "different bits"
-    return 1 / trials[0].ratio
+    return 1 / trials[0].ratio if trials[0].timings else trials[0].outcome
 
 
 def _speeds(plan: Plan, journal: Journal) -> dict[str, list[Cell]]:
-    winners = [winner for kernel in plan.start if (winner := plan.winner(journal, kernel))]
+    one_thread = (kernel for kernel in plan.start if not plan.is_threaded(kernel))
+    winners = [winner for kernel in one_thread if (winner := plan.winner(journal, kernel))]
     return {
         workload: [
-            # Each winner saves a share of the incumbent's time, and the savings add.
-            1 / max(1 - math.fsum(1 - w.ratios.get(workload, 1) for w in winners), 0.01),
-            *(_whole_cell(journal, index, s) for s in (HAND_SCHEDULE, *AUTOSCHEDULERS)),
+            # Each winner takes its share off the time that the others leave.
+            1 / math.prod(winner.ratios.get(workload, 1) for winner in winners),
+            *(_whole_cell(journal, index, s) for s in whole_schedules(plan.variant)),
         ]
         for index, workload in enumerate(plan.workloads)
     }
@@ -43,14 +44,15 @@ def _incumbent_time(plan: Plan, journal: Journal, workload: str) -> str:
     samples = [
         trial.timings[workloads.index(workload)][0]
         for name, trials in journal.trials.items()
-        if workload in (workloads := plan.workloads_of.get(name.split(",")[0], []))
+        if workload in (workloads := plan.workloads_of.get(kernel := name.split(",")[0], []))
+        if not plan.is_threaded(kernel)
         for trial in trials
         if trial.timings
     ]
     return f"{median(samples) / 1000:.1f}" if samples else ""
 
 
-def _table(heads: list[str], rows: list[list[str]]) -> str:
+def table(heads: list[str], rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in (heads, ["---"] * len(heads), *rows))
 
 
@@ -75,14 +77,14 @@ def _kernel_row(plan: Plan, journal: Journal, kernel: str) -> list[str]:
     ]
 
 
-def _plot(speeds: dict[str, list[Cell]], path: Path) -> None:
+def _plot(columns: list[str], speeds: dict[str, list[Cell]], path: Path) -> None:
     # Not pyplot, which looks for a display.
     figure = importlib.import_module("matplotlib.figure").Figure(
         figsize=(10, 1.6 + 0.32 * len(speeds)), layout="constrained"
     )
     axes = figure.subplots()
     axes.axvline(1, color="#888888", linewidth=1)
-    for column, (label, marker) in enumerate(zip(COLUMNS, "oDs^v", strict=True)):
+    for column, (label, marker) in enumerate(zip(columns, "oDs^v", strict=False)):
         cells = [row[column] for row in speeds.values()]
         places = [math.nan if isinstance(cell, str) else cell for cell in cells]
         axes.plot(places, range(len(speeds)), marker, label=label, alpha=0.8)
@@ -92,7 +94,7 @@ def _plot(speeds: dict[str, list[Cell]], path: Path) -> None:
     axes.set_yticks(range(len(speeds)), list(speeds))
     axes.set_ylim(len(speeds) - 0.5, -0.5)
     axes.grid(axis="y", color="#eeeeee")
-    figure.legend(loc="outside upper center", ncols=len(COLUMNS), frameon=False)
+    figure.legend(loc="outside upper center", ncols=len(columns), frameon=False)
     figure.savefig(path)
 
 
@@ -109,16 +111,16 @@ def write(folder: Path, plan: Plan, journal: Journal, machine: str) -> str:
     ]
     kernel_rows = [_kernel_row(plan, journal, kernel) for kernel in plan.start]
     tables = (
-        _table(["Workload", "Incumbent, us", *COLUMNS], workload_rows)
+        table(["Workload", "Incumbent, us", *_columns(plan)], workload_rows)
         + "\n"
-        + _table(["Kernel", "Incumbent", "Winner", "Speed", "Candidates"], kernel_rows)
+        + table(["Kernel", "Incumbent", "Winner", "Speed", "Candidates"], kernel_rows)
     )
-    _plot(speeds, folder / "report.svg")
+    _plot(_columns(plan), speeds, folder / "report.svg")
     (folder / "report.md").write_text(
-        f"# Tuning {plan.isa} on {machine}\n\n"
-        "Speeds are relative to the incumbent, the library as it was when tuning began, on one\n"
-        "thread. Tuned is what the profile gives. Fixed shape is `sylvite_add_kernel`; the\n"
-        "autoschedulers schedule that same algorithm.\n\n"
+        f"# Tuning {plan.variant} on {machine}\n\n"
+        "Speeds are relative to the incumbent, the library as it was when tuning began. On a CPU\n"
+        "they are for one thread, except a grain's. Tuned is what the profile gives. The other\n"
+        "columns are the algorithm of `sylvite_add_kernel`, compiled for the workload's shape.\n\n"
         f"![Speeds by workload](report.svg)\n\n{tables}"
     )
     return tables

@@ -5,14 +5,21 @@ import math
 import time
 from collections.abc import Iterator
 
-from .build import AUTOSCHEDULERS, HAND_SCHEDULE, REGISTER_BYTES
+from .build import REGISTER_BYTES, whole_schedules
 from .profiles import Knobs
 from .session import Session
+from .workloads import OPERATIONS, Workload
 
+KIB = 1024
 VALUES = {
     "vector_bytes": [16, 32, 64, 128, 256],
     "unroll": [1, 2, 4, 8],
     "prefetch_bytes": [0, 512, 2048],
+    "tile_bytes": [8 * KIB, 16 * KIB, 32 * KIB, 64 * KIB, 128 * KIB, 256 * KIB],
+    "band_bytes": [256 * KIB, 1024 * KIB, 4096 * KIB, 16384 * KIB],
+    "grain_bytes": [24 * KIB, 48 * KIB, 96 * KIB, 192 * KIB, 384 * KIB, 768 * KIB, 1536 * KIB],
+    "workgroup_size": [64, 128, 256, 512, 1024],
+    "items": [2, 4, 8, 16, 32],
 }
 # A knob that a schedule ignores gives the same code at both of its points. They are moderate,
 # since schedules clamp extreme widths and prefetch only beside accesses of a whole cache line.
@@ -33,20 +40,26 @@ def _distance(a: Knobs, b: Knobs) -> float:
     def level(knobs: Knobs, knob: str) -> float:
         return math.log2(knobs[knob] or 256)
 
-    return sum(abs(level(a, knob) - level(b, knob)) for knob in VALUES)
+    return sum(abs(level(a, knob) - level(b, knob)) for knob in a)
+
+
+def _is_too_wide(knobs: Knobs, variant: str) -> bool:
+    return "unroll" in knobs and (
+        knobs["vector_bytes"] * knobs["unroll"] > MOST_REGISTERS_A_VALUE * REGISTER_BYTES[variant]
+    )
 
 
 def search_knobs(session: Session, kernel: str) -> Iterator[None]:
     """Always tries the untried point nearest the best so far, until none is left."""
     start = session.plan.start[kernel]
-    values = {knob: [value] for knob, value in start.items()}
-    for knob, pair in PROBES.items():
-        if session.code_of(kernel, pair[0]) != session.code_of(kernel, pair[1]):
-            values[knob] = sorted({*VALUES[knob], start[knob]})
+    values = {knob: sorted({*VALUES[knob], value}) for knob, value in start.items()}
+    for knob in filter(start.__contains__, PROBES):
+        one, other = (session.code_of(kernel, point) for point in PROBES[knob])
+        if one == other:
+            values[knob] = [start[knob]]
         yield
-    widest = MOST_REGISTERS_A_VALUE * REGISTER_BYTES[session.plan.isa]
     grid = (dict(zip(values, point, strict=True)) for point in itertools.product(*values.values()))
-    untried = [k for k in grid if k["vector_bytes"] * k["unroll"] <= widest and k != start]
+    untried = [k for k in grid if k != start and not _is_too_wide(k, session.plan.variant)]
     while untried:
         winner = session.plan.winner(session.journal, kernel)
         _, nearest = min(
@@ -56,11 +69,13 @@ def search_knobs(session: Session, kernel: str) -> Iterator[None]:
         yield
 
 
-def compare_schedulers(session: Session, workload: int) -> Iterator[None]:
-    """Compiles a workload for its exact shape, by hand and by each autoscheduler."""
-    for schedule in (HAND_SCHEDULE, *AUTOSCHEDULERS):
-        session.try_whole(workload, schedule)
-        yield
+def compare_schedulers(session: Session, operation: str) -> Iterator[None]:
+    """Compiles each workload for its exact shape, by hand and by each autoscheduler."""
+    for index, workload in enumerate(session.plan.workloads):
+        if Workload.parse(workload).operation == operation:
+            for schedule in whole_schedules(session.plan.variant):
+                session.try_whole(index, schedule)
+                yield
 
 
 def run(session: Session, with_autoschedulers: bool) -> None:
@@ -68,7 +83,7 @@ def run(session: Session, with_autoschedulers: bool) -> None:
     session.compile_incumbents()
     searches = [search_knobs(session, kernel) for kernel in session.plan.start]
     if with_autoschedulers:
-        searches += [compare_schedulers(session, i) for i in range(len(session.plan.workloads))]
+        searches += [compare_schedulers(session, operation) for operation in OPERATIONS]
     seconds_used = dict.fromkeys(searches, 0.0)
     while seconds_used:
         search = min(seconds_used, key=seconds_used.__getitem__)

@@ -14,8 +14,9 @@ from .profiles import Knobs
 from .trials import FASTER, NOT_COMPILED, SAME_CODE, TIMED_OUT, Journal, is_undecided
 from .workloads import Workload
 
-# Seconds. Adams2019 can search for many minutes.
-LONGEST_COMPILATION = 30.0
+# Adams2019 and Anderson2021 can search for many minutes. One compilation gets the longer of these.
+COMPILATION_SECONDS = 30.0
+COMPILATION_SHARE = 0.1  # Of the budget.
 
 
 class OutOfTime(Exception):
@@ -28,14 +29,14 @@ class Session:
         self.plan = plan
         self.exporting = not plan.machine
         self._build = build
-        self._kernels = build.kernels(plan.isa)
+        self._kernels = build.kernels(plan.variant)
         self._began = time.monotonic()
         self._budget = budget
         self._tried_code: set[bytes] = set()
         self._prepare_folder()
         self.journal = Journal(self.folder / "results.txt")
         incumbents = (candidate_name(kernel, plan.start[kernel]) for kernel in plan.restarted)
-        self._incumbents = ":".join(["./kernels.so", *map(_library, incumbents)])
+        self._incumbents = ":".join(["./kernels.so", *map(library_of, incumbents)])
 
     def _prepare_folder(self) -> None:
         if self.folder.exists() and any(self.folder.iterdir()):
@@ -54,7 +55,7 @@ class Session:
         shutil.copy(self._build.kernel_library, self.folder)
         if self.exporting:
             shutil.copy(Path(__file__).parents[1] / "run.sh", self.folder)
-            (self.folder / "isa.txt").write_text(self.plan.isa + "\n")
+            (self.folder / "place.txt").write_text(self.plan.place + "\n")
             (self.folder / "trials.txt").write_text("")
         else:
             (self.folder / "machine.txt").write_text(self.plan.machine + "\n")
@@ -91,12 +92,12 @@ class Session:
         self._tried_code.add(code)
         best = self.plan.winner(self.journal, kernel)
         # Linked alone like the candidate, the incumbent has no edge from its place in a library.
-        incumbents = f"{self._incumbents}:{_library(candidate_name(kernel, start))}"
+        incumbents = f"{self._incumbents}:{library_of(candidate_name(kernel, start))}"
         arguments = [
             "swap",
-            self.plan.isa,
+            self.plan.place_of(kernel),
             incumbents,
-            _library(name),
+            library_of(name),
             *self.plan.workloads_of[kernel],
         ]
         self._try(name, arguments, best.ratio if best else 1)
@@ -105,7 +106,7 @@ class Session:
         text = self.plan.workloads[index]
         # The most special form of the workload's kernels, and a main one rather than a helper.
         used = [self._kernels[k] for k, texts in self.plan.workloads_of.items() if text in texts]
-        like = max(used, key=lambda kernel: (kernel.form_of, len(kernel.knobs)))
+        like = max(used, key=lambda kernel: (kernel.has_loops, kernel.form_of, len(kernel.knobs)))
         name = whole_name(index, schedule)
         code = self._compiled(
             name,
@@ -114,7 +115,23 @@ class Session:
             ),
         )
         if code is not None:
-            self._try(name, ["whole", self.plan.isa, self._incumbents, _library(name), text], 0)
+            self._try(name, ["whole", self.plan.place, self._incumbents, library_of(name), text], 0)
+
+    def run(self, arguments: list[str]) -> tuple[int, str, str]:
+        """The runner's status, output and message. A signal is given as the shell reports it."""
+        try:
+            result = subprocess.run(
+                [self.folder / "runner", *arguments],
+                cwd=self.folder,
+                capture_output=True,
+                text=True,
+                timeout=self._seconds_left(),
+                check=False,
+            )
+        except subprocess.TimeoutExpired as error:
+            raise OutOfTime from error
+        status = result.returncode if result.returncode >= 0 else 128 - result.returncode
+        return status, result.stdout, result.stderr.strip()
 
     def _seconds_left(self) -> float:
         left = self._began + self._budget - time.monotonic()
@@ -123,10 +140,11 @@ class Session:
         return left
 
     def _compiled(self, name: str, make: Callable[[Path, float], None]) -> bytes | None:
-        path = self.folder / _library(name)
+        path = self.folder / library_of(name)
         if not path.exists() and not self.journal.trials[name]:
+            longest = max(COMPILATION_SECONDS, COMPILATION_SHARE * self._budget)
             try:
-                make(path, min(self._seconds_left(), LONGEST_COMPILATION))
+                make(path, min(self._seconds_left(), longest))
             except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
                 self._seconds_left()
                 path.with_suffix(".log").write_bytes(error.stderr or b"")
@@ -143,24 +161,12 @@ class Session:
             return
         trials = self.journal.trials[name]
         while is_undecided(trials) and (not trials or trials[0].ratio < ratio_to_beat):
-            try:
-                result = subprocess.run(
-                    [self.folder / "runner", *arguments],
-                    cwd=self.folder,
-                    capture_output=True,
-                    text=True,
-                    timeout=self._seconds_left(),
-                    check=False,
-                )
-            except subprocess.TimeoutExpired as error:
-                raise OutOfTime from error
-            # A signal is recorded as the shell reports it.
-            status = result.returncode if result.returncode >= 0 else 128 - result.returncode
-            trial = self.journal.append(name, status, result.stdout)
+            status, output, error = self.run(arguments)
+            trial = self.journal.append(name, status, output)
             speed = f", {1 / trial.ratio:.2f}x" if trial.timings else ""
             again = "again " if trial.status == FASTER and len(trials) > 1 else ""
-            self.say(f"{name}: {again}{trial.outcome}{speed} {result.stderr.strip()}".strip())
+            self.say(f"{name}: {again}{trial.outcome}{speed} {error}".strip())
 
 
-def _library(candidate: str) -> str:
+def library_of(candidate: str) -> str:
     return f"./candidates/{candidate}.so"

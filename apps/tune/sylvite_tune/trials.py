@@ -10,17 +10,19 @@ from statistics import geometric_mean
 from .errors import TuneError
 
 # The runner's exit statuses, and outcomes that need no run.
-FASTER, NOT_FASTER, DIFFERENT_BITS, UNUSED = 0, 10, 11, 12
+FASTER, NOT_FASTER, WRONG_RESULT, UNUSED, UNSUPPORTED = 0, 10, 11, 12, 14
 NOT_COMPILED, SAME_CODE, TIMED_OUT = 20, 21, 22
 _OUTCOMES = {
     FASTER: "faster",
     NOT_FASTER: "not faster",
-    DIFFERENT_BITS: "different bits",
+    WRONG_RESULT: "wrong result",
+    UNSUPPORTED: "beyond the device",
     UNUSED: "not called",
     NOT_COMPILED: "did not compile",
     TIMED_OUT: "too slow to compile",
     SAME_CODE: "same code as another",
     128 + signal.SIGPROF: "hung",
+    128 + signal.SIGALRM: "hung",
 }
 
 # Separate processes, so that neither noise nor a lucky address makes a winner.
@@ -32,8 +34,7 @@ class Trial:
     status: int
     # For each workload: the incumbent's nanoseconds, and the candidate's time relative to that.
     timings: list[tuple[float, float]] = field(default_factory=list)
-    digest: int = 0
-    as_library: bool = False
+    same_bits: bool = True  # Only a kernel for one shape may differ, and only by rounding.
 
     @property
     def outcome(self) -> str:

@@ -1,7 +1,8 @@
 """The calls that are timed, in the notation of runner/workload.h."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from .errors import TuneError
@@ -23,35 +24,107 @@ class Workload:
         operation, element, shape, *settings = text.split("/")
         return Workload(operation, element, shape, dict(s.split("=", 1) for s in settings))
 
+    def around_the_grain(self) -> Iterator["Workload"]:
+        """The same call at the sizes where threads begin to pay, halving from 2^19 elements."""
+        extents = [int(extent) for extent in self.shape.split("x")]
+        shuffled = int(self.parameters.get("axis", 1)) if self.operation == "shuffle" else None
+        free = [i for i in range(len(extents)) if shuffled not in (i, i - len(extents))]
+        while True:
+            longest = max(free, key=extents.__getitem__, default=0)
+            is_last = not free or extents[longest] == 1 or math.prod(extents) < 1 << 14
+            if is_last or math.prod(extents) <= 1 << 19:
+                yield replace(self, shape="x".join(map(str, extents)))
+            if is_last:
+                return
+            extents[longest] //= 2
+
+
+def _parse_all(texts: str) -> list[Workload]:
+    return [Workload.parse(text) for text in texts.split()]
+
 
 # Shapes of the benchmark's rows: for most kernels one that fits the cache and one that does not.
-DEFAULTS = [
-    Workload.parse(text)
-    for text in """
+CPU_DEFAULTS = _parse_all(
+    """
         shuffle/f32/1x116x28x28/groups=2
-        shuffle/f32/1x116x28x28/groups=2/layout=channels_last
+        shuffle/f32/64x116x28x28/groups=2
         shuffle/u8/1x116x28x28/groups=2
+        shuffle/u8/1x544x7x7/groups=8
         shuffle/u8/1x116x28x28/groups=2/layout=channels_last
-        sqsum/f32/256x75x75/window=4
+        shuffle/u8/64x116x28x28/groups=2/layout=channels_last
+        shuffle/u8/1x60x28x28/groups=3/layout=channels_last
+        shuffle/u8/1x544x7x7/groups=8/layout=channels_last
+        shuffle/bf16/1x116x28x28/groups=2/layout=channels_last
+        shuffle/bf16/64x116x28x28/groups=2/layout=channels_last
+        shuffle/bf16/1x60x28x28/groups=3/layout=channels_last
+        shuffle/bf16/1x544x7x7/groups=8/layout=channels_last
+        shuffle/f32/1x116x28x28/groups=2/layout=channels_last
+        shuffle/f32/64x116x28x28/groups=2/layout=channels_last
+        shuffle/f32/1x60x28x28/groups=3/layout=channels_last
+        shuffle/f32/1x544x7x7/groups=8/layout=channels_last
         sqsum/f32/256x75x75/window=2x2
+        sqsum/f32/256x75x75/window=4
         sqsum/f32/256x75x75/window=5/stride=1/lead=2
+        sqsum/f32/256x75x75/window=3x3/stride=1/lead=1
+        sqsum/f32/12x1024x1024/window=2x2
+        sqsum/f16/256x75x75/window=2x2
+        sqsum/f16/256x75x75/window=4
+        sqsum/f16/256x75x75/window=5/stride=1/lead=2
+        sqsum/f16/24x1024x1024/window=4
         normalize/f32/1x512x38x38/axis=1
         normalize/f32/1x512x38x38/axis=1/layout=channels_last
-        normalize/f32/16384x128/axis=-1
+        normalize/f32/65536x128/axis=-1
+        normalize/f16/1x512x38x38/axis=1
+        normalize/f16/1x512x38x38/axis=1/layout=channels_last
+        normalize/f16/65536x128/axis=-1
+        normalize/bf16/1x512x38x38/axis=1
+        normalize/bf16/1x512x38x38/axis=1/layout=channels_last
+        normalize/bf16/65536x128/axis=-1
         lrn/f32/1x96x55x55/size=5
         lrn/f32/1x96x55x55/size=5/layout=channels_last
+        lrn/f32/32x96x55x55/size=5
+        lrn/f32/1x96x55x55/size=5/beta=0.6
+        pow/f32/4194304
         pow/f32/16384
         pow/f32/16384/exponent=2.2
         pow/f64/16384
-        to_bf16/f32/16384
         to_bf16/f32/8388608
-        add_to_bf16/f32/16384
+        to_bf16/f32/16384
         add_to_bf16/f32/8388608
-        from_bf16/bf16/16384
+        add_to_bf16/f32/16384
         from_bf16/bf16/8388608
-    """.split()  # noqa: SIM905
-]
-OPERATIONS = list(dict.fromkeys(workload.operation for workload in DEFAULTS))
+        from_bf16/bf16/16384
+    """
+)
+# Inputs of about 128 MiB, which no GPU's cache holds, and which every device can bind at once.
+GPU_DEFAULTS = _parse_all(
+    """
+        shuffle/f32/368x116x28x28/groups=2
+        shuffle/f32/368x116x28x28/groups=2/layout=channels_last
+        shuffle/bf16/736x116x28x28/groups=2/layout=channels_last
+        shuffle/bf16/2500x544x7x7/groups=8
+        shuffle/u8/1472x116x28x28/groups=2/layout=channels_last
+        shuffle/u8/5000x544x7x7/groups=8
+        shuffle/u8/5000x544x7x7/groups=8/layout=channels_last
+        sqsum/f32/31x1024x1024/window=2x2
+        sqsum/f32/31x1024x1024/window=5/stride=1/lead=2
+        sqsum/f16/62x1024x1024/window=4
+        sqsum/f16/11900x75x75/window=2x2
+        normalize/f32/45x512x38x38/axis=1
+        normalize/f32/43000x768/axis=-1
+        normalize/f16/90x512x38x38/axis=1
+        normalize/f16/86000x768/axis=-1
+        lrn/f32/115x96x55x55/size=5
+        lrn/f32/115x96x55x55/size=5/beta=0.6
+        lrn/f32/115x96x55x55/size=5/layout=channels_last
+        pow/f32/32505856
+        pow/f16/65011712
+        to_bf16/f32/32505856
+        add_to_bf16/f32/32505856
+        from_bf16/bf16/32505856
+    """
+)
+OPERATIONS = list(dict.fromkeys(workload.operation for workload in CPU_DEFAULTS))
 
 
 def _word(option: str, text: str) -> str:
@@ -63,6 +136,7 @@ def _word(option: str, text: str) -> str:
 
 
 def choose(
+    defaults: Sequence[Workload],
     operations: Sequence[str],
     element: str | None,
     shape: str | None,
@@ -79,7 +153,7 @@ def choose(
     for setting in settings:
         name, _, value = setting.partition("=")
         parameters[_word("--param", name)] = _word(f"--param {name}", value)
-    chosen = [workload for workload in DEFAULTS if workload.operation in (operations or OPERATIONS)]
+    chosen = [workload for workload in defaults if workload.operation in (operations or OPERATIONS)]
     if shape:
         chosen = [replace(chosen[0], shape=_word("--shape", shape), parameters={})]
     changed = (
