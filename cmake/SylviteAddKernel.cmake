@@ -12,6 +12,7 @@ function(sylvite_fixed_generator)
         return()
     endif()
     get_target_property(sources Sylvite::algorithms INTERFACE_INCLUDE_DIRECTORIES)
+    list(GET sources 0 sources)
     add_halide_generator(sylvite_generate_fixed SOURCES "${sources}/generators/register/fixed.cpp"
         PACKAGE_NAME Sylvite-halide_generators PACKAGE_NAMESPACE Sylvite::halide_generators::)
     if(TARGET sylvite_generate_fixed)

@@ -25,7 +25,8 @@ install(FILES "${staging_dir}/SylviteConfig.cmake" "${staging_dir}/SylviteConfig
 
 # The component `algorithms`. Sylvite's shaders need its own Vulkan runtime, so they stay behind.
 install(DIRECTORY generators schedules DESTINATION "${algorithms_dir}"
-        FILES_MATCHING PATTERN *.h PATTERN fixed.cpp REGEX "/(device|profiles|vulkan)$" EXCLUDE)
+        FILES_MATCHING PATTERN *.h PATTERN *.hpp PATTERN fixed.cpp
+        REGEX "/(device|profiles|vulkan)$" EXCLUDE)
 install(FILES cmake/SylviteAddKernel.cmake cmake/SylviteHalide.cmake cmake/SylviteProfile.cmake
         "${PROJECT_BINARY_DIR}/generators/SylviteTable.cmake" DESTINATION "${package_dir}")
 install(FILES cmake/package/kernel.c.in cmake/package/kernel.h.in

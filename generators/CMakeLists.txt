@@ -12,7 +12,8 @@ sylvite_write_kernel_table()
 # The algorithms and schedules, for other people's Halide generators and for sylvite_add_kernel.
 add_library(sylvite_algorithms INTERFACE)
 add_library(Sylvite::algorithms ALIAS sylvite_algorithms)
-target_include_directories(sylvite_algorithms INTERFACE "${PROJECT_SOURCE_DIR}")
+target_include_directories(sylvite_algorithms INTERFACE "${PROJECT_SOURCE_DIR}"
+                           include "${PROJECT_SOURCE_DIR}/schedules/include")
 include(SylviteAddKernel)
 if(NOT SYLVITE_KERNELS_FROM)
     sylvite_fixed_generator()

@@ -4,6 +4,8 @@
 
 #include "generators/math/float_formats.h"
 #include "generators/math/fma.h"
+#include "generators/normalize.h"
+#include "generators/pow.h"
 #include "generators/sqsum.h"
 
 namespace sylvite::algorithms {
@@ -37,6 +39,22 @@ inline Expr lrn_three_quarters(const Target &target, Format format, const Expr &
                                const Expr &base) {
     return narrow(target, format,
                   widen(target, format, stored) * inverse_three_quarters_power(target, base));
+}
+
+// The whole response for parameters that are known when compiling, in the type of `sum`.
+inline Expr lrn_response(const Target &target, Format format, const Expr &stored, const Expr &sum,
+                         double gain, double beta, double k) {
+    const auto constant = [&](double value) {
+        return Halide::Internal::make_const(sum.type(), value);
+    };
+    if (beta == 0.75 && format != Format::kF64) {
+        return lrn_three_quarters(target, format, stored,
+                                  fma(target, constant(gain), sum, constant(k)));
+    }
+    const Expr factor =
+        power(target, PowFunction::kPow, format == Format::kF64 ? format : Format::kF32,
+              Accuracy::kDefault, lrn_base(sum, constant(gain), constant(k)), constant(-beta));
+    return rescale(target, format, stored, factor, constant(1));
 }
 
 // LRN with beta = 0.75 along one axis. `windows` is as x in sqsum.h, and `centres` is x(i, p, q).

@@ -7,7 +7,6 @@
 #include "generators/fixed/geometry.h"
 #include "generators/lrn.h"
 #include "generators/normalize.h"
-#include "generators/pow.h"
 #include "generators/sqsum.h"
 
 namespace sylvite::algorithms::fixed {
@@ -78,24 +77,13 @@ struct Lrn : SumVars {
 
 inline Lrn lrn(const Target &target, Format format, const Func &x, const Folded &shape,
                const Window &window, double alpha, double beta, double k) {
-    const Type type = arithmetic_type(format);
-    const auto constant = [&](double value) { return Halide::Internal::make_const(type, value); };
-    const Expr gain = constant(alpha / window.size);
     // The usual exponent has a quicker way, with the FMAs of lrn_along_one_axis.
     Terms terms = short_sum_terms(target, format, true);
     terms.fused = beta == 0.75 && format != Format::kF64;
     Lrn l{{}, shape, window_sum(terms, x, 1, shape.axis, window)};
-    const Expr stored = x(l.i, l.p, l.q);
-    const Expr sum = l.squares.sum.out(l.i, l.p, l.q);
-    if (terms.fused) {
-        l.out(l.i, l.p, l.q) =
-            lrn_three_quarters(target, format, stored, fma(target, gain, sum, constant(k)));
-    } else {
-        const Expr factor =
-            power(target, PowFunction::kPow, format == Format::kF64 ? format : Format::kF32,
-                  Accuracy::kDefault, lrn_base(sum, gain, constant(k)), constant(-beta));
-        l.out(l.i, l.p, l.q) = rescale(target, format, stored, factor, constant(1));
-    }
+    l.out(l.i, l.p, l.q) =
+        lrn_response(target, format, x(l.i, l.p, l.q), l.squares.sum.out(l.i, l.p, l.q),
+                     alpha / window.size, beta, k);
     return l;
 }
 

@@ -63,16 +63,21 @@ protected:
         return this->template add_output<Buffer<>>("out", element, rank);
     }
 
-    // out(i) = element(i) over the whole tensor, whatever its layout.
+    // Makes the inputs and the output one run each, whatever the layout.
+    void fix_runs(const std::vector<Input *> &inputs) {
+        for (Input *input : inputs) {
+            fix_dense(*input, {geometry().count()});
+        }
+        fix_dense(*out, {geometry().count()});
+    }
+
+    // out(i) = element(i) over the whole tensor.
     void map(const std::vector<Input *> &inputs, const Type &lane_type,
              const std::function<Expr(const Var &)> &element) {
         const Var i("i");
         const int count = geometry().count();
         (*out)(i) = element(i);
-        for (Input *input : inputs) {
-            fix_dense(*input, {count});
-        }
-        fix_dense(*out, {count});
+        fix_runs(inputs);
         if (!this->using_autoscheduler()) {
             schedules::schedule_fixed_run(*out, count, lane_type, this->knobs(),
                                           this->get_target());
@@ -272,21 +277,51 @@ public:
 
     void generate() {
         using algorithms::Accuracy;
+        const Halide::Target machine = get_target();
+        const Type lane_type = arithmetic_type(format());
         const bool fast = choice(accuracy, {"default", "fast"}) == 1 && format() == Format::kF32;
-        map(y_ != nullptr ? std::vector{x, y_} : std::vector{x}, arithmetic_type(format()),
-            [&](const Var &i) {
-                return algorithms::power(get_target(), algorithms::PowFunction::kPow, format(),
-                                         fast ? Accuracy::kFast : Accuracy::kDefault, (*x)(i),
-                                         y_ != nullptr ? Expr((*y_)(i)) : stored_exponent());
+        const std::vector inputs = y_ != nullptr ? std::vector{x, y_} : std::vector{x};
+        const double y = y_ != nullptr ? NAN : known_exponent();
+        if (y == 2 || y == 0.5 || y == -1 || y == 1) {
+            using Halide::Internal::make_bool;
+            const algorithms::Shortcuts shortcuts = {make_bool(y == 2), make_bool(y == 0.5),
+                                                     make_bool(y == -1)};
+            return map(inputs, lane_type, [&](const Var &i) {
+                return algorithms::shortcut_power(machine, format(), shortcuts, (*x)(i));
             });
+        }
+        algorithms::Precision precision = {format(), fast ? Accuracy::kFast : Accuracy::kDefault};
+        const auto stored_y = [&](const Var &i) {
+            return y_ != nullptr ? Expr((*y_)(i)) : stored(y);
+        };
+        const int count = geometry().count();
+        // An autoscheduler cannot leave a stage out of some tiles, so it gets the plain definition.
+        if (using_autoscheduler() || count < fixed::Pow::kColumns) {
+            return map(inputs, lane_type, [&](const Var &i) {
+                return algorithms::power(machine, algorithms::PowFunction::kPow, format(),
+                                         precision.accuracy, (*x)(i), stored_y(i));
+            });
+        }
+        precision.modest_exponent =
+            !fast && !precision.is_narrow() && std::abs(y) >= 0.5 && std::abs(y) <= 4;
+        const Var i("i");
+        fixed::Pow pow = fixed::pow(machine, precision, count, i, (*x)(i), stored_y(i));
+        *out = pow.out;
+        fix_runs(inputs);
+        schedules::schedule_fixed_pow(pow, lane_type, knobs(), machine);
+        prefetch(*x, *inputs.back(), *out);
     }
 
 private:
-    [[nodiscard]] Expr stored_exponent() const {
+    [[nodiscard]] double known_exponent() const {
         double value = 0;
         std::istringstream stream(exponent.value());
         _halide_user_assert(stream >> value && stream.eof())
             << "exponent is '" << exponent.value() << "', but must be a number";
+        return value;
+    }
+
+    [[nodiscard]] Expr stored(double value) const {
         return storage_type(format()).is_float()
                    ? Halide::Internal::make_const(storage_type(format()), value)
                    : narrow(get_target(), format(), algorithms::f64_to_f32_odd(Expr(value)));

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "generators/fixed/operations.h"
+#include "generators/fixed/pow.h"
 #include "schedules/cpu/sqsum.h"
 #include "schedules/knobs.h"
 
@@ -32,6 +33,21 @@ inline void schedule_fixed_run(Halide::Func out, int count, Halide::Type lane_ty
                                const CpuKnobs &knobs, const Halide::Target &target) {
     out.vectorize(out.args()[0], lanes_within(count, lane_type, knobs, target),
                   Halide::TailStrategy::ShiftInwards);
+}
+
+inline void schedule_fixed_pow(algorithms::fixed::Pow &p, Halide::Type lane_type,
+                               const CpuKnobs &knobs, const Halide::Target &target) {
+    using Halide::TailStrategy;
+    const int lanes = lanes_within(p.tile_size, lane_type, knobs, target);
+    // The tile is whole vectors of these.
+    const int columns = algorithms::fixed::Pow::kColumns;
+    p.out.update().allow_race_conditions().vectorize(p.places.x, columns).never_partition_all();
+    for (Halide::Func stage : {p.first, p.highest, p.mended}) {
+        stage.compute_at(p.out, p.places.y).store_in(Halide::MemoryType::Stack);
+    }
+    p.first.vectorize(p.j, lanes, TailStrategy::ShiftInwards).never_partition_all();
+    p.highest.vectorize(p.j).update().reorder(p.j, p.rows).vectorize(p.j);
+    p.mended.vectorize(p.j, columns).update().vectorize(p.again, columns);
 }
 
 // A tile is summed and then rescaled while it is still in the cache. Across columns it is as wide

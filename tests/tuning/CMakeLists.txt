@@ -22,11 +22,17 @@ fixed_kernel(lrn_planes lrn f32 2 7 5 5 PARAMS size=5 alpha=0.5)
 fixed_kernel(lrn_pixels lrn f32 1 21 2 3 LAYOUT channels_last PARAMS size=4 lead=2 alpha=0.5 beta=0.6 k=2)
 fixed_kernel(pow_pairs pow f32 3)
 fixed_kernel(pow_gamma pow f16 77 PARAMS exponent=2.2)
+fixed_kernel(pow_tiles pow f32 2501)
+fixed_kernel(pow_modest pow f64 1100 PARAMS exponent=-3)
+fixed_kernel(pow_root pow f32 77 PARAMS exponent=0.5)
 fixed_kernel(truncate_doubles to_bf16 f64 7 11 PARAMS rounding=truncate)
 fixed_kernel(add_floats add_to_bf16 f32 77)
 fixed_kernel(widen_halves from_bf16 bf16 77)
 
 sylvite_test(fixed_kernel LIBRARIES ${fixed_kernels})
+
+sylvite_test(gen LIBRARIES Sylvite::algorithms Halide::Halide)
+set_source_files_properties(gen_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 if(SYLVITE_BUILD_PYTHON AND TARGET sylvite_tune_runner)
     add_dependencies(fixed_kernel_test sylvite_tune_runner)

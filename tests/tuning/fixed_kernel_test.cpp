@@ -10,7 +10,10 @@
 #include "normalize_rows.h"
 #include "normalize_short.h"
 #include "pow_gamma.h"
+#include "pow_modest.h"
 #include "pow_pairs.h"
+#include "pow_root.h"
+#include "pow_tiles.h"
 #include "shuffle_pixels.h"
 #include "sqsum_tiles.h"
 #include "sum_sliding.h"
@@ -127,6 +130,41 @@ TEST(FixedKernel, Pow) {
     expect_agreement(
         {SYLVITE_F16, {77}}, [](Data x, Data, Data out) { pow_gamma(x, out); },
         [](const Tensor &x, const Tensor &, const Tensor &out) { pow(x, 2.2, out); });
+}
+
+// One unusual operand must be noticed wherever in a tile it lies, and spoil no neighbour.
+TEST(FixedKernel, PowOfUnusualOperands) {
+    const auto check = [](sylvite_dtype type, int64_t count, double exponent, const auto &kernel) {
+        Random random(5);
+        const std::vector<double> unusual = {-2, 0, -0.0, HUGE_VAL, NAN, 1e-40, 3e38};
+        for (int64_t place = count - 1; place >= 0; place -= 7) {
+            TestTensor x(type, {count});
+            x.fill_uniform(random, 0.1, 5);
+            x.set_value(place, unusual[place / 7 % unusual.size()]);
+            const auto y = TestTensor::of(type, {count}, std::vector<double>(count, exponent));
+            const TestTensor out(type, {count});
+            const TestTensor expected(type, {count});
+            kernel(x, y, out, expected);
+            ASSERT_EQ(out.all_bits(), expected.all_bits()) << place;
+        }
+    };
+    using T = const TestTensor &;
+    check(SYLVITE_F32, 2501, 3, [](T x, T y, T out, T expected) {
+        pow_tiles(Data{x}, Data{y}, Data{out});
+        pow(x, y, expected);
+    });
+    check(SYLVITE_F64, 1100, 0, [](T x, T, T out, T expected) {
+        pow_modest(Data{x}, Data{out});
+        pow(x, -3.0, expected);
+    });
+    check(SYLVITE_F16, 77, 0, [](T x, T, T out, T expected) {
+        pow_gamma(Data{x}, Data{out});
+        pow(x, 2.2, expected);
+    });
+    check(SYLVITE_F32, 77, 0, [](T x, T, T out, T expected) {
+        pow_root(Data{x}, Data{out});
+        pow(x, 0.5, expected);
+    });
 }
 
 TEST(FixedKernel, Bf16) {

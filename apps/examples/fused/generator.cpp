@@ -1,24 +1,16 @@
 // bf16(normalize(a + b)) over rows of 768 floats in one pass, built from Sylvite's algorithms.
 #include <Halide.h>
 
-#include "generators/normalize.h"
-#include "generators/sqsum.h"
-#include "schedules/cpu/sqsum.h"
+#include <sylvite/gen/algorithms.hpp>
+#include <sylvite/gen/schedules.hpp>
 
 namespace {
 
-using namespace sylvite::algorithms;
+namespace gen = sylvite::gen;
+using gen::Format;
 using Halide::Buffer;
 
 constexpr int kWidth = 768;
-
-// The sum as Sylvite's sums take it: (unused, place in the row, row, unused).
-Func rows_of_sum(const Func &a, const Func &b) {
-    const Var i, k, row, q;
-    Func sum("sum");
-    sum(i, k, row, q) = a(k, row) + b(k, row);
-    return sum;
-}
 
 // The library's own stages, so the result has the bits of its separate calls.
 class FusedCpu : public Halide::Generator<FusedCpu> {
@@ -29,21 +21,19 @@ public:
     void generate() {
         const Target cpu = get_target();
         const Var k("k"), row("row");
-        Func sum = rows_of_sum(a, b);
-        RowSum squares = row_sum(long_sum_terms(cpu, Format::kF32, true), sum, kWidth);
-        Func factor("factor");
-        factor(row) = normalize_factor(squares.out(0, row, 0), Expr(1e-12), kEpsMaxNorm, Float(32));
-        out(k, row) = f32_to_bf16(cpu, sum(0, k, row, 0) * factor(row));
+        Func sum("sum"), factor("factor");
+        sum(k, row) = a(k, row) + b(k, row);
+        gen::RowSums squares(cpu, Format::kF32, sum, kWidth);
+        factor(row) = gen::normalize_factor(squares(row), Float(32));
+        out(k, row) = gen::to_bf16(cpu, Format::kF32, sum(k, row) * factor(row));
 
         // A row's sum stays in the L1 cache between its two uses.
-        const int lanes = natural_vector_size<uint16_t>();
-        out.bound(k, 0, kWidth).vectorize(k, lanes);
-        sum.compute_at(out, row)
-            .reorder_storage(sum.args()[1], sum.args()[0])
-            .vectorize(sum.args()[1], lanes);
+        out.bound(k, 0, kWidth);
+        gen::schedule_elementwise(out, cpu, Float(32));
+        gen::schedule_elementwise(sum.compute_at(out, row), cpu, Float(32));
         factor.compute_at(out, row);
-        squares.out.compute_at(out, row);
-        sylvite::schedules::schedule_row_sum(squares);
+        gen::schedule_row_sums(squares, {out, row});
+        gen::prefetch_ahead(get_pipeline(), {"a", "b", "out"});
     }
 };
 
@@ -57,20 +47,21 @@ public:
     void generate() {
         constexpr int kThreads = 32;
         const Target gpu = get_target();
-        const Var thread("thread"), k("k"), row("row"), q("q"), pair("pair");
-        const Func sum = rows_of_sum(a, b);
-        Func strided("strided"), partials("partials"), factor("factor");
-        strided(thread, k, row, q) = sum(0, (k * kThreads) + thread, row, q);
-        ShortSum squares =
-            short_sum(short_sum_terms(gpu, Format::kF32, true), strided, kWidth / kThreads);
-        partials(thread, k, row, q) = squares.out(k, row, q);
-        ShortSum total = short_sum(short_sum_terms(gpu, Format::kF32, false), partials, kThreads);
-        factor(row) = normalize_factor(total.out(0, row, 0), 1e-12F, kEpsMaxNorm, Float(32));
-        const auto rounded = [&](const Expr &place) {
-            return bf16_in_top_half(gpu, sum(0, place, row, 0) * factor(row),
-                                    Halide::Internal::const_false());
-        };
-        out(pair, row) = (rounded(pair * 2) >> 16) | (rounded((pair * 2) + 1) & u32(0xFFFF0000));
+        const Var thread("thread"), k("k"), row("row"), pair("pair");
+        Func sum("sum"), partial("partial"), factor("factor");
+        sum(k, row) = a(k, row) + b(k, row);
+        std::vector<Expr> own(kWidth / kThreads), partials(kThreads);
+        for (int i = 0; i < kWidth / kThreads; ++i) {
+            own[i] = sum((i * kThreads) + thread, row);
+        }
+        partial(thread, row) = gen::window_sum(gpu, Format::kF32, own);
+        for (int i = 0; i < kThreads; ++i) {
+            partials[i] = partial(i, row);
+        }
+        factor(row) = gen::normalize_factor(
+            gen::window_sum(gpu, Format::kF32, partials, gen::Terms::kValues), Float(32));
+        out(pair, row) = gen::to_bf16_pair(gpu, sum(pair * 2, row) * factor(row),
+                                           sum((pair * 2) + 1, row) * factor(row));
 
         out.bound(pair, 0, kWidth / 2)
             .split(pair, pair, thread, kThreads)
@@ -78,9 +69,7 @@ public:
             .unroll(pair)
             .gpu_threads(thread)
             .gpu_blocks(row);
-        squares.out.compute_at(out, row).gpu_threads(squares.i);
-        squares.running.update().unroll(squares.k);
-        total.running.update().unroll(total.k);
+        partial.compute_at(out, row).gpu_threads(thread);
         factor.compute_at(out, thread);
     }
 };

@@ -53,6 +53,16 @@ double thread_seconds() {
     return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_nsec) * 1e-9);
 }
 
+// Some sandboxes count a thread's time in ticks of 10 ms.
+bool has_fine_thread_clock() {
+    const double start = thread_seconds();
+    double now = start;
+    while (now == start) {
+        now = thread_seconds();
+    }
+    return now - start < 1e-4;
+}
+
 // One thread is timed by its processor time, which other processes disturb less than the clock's.
 class CpuRig final : public Rig {
 public:
@@ -82,7 +92,7 @@ public:
     }
 
     double run(const Work &work) override {
-        if (all_threads_) {
+        if (!times_thread_) {
             return wall_seconds_of(work);
         }
         const double start = thread_seconds();
@@ -116,6 +126,7 @@ public:
 private:
     Context context_;
     bool all_threads_;
+    bool times_thread_ = !all_threads_ && has_fine_thread_clock();
     std::array<halide_dimension_t, 4> unread_axes_{};
     std::array<halide_buffer_t, 3> buffers_{};
     std::array<void *, 3> arguments_{};
