@@ -59,8 +59,6 @@ bool pair_along(Box &inner, const Box &other, Launch &launch) {
         }
     }
     const int64_t scale_step = inner.dimensions[0].step[kScale];
-    launch.row = launch.operands[1].view->dtype == SYLVITE_F16 ? &shaders::normalize_f16_paired
-                                                               : &shaders::normalize_bf16_paired;
     launch.set_unit(0, 4);
     launch.set_unit(1, 4);
     launch.operands[kScale].reach(2, scale_step);
@@ -69,12 +67,24 @@ bool pair_along(Box &inner, const Box &other, Launch &launch) {
     return true;
 }
 
+ShaderRow &one_pass_shader(const View &x, bool paired, bool contiguous) {
+    using namespace shaders;
+    if (paired) {
+        return contiguous
+                   ? for_type({&normalize_f16_paired, &normalize_bf16_paired}, x)
+                   : for_type({&normalize_strided_f16_paired, &normalize_strided_bf16_paired}, x);
+    }
+    return contiguous
+               ? for_type({&normalize_f16, &normalize_bf16, &normalize_f32, &normalize_f64}, x)
+               : for_type({&normalize_strided_f16, &normalize_strided_bf16, &normalize_strided_f32,
+                           &normalize_strided_f64},
+                          x);
+}
+
 // Nothing if the axes do not fold into one that a workgroup's registers hold.
 std::optional<Launch> plan_one_pass(const Work &work, const View &x, const View &scale,
                                     uint32_t axes) {
-    const ShaderByType by_type = {&shaders::normalize_f16, &shaders::normalize_bf16,
-                                  &shaders::normalize_f32, &shaders::normalize_f64};
-    Launch launch = work.launch(for_type(by_type, x), {&work.out(), &x, &scale});
+    Launch launch = work.launch(one_pass_shader(x, false, true), {&work.out(), &x, &scale});
     Box summed;
     for (int axis = x.rank() - 1; axis >= 0; --axis) {
         if (((axes >> axis) & 1U) != 0) {
@@ -98,13 +108,13 @@ std::optional<Launch> plan_one_pass(const Work &work, const View &x, const View 
     const bool contiguous = is_contiguous_axis(launch.box, axis.step[1]);
     int wanted_bits = ceil_log2(ceil_div(axis.extent, kRowItems));
     wanted_bits -= wanted_bits > kWarpBits ? 1 : 0;  // Wider teams pay more for their exchanges.
-    // Along a strided axis even the smallest workgroup takes 32 neighbouring elements.
-    const int column_bits = launch.operands[1].unit > x.element_size() ? kWarpBits - 1 : kWarpBits;
-    wanted_bits = std::min(wanted_bits, device::kMostTeamBits - (contiguous ? 0 : column_bits));
+    // Along a strided axis even the smallest workgroup takes 32 neighbouring places.
+    wanted_bits = std::min(wanted_bits, device::kMostTeamBits - (contiguous ? 0 : kWarpBits));
     const int bits = std::max(wanted_bits, ceil_log2(ceil_div(axis.extent, device::kMaxHeldItems)));
     if (bits > (contiguous ? device::kMostTeamBits : kMostStridedSliceBits)) {
         return std::nullopt;
     }
+    launch.row = &one_pass_shader(x, launch.operands[1].unit > x.element_size(), contiguous);
     form_teams(launch, bits, contiguous, axis.extent);
     launch.arguments.axis_extent = static_cast<uint32_t>(axis.extent);
     for (int i = 0; i < launch.operands.size(); ++i) {

@@ -34,9 +34,9 @@ private:
     char *start_;
 };
 
-Context context_for(const std::string &variant, bool all_threads) {
+Context context_for(const std::string &variant, int32_t threads) {
     ContextOptions options;
-    options.num_threads = all_threads ? 0 : 1;
+    options.num_threads = threads;
     for (sylvite_isa isa = SYLVITE_ISA_BASELINE; isa <= SYLVITE_ISA_NEON; ++isa) {
         options.max_isa = variant == sylvite_isa_name(isa) ? isa : options.max_isa;
     }
@@ -66,8 +66,8 @@ bool has_fine_thread_clock() {
 // One thread is timed by its processor time, which other processes disturb less than the clock's.
 class CpuRig final : public Rig {
 public:
-    CpuRig(const std::string &variant, bool all_threads)
-        : context_(context_for(variant, all_threads)), all_threads_(all_threads) {}
+    CpuRig(const std::string &variant, int32_t threads)
+        : context_(context_for(variant, threads)), threaded_(threads != 1) {}
 
     [[nodiscard]] std::string describe() const override {
         std::string processor = "unnamed processor";
@@ -100,11 +100,11 @@ public:
         return thread_seconds() - start;
     }
 
-    [[nodiscard]] double shortest_run() const override { return all_threads_ ? 1e-3 : 300e-6; }
+    [[nodiscard]] double shortest_run() const override { return threaded_ ? 1e-3 : 300e-6; }
 
     void expect_about(double seconds) override {
         const double limit = seconds == 0 ? 0 : 1 + (1000 * seconds);
-        if (all_threads_) {
+        if (threaded_) {
             return allow_wall_seconds(10 * limit);
         }
         itimerval timer{};
@@ -125,8 +125,8 @@ public:
 
 private:
     Context context_;
-    bool all_threads_;
-    bool times_thread_ = !all_threads_ && has_fine_thread_clock();
+    bool threaded_;
+    bool times_thread_ = !threaded_ && has_fine_thread_clock();
     std::array<halide_dimension_t, 4> unread_axes_{};
     std::array<halide_buffer_t, 3> buffers_{};
     std::array<void *, 3> arguments_{};
@@ -134,8 +134,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rig> open_cpu(const std::string &variant, bool all_threads) {
-    return std::make_unique<CpuRig>(variant, all_threads);
+std::unique_ptr<Rig> open_cpu(const std::string &variant, int32_t threads) {
+    return std::make_unique<CpuRig>(variant, threads);
 }
 
 }  // namespace sylvite::tune

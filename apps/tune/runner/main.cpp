@@ -33,10 +33,8 @@ using Functions = std::vector<void *>;  // One for each slot.
 
 std::unique_ptr<Rig> open_rig(const std::string &place) {
     const std::vector<std::string> parts = split(place, ':');
-    if (parts.at(0) == "vulkan") {
-        return open_vulkan(std::stoi(parts.at(1)));
-    }
-    return open_cpu(parts[0], parts.back() == "threads");
+    const int32_t number = parts.size() > 1 ? std::stoi(parts[1]) : 1;
+    return parts.at(0) == "vulkan" ? open_vulkan(number) : open_cpu(parts[0], number);
 }
 
 void *open_library(const std::string &path) {

@@ -1,5 +1,5 @@
-// Where workloads run, and how they are timed there. A place is written as a CPU variant ("avx2",
-// or "best") for one thread, as "avx2:threads" for all of them, or as "vulkan:0".
+// Where workloads run, and how they are timed there. A place is written "avx2" (a CPU variant, or
+// "best") for one thread, "avx2:4" for four and "avx2:0" for all; or "vulkan:0" for a device.
 #pragma once
 
 #include <functional>
@@ -52,7 +52,7 @@ public:
     virtual Work load_whole(void *library, const std::vector<Tensor> &operands) = 0;
 };
 
-std::unique_ptr<Rig> open_cpu(const std::string &variant, bool all_threads);
+std::unique_ptr<Rig> open_cpu(const std::string &variant, int32_t threads);
 std::unique_ptr<Rig> open_vulkan(int32_t device);
 
 // Throws if the library lacks it.

@@ -28,8 +28,10 @@ struct Contest {
         }
     }
 
-    // The order ABBA cancels a steady drift, and rounds alternate who is A.
+    // The order ABBA cancels a steady drift, and rounds alternate who is A. An untimed call first
+    // pays for the cold caches and sleeping threads that the other contests leave.
     double play_round(bool incumbent_first) {
+        rig.run([&] { (incumbent_first ? match.challenger : match.incumbent)(1); });
         double incumbent = 0;
         double challenger = 0;
         for (const bool outer : {true, false, false, true}) {

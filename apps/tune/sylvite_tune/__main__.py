@@ -23,6 +23,12 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
+def _threads(text: str) -> int:
+    if not 1 <= int(text) <= 1024:
+        raise argparse.ArgumentTypeError("must be from 1 to 1024")
+    return int(text)
+
+
 def _device(text: str) -> str:
     if not re.fullmatch(r"cpu|vulkan(:[0-9]{1,4})?", text):
         raise argparse.ArgumentTypeError("must be cpu, vulkan or vulkan:N")
@@ -43,6 +49,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--param", action="append", default=[], metavar="NAME=VALUE", help="such as groups=2")
     add("--device", type=_device, default="cpu", metavar="cpu|vulkan[:N]", help="default: cpu")
     add("--isa", choices=list(REGISTER_BYTES), help="default: this machine's best variant")
+    add("--threads", type=_threads, default=0, metavar="N", help="for the grain; default: all")
     add("--start", type=Path, metavar="PROFILE.json", help="knobs to begin from")
     add("--no-autoschedulers", action="store_true", help="spend the whole budget on the knobs")
     add("--check", type=Path, metavar="PROFILE.json", help="only time it beside the build")
@@ -93,6 +100,7 @@ def _open_session(arguments: argparse.Namespace, folder: Path) -> Session:
         host,
         target,
         place,
+        arguments.threads,
         "" if arguments.export else host.machine(place),
         workloads.choose(
             workloads.CPU_DEFAULTS if on_cpu else workloads.GPU_DEFAULTS,

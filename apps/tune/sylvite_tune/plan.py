@@ -40,6 +40,7 @@ class Plan:
     """Two runs with equal plans may share their results."""
 
     place: str  # As runner/rig.h spells it.
+    threads: int  # Of the trials of grains; 0 is all.
     machine: str  # Empty in an export, whose run.sh finds it out.
     versions: dict[str, str]
     build_digest: str
@@ -53,6 +54,7 @@ class Plan:
         host: Build,
         target: Build,
         place: str,
+        threads: int,
         machine: str,
         workloads: list[Workload],
         start: dict[str, Knobs],
@@ -70,11 +72,12 @@ class Plan:
                     workloads_of.setdefault(kernel.name, []).append(str(workload))
         # Threads hardly tell an operation's types and layouts apart, so its first workload serves.
         for workload in workloads:
-            if (grain := f"{workload.operation}_grain") in kernels:
+            if threads != 1 and (grain := f"{workload.operation}_grain") in kernels:
                 workloads_of.setdefault(grain, [str(call) for call in workload.around_the_grain()])
         code = target.runner.read_bytes() + target.kernel_library.read_bytes()
         return Plan(
             place,
+            threads,
             machine,
             target.versions,
             hashlib.sha256(code).hexdigest(),
@@ -99,7 +102,7 @@ class Plan:
         return "grain_bytes" in self.start[kernel]
 
     def place_of(self, kernel: str) -> str:
-        return f"{self.place}:threads" if self.is_threaded(kernel) else self.place
+        return f"{self.place}:{self.threads}" if self.is_threaded(kernel) else self.place
 
     def save(self, folder: Path) -> None:
         (folder / "plan.json").write_text(json.dumps(asdict(self), indent=2) + "\n")

@@ -19,7 +19,7 @@ VALUES = {
     "band_bytes": [256 * KIB, 1024 * KIB, 4096 * KIB, 16384 * KIB],
     "grain_bytes": [24 * KIB, 48 * KIB, 96 * KIB, 192 * KIB, 384 * KIB, 768 * KIB, 1536 * KIB],
     "workgroup_size": [64, 128, 256, 512, 1024],
-    "items": [2, 4, 8, 16, 32],
+    "items": [2, 4, 8, 16],
 }
 # A knob that a schedule ignores gives the same code at both of its points. They are moderate,
 # since schedules clamp extreme widths and prefetch only beside accesses of a whole cache line.

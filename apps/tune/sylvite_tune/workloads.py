@@ -111,9 +111,11 @@ GPU_DEFAULTS = _parse_all(
         sqsum/f16/62x1024x1024/window=4
         sqsum/f16/11900x75x75/window=2x2
         normalize/f32/45x512x38x38/axis=1
+        normalize/f32/31x256x64x64/axis=1
         normalize/f32/43000x768/axis=-1
         normalize/f16/90x512x38x38/axis=1
         normalize/f16/86000x768/axis=-1
+        normalize/bf16/90x512x38x38/axis=1
         lrn/f32/115x96x55x55/size=5
         lrn/f32/115x96x55x55/size=5/beta=0.6
         lrn/f32/115x96x55x55/size=5/layout=channels_last
