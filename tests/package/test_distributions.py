@@ -56,7 +56,7 @@ def test_the_installed_algorithms_fuse_and_specialise(tmp_path):
     run("tar", "-xf", newest("sylvite-*.tar.gz"), "-C", tmp_path, "--strip-components=1")
     project = PROGRAMS.parent / "generating"
     programs = build_project(project, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={tmp_path}")
-    assert run(programs / "fused/fused", "cpu", 100).startswith("largest difference 0 ULP")
-    assert run(programs / "fused/fused", "vulkan", 64).startswith("largest difference")
+    assert run(programs / "fused/fused", "cpu", 100).endswith("largest difference 0 ULP\n")
+    assert run(programs / "fused/fused", "vulkan", 64).endswith(("e 0 ULP\n", "e 1 ULP\n"))
     assert run(programs / "shuffle_pixel") == "0 58 1 59 115\n"
     assert (programs / "libmix_channels.a").stat().st_size < 20_000

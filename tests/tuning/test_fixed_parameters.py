@@ -1,12 +1,9 @@
 """What the generator behind sylvite_add_kernel refuses."""
 
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
-
-BUILD = Path(os.environ.get("SYLVITE_BUILD_DIR", Path(__file__).parents[2] / "build/release"))
+from tuner import BUILD
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parents[2]
+from tuner import ROOT
 
 
 def with_kernels(kernels, variant="avx2"):
@@ -41,6 +40,12 @@ def read(tmp_path, profile):
         (with_kernels({"pow_f32": {"unroll": 2.5}}), "pow_f32.unroll is 2.5, but must be"),
         (with_kernels({"pow_f32": {"vector_bytes": 24}}), "pow_f32.vector_bytes is 24, but"),
         (with_kernels({"pow_f32": {"prefetch_bytes": -1}}), "pow_f32.prefetch_bytes is -1, but"),
+        (with_kernels({"pow_f32": {"items": 2}}), "items is not a knob; this kernel has prefetch"),
+        (with_kernels({"pow_grain": {"grain_bytes": 0}}), "pow_grain.grain_bytes is 0, but"),
+        (with_kernels({"lrn_tiles": {"tile_bytes": 1 << 40}}), "lrn_tiles.tile_bytes is 1099"),
+        (with_kernels({"lrn_tiles": {"unroll": 2}}), "lrn_tiles.unroll is not a knob"),
+        (with_kernels({"pow_f32": {"unroll": 2}}, "vulkan"), "pow_f32.unroll is not a knob"),
+        (with_kernels({"pow_f32": {"workgroup_size": 96}}, "vulkan"), "workgroup_size is 96, but"),
     ],
 )
 def test_a_malformed_profile_is_an_error_that_names_the_field(tmp_path, profile, message):
@@ -67,6 +72,17 @@ def test_a_build_takes_a_profile_of_the_first_release_and_a_later_override(tmp_p
     assert "kernels.since_removed" in result.stderr
 
     rules = (tmp_path / "build.ninja").read_text().splitlines()
-    lowest = ("-f sylvitek_from_bf16_baseline ", "-f sylvitek_from_bf16_neon ")
-    (rule,) = (line for line in rules if any(symbol in line for symbol in lowest))
-    assert rule.endswith(" prefetch_bytes=512 unroll=2 vector_bytes=32 unroll=3")
+
+    def settings_of(kernel):
+        lowest = (f"-f sylvitek_{kernel}_baseline ", f"-f sylvitek_{kernel}_neon ")
+        (rule,) = (line for line in rules if any(symbol in line for symbol in lowest))
+        return rule
+
+    assert settings_of("from_bf16").endswith(
+        " prefetch_bytes=512 unroll=2 vector_bytes=32 unroll=3"
+    )
+    assert settings_of("lrn_grain").endswith(" grain_bytes=50000")
+    assert settings_of("lrn_tiles").endswith(" band_bytes=70000 tile_bytes=9000")
+    (shaders,) = (line for line in rules if "-o sylvite_shaders.c " in line)
+    (row,) = (word for word in shaders.split() if word.startswith("from_bf16:"))
+    assert row.endswith(":items=3:workgroup_size=512")

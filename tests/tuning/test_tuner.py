@@ -5,29 +5,13 @@ import os
 import platform
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import halide
 import pytest
+from tuner import BUILD, ENVIRONMENT, ISA, TUNE, read_profile, table_rows, tune, write_profile
 
-ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ.get("SYLVITE_BUILD_DIR", ROOT / "build/release")).resolve()
-ISA = "baseline" if platform.machine() == "x86_64" else "neon"
-ONE_CALL = ["--isa", ISA, "--op", "from_bf16", "--shape", "1024"]
-TUNE = [sys.executable, "-m", "sylvite_tune"]
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT / "apps/tune"), "SYLVITE_BUILD_DIR": str(BUILD)}
-
-
-@pytest.fixture(autouse=True)
-def in_tmp_path(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def tune(*arguments, status=0):
-    result = subprocess.run([*TUNE, *arguments], env=ENVIRONMENT, capture_output=True, text=True)
-    assert result.returncode == status, result.stderr
-    return result
+ONE_CALL = ["--isa", ISA, "--op", "from_bf16", "--shape", "1024", "--threads", "1"]
 
 
 def compile_faulty(fault, path):
@@ -39,16 +23,6 @@ def compile_faulty(fault, path):
 
 def candidate(unroll, vector_bytes):
     return f"from_bf16,prefetch_bytes=0,unroll={unroll},vector_bytes={vector_bytes}"
-
-
-def write_profile(path, kernels):
-    Path(path).write_text(
-        json.dumps({"sylvite_profile": 1, "variants": {ISA: {"kernels": kernels}}})
-    )
-
-
-def read_profile(path):
-    return json.loads(Path(path).read_text())["variants"][ISA]
 
 
 def test_an_export_rejects_faulty_candidates_and_imports_a_winner(tmp_path):
@@ -110,6 +84,23 @@ def test_an_interrupted_run_resumes_and_tries_the_autoschedulers():
     assert journal.read_text().count(before.split()[0] + " 10 ") <= 1
     row = result.stdout.splitlines()[2].strip("| ").split(" | ")
     assert row[0] == "from_bf16/bf16/1024" and all(float(cell) > 0 for cell in row[1:7])
+
+
+def test_the_tiles_and_the_grain_are_searched():
+    call = ["--isa", ISA, "--op", "sqsum", "--shape", "40,999", "--param", "window=99"]
+    rows = table_rows(tune(*call, "--threads", "2", "--no-autoschedulers", "-o", "p.json").stdout)
+    for row, candidates in {"sqsum_tiles": 23, "sqsum_grain": 6}.items():
+        outcomes = [part.split(" ", 1) for part in rows[row][-1].split(", ")]
+        assert {outcome for _, outcome in outcomes} <= {"faster", "not faster"}
+        assert sum(int(count) for count, _ in outcomes) == candidates
+
+
+def test_a_check_times_what_a_profile_changes_and_writes_nothing():
+    write_profile("p.json", {"from_bf16": {"unroll": 2}, "pow_f32": {"unroll": 2}})
+    calls = ["--isa", ISA, "--op", "from_bf16", "--op", "to_bf16"]
+    rows = table_rows(tune(*calls, "--check", "p.json").stdout)
+    assert float(*rows["from_bf16/bf16/16384"]) > 0 and rows["to_bf16/f32/16384"] == ["unchanged"]
+    assert os.listdir() == ["p.json"]
 
 
 def test_a_spent_budget_still_gives_a_profile():

@@ -11,9 +11,11 @@ target_compile_options(fused_generator PRIVATE -O0) # Its time goes to libHalide
 add_halide_runtime(fused_runtime TARGETS host-vulkan)
 add_halide_library(fused_cpu FROM fused_generator USE_RUNTIME fused_runtime
                    TARGETS host FEATURES strict_float)
-add_halide_library(fused_vulkan FROM fused_generator USE_RUNTIME fused_runtime
-                   TARGETS host FEATURES strict_float vulkan)
+foreach(name IN ITEMS fused_vulkan add_vulkan)
+    add_halide_library(${name} FROM fused_generator USE_RUNTIME fused_runtime
+                       TARGETS host FEATURES strict_float vulkan)
+endforeach()
 
 add_executable(fused main.cpp)
-target_link_libraries(fused PRIVATE fused_cpu fused_vulkan Sylvite::sylvite)
+target_link_libraries(fused PRIVATE fused_cpu fused_vulkan add_vulkan Sylvite::sylvite)
 target_compile_options(fused PRIVATE -O3)

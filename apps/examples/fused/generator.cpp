@@ -74,7 +74,26 @@ public:
     }
 };
 
+// The first of the separate calls that the fused pipeline is timed beside.
+class AddVulkan : public Halide::Generator<AddVulkan> {
+public:
+    Input<Buffer<float, 2>> a{"a"}, b{"b"};
+    Output<Buffer<float, 2>> out{"out"};
+
+    void generate() {
+        const Var thread("thread"), k("k"), row("row");
+        out(k, row) = a(k, row) + b(k, row);
+        out.bound(k, 0, kWidth)
+            .split(k, k, thread, 128)
+            .reorder(k, thread, row)
+            .unroll(k)
+            .gpu_threads(thread)
+            .gpu_blocks(row);
+    }
+};
+
 }  // namespace
 
 HALIDE_REGISTER_GENERATOR(FusedCpu, fused_cpu)
 HALIDE_REGISTER_GENERATOR(FusedVulkan, fused_vulkan)
+HALIDE_REGISTER_GENERATOR(AddVulkan, add_vulkan)

@@ -3,10 +3,11 @@
 //   runner machine PLACE KERNELS                          names the processor or the GPU
 //   runner uses    PLACE KERNELS WORKLOAD                 lists the kernels that the workload calls
 //   runner swap    PLACE KERNELS CANDIDATE WORKLOAD...    tries a replacement for some of KERNELS
+//   runner verify  PLACE KERNELS CANDIDATE WORKLOAD...    only checks its results
 //   runner whole   PLACE KERNELS CANDIDATE WORKLOAD       tries a kernel for the whole workload
 //
 // rig.h explains PLACE. KERNELS is a list of shared objects separated by colons, in which later
-// ones win. The last two commands print one line of JSON.
+// ones win. `swap` and `whole` print one line of JSON.
 #include <dlfcn.h>
 
 #include <cstdio>
@@ -21,7 +22,7 @@ namespace {
 
 // The exported script and sylvite_tune/trials.py read these.
 enum Exit : uint8_t {
-    kFaster = 0,
+    kPassed = 0,  // If it was timed, it was also faster.
     kNotFaster = 10,
     kWrongResult = 11,
     kUnused = 12,
@@ -88,7 +89,7 @@ Exit report(const Verdict &verdict, Agreement agreement) {
                     timing.incumbent_ns, timing.ratio);
     }
     std::puts("]}");
-    return verdict.faster ? kFaster : kNotFaster;
+    return verdict.faster ? kPassed : kNotFaster;
 }
 
 class Swap {
@@ -118,6 +119,19 @@ public:
             return kWrongResult;
         }
         return report(verdict, Agreement::kSameBits);
+    }
+
+    Exit verify_on(const std::vector<std::string> &descriptions) {
+        rig_.treat_all_as_large();
+        for (const std::string &text : descriptions) {
+            if (Workload workload(Description(text), rig_); !gives_same_bits(workload)) {
+                return kWrongResult;
+            }
+        }
+        if (!was_called()) {
+            return kUnused;
+        }
+        return has_right_tails(descriptions) ? kPassed : kWrongResult;
     }
 
 private:
@@ -203,7 +217,9 @@ int run(const std::vector<std::string> &words) {
     if (command == "whole") {
         return try_whole(*rig, incumbent, candidate, words.at(4));
     }
-    return Swap(*rig, incumbent, candidate).try_on({words.begin() + 4, words.end()});
+    Swap swap(*rig, incumbent, candidate);
+    const std::vector<std::string> workloads(words.begin() + 4, words.end());
+    return command == "verify" ? swap.verify_on(workloads) : swap.try_on(workloads);
 }
 
 }  // namespace

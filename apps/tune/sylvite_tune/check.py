@@ -1,7 +1,7 @@
 """Measuring a finished profile against the build, with all of its kernels at once."""
 
 import json
-from statistics import geometric_mean, median
+from statistics import median
 
 from .errors import TuneError
 from .plan import candidate_name
@@ -15,16 +15,16 @@ def _speed(session: Session, kernels: list[str], workloads: list[str]) -> str:
     if not kernels:
         return "unchanged"
     libraries = ":".join(library_of(candidate_name(k, plan.start[k])) for k in kernels)
+    arguments = [plan.place_of(kernels[0]), "./kernels.so", libraries, *workloads]
     ratios = []
-    for _ in range(TRIALS_TO_WIN):
-        status, output, error = session.run(
-            ["swap", plan.place_of(kernels[0]), "./kernels.so", libraries, *workloads]
-        )
+    for command in ["verify", *["swap"] * TRIALS_TO_WIN]:
+        status, output, error = session.run([command, *arguments])
         if status == UNUSED:
             return "unchanged"
         if status not in (FASTER, NOT_FASTER):
             raise TuneError(f"{workloads[0]}: {Trial(status).outcome} {error}".strip())
-        ratios.append(geometric_mean(ratio for _, ratio in json.loads(output)["timings"]))
+        if output:
+            ratios.append(Trial(status, **json.loads(output)).ratio)
     return f"{1 / median(ratios):.2f}"
 
 
