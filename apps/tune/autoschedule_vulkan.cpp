@@ -121,8 +121,9 @@ private:
                 bound.push_back(buffer);
             }
         }
-        if (bound.size() > 4) {
-            throw std::runtime_error("a kernel of the schedule has more than four buffers");
+        if (bound.size() > 4 || std::count(bound.begin(), bound.end(), -1) != 0) {
+            throw std::runtime_error(
+                "a kernel has over four buffers, or one from Halide's host code");
         }
         const std::string name = "step_" + std::to_string(count);
         shaders::Compiled shader;

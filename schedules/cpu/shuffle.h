@@ -69,8 +69,11 @@ inline void schedule_shuffle_lanes(algorithms::Shuffle &s, const Halide::OutputI
                                 const Halide::Var &wide, const Expr &wide_extent) {
         // LLVM's shuffle networks grow faster than the data beyond four vectors.
         stage.split(narrow, narrow, copy, few, TailStrategy::ShiftInwards).unroll(copy);
+        // Narrow elements go three ways more quickly within a half of an AVX2 register.
+        const bool halved = few > 4 || (few == 3 && x.type().bytes() < 4 &&
+                                        target.natural_vector_size<uint8_t>() == 32);
         vectorize_by_extent(stage, wide, wide_extent,
-                            std::max(few > 4 ? widest / 2 : widest, narrowest), narrowest,
+                            std::max(halved ? widest / 2 : widest, narrowest), narrowest,
                             {copy, narrow});
     };
     for (const int few : {2, 3, 4, 8}) {

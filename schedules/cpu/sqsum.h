@@ -28,19 +28,30 @@ inline void schedule_short_sum(algorithms::ShortSum &s, const Halide::OutputImag
     const Expr count = x.dim(1).extent();
     const int lanes = vector_lanes(knobs, target, s.running.type()) * knobs.unroll;
 
-    Halide::Stage packed =
-        s.out.specialize(dense && out.dim(0).stride() == 1 && out.dim(0).extent() >= lanes);
-    Halide::Stage adjacent = packed.specialize(x.dim(0).stride() == 1);
-    adjacent.vectorize(s.i, lanes, kOverlap);
     for (const int window : unrolled.adjacent) {
         s.running.update().specialize(count == window).unroll(s.k);
-        adjacent.specialize(count == window);
     }
-    adjacent.never_partition_all();
-    for (const int window : unrolled.tiled) {
-        packed.specialize(count == window && x.dim(0).stride() == window && x.dim(1).stride() == 1)
-            .vectorize(s.i, lanes, kOverlap)
-            .never_partition_all();
+    const auto vectorize_dense = [&](int width) {
+        Halide::Stage packed =
+            s.out.specialize(dense && out.dim(0).stride() == 1 && out.dim(0).extent() >= width);
+        Halide::Stage adjacent = packed.specialize(x.dim(0).stride() == 1);
+        adjacent.vectorize(s.i, width, kOverlap);
+        for (const int window : unrolled.adjacent) {
+            adjacent.specialize(count == window);
+        }
+        adjacent.never_partition_all();
+        for (const int window : unrolled.tiled) {
+            packed
+                .specialize(count == window && x.dim(0).stride() == window &&
+                            x.dim(1).stride() == 1)
+                .vectorize(s.i, width, kOverlap)
+                .never_partition_all();
+        }
+    };
+    vectorize_dense(lanes);
+    // Rows too short for so wide a loop would otherwise be gathered.
+    if (lanes > 32) {
+        vectorize_dense(16);
     }
     // Any strides, which includes the clipped windows at the ends of many rows.
     const int gathered = std::min(lanes, 8);

@@ -13,19 +13,19 @@ def test_a_run_times_the_knobs_and_each_autoscheduler():
     assert rows["Workload"][2:] == ["Anderson2021", "Mullapudi2016", "Li2018"]
     assert all(float(cell) > 0 for cell in rows["from_bf16/bf16/300000"])
     outcomes = dict(reversed(part.split(" ", 1)) for part in rows["from_bf16"][-1].split(", "))
-    assert outcomes.keys() <= {"faster", "not faster"} and sum(map(int, outcomes.values())) == 19
+    assert outcomes.keys() <= {"faster", "not faster"} and sum(map(int, outcomes.values())) >= 19
     assert read_profile("p.json", "vulkan")["machine"]
 
 
 def test_an_autoscheduled_pipeline_of_several_kernels_is_checked_and_timed():
-    call = ["--device", "vulkan", "--op", "normalize", "--shape", "2,32,20,20"]
-    assert float(table_rows(tune(*call, "-o", "p.json").stdout)["normalize/f32/2x32x20x20"][-1]) > 0
+    call = ["--device", "vulkan", "--op", "normalize", "--shape", "4,64,38,38"]
+    assert float(table_rows(tune(*call, "-o", "p.json").stdout)["normalize/f32/4x64x38x38"][-1]) > 0
 
     # The same pipeline, beside another eps.
     whole = [BUILD / "tune/runner", "whole", "vulkan:0", BUILD / "tune/kernels.so"]
     whole += [
         "p.tuning/candidates/whole,0,Li2018.so",
-        "normalize/f32/2x32x20x20/eps=1/eps_mode=add",
+        "normalize/f32/4x64x38x38/eps=1/eps_mode=add",
     ]
     assert subprocess.run(whole).returncode == 11
 

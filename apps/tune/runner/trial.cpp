@@ -10,7 +10,7 @@ namespace {
 constexpr int kRounds = 15;
 constexpr int kLeastWins = 13;
 constexpr double kLeastGain = 0.98;
-// No workload may pay more than this for the others' gain.
+// No workload may pay more for the others' gain than this, or than half of the mean gain.
 constexpr double kMostLoss = 1.03;
 // A challenger this much slower in each of the first rounds gets no more.
 constexpr int kFirstRounds = 3;
@@ -72,9 +72,10 @@ Verdict time_matches(Rig &rig, const std::vector<Match> &matches) {
     }
     const auto wins = std::count_if(overall.begin(), overall.end(), [](double r) { return r < 1; });
     Verdict verdict{{}, wins >= kLeastWins && median(overall) < kLeastGain};
+    const double most_loss = std::max(kMostLoss, 1 + ((1 - median(overall)) / 2));
     for (const Contest &contest : contests) {
         verdict.timings.push_back({median(contest.incumbent_ns), median(contest.ratios)});
-        verdict.faster = verdict.faster && verdict.timings.back().ratio < kMostLoss;
+        verdict.faster = verdict.faster && verdict.timings.back().ratio < most_loss;
     }
     return verdict;
 }

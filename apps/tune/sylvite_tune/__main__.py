@@ -14,6 +14,7 @@ from .build import REGISTER_BYTES, VULKAN, Build
 from .errors import TuneError
 from .plan import Plan, variant_of
 from .session import OutOfTime, Session
+from .standings import Standings
 from .trials import Journal
 
 
@@ -82,7 +83,10 @@ def _publish(folder: Path, output: Path) -> None:
     journal = Journal(folder / "results.txt")
     machine = (folder / "machine.txt").read_text().strip().partition(" ")[2]
     profiles.update(
-        output, plan.variant, {"machine": machine, **plan.versions}, plan.tuned_knobs(journal)
+        output,
+        plan.variant,
+        {"machine": machine, **plan.versions},
+        Standings(plan, journal).tuned_knobs(),
     )
     print(report.write(folder, plan, journal, machine))
     print(f"Wrote {output} and {folder / 'report.md'}")

@@ -1,15 +1,13 @@
-"""What a run tunes, and what its trials have shown."""
+"""What a run tunes."""
 
 import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from statistics import geometric_mean
 
 from .build import VULKAN, Build
 from .errors import TuneError
 from .profiles import Knobs
-from .trials import Journal, confirmed_ratios
 from .workloads import Workload
 
 
@@ -23,16 +21,6 @@ def candidate_name(kernel: str, knobs: Knobs) -> str:
 
 def whole_name(workload: int, schedule: str) -> str:
     return f"whole,{workload},{schedule}"
-
-
-@dataclass(frozen=True)
-class Winner:
-    knobs: Knobs
-    ratios: dict[str, float]  # By workload.
-
-    @property
-    def ratio(self) -> float:
-        return geometric_mean(self.ratios.values())
 
 
 @dataclass(frozen=True)
@@ -106,21 +94,3 @@ class Plan:
 
     def save(self, folder: Path) -> None:
         (folder / "plan.json").write_text(json.dumps(asdict(self), indent=2) + "\n")
-
-    def winner(self, journal: Journal, kernel: str) -> Winner | None:
-        """The fastest candidate that beat the incumbent in all of its trials."""
-        winners = []
-        for name, trials in journal.trials.items():
-            its_kernel, *settings = name.split(",")
-            if its_kernel == kernel and (ratios := confirmed_ratios(trials)):
-                knobs = {knob: int(value) for knob, value in (s.split("=") for s in settings)}
-                winners.append(
-                    Winner(knobs, dict(zip(self.workloads_of[kernel], ratios, strict=True)))
-                )
-        return min(winners, key=lambda winner: winner.ratio, default=None)
-
-    def tuned_knobs(self, journal: Journal) -> dict[str, Knobs]:
-        """What a build must be told: the winners, and starting points that stayed unbeaten."""
-        winners = {kernel: self.winner(journal, kernel) for kernel in self.start}
-        kept = {kernel: self.start[kernel] for kernel in self.restarted}
-        return kept | {kernel: winner.knobs for kernel, winner in winners.items() if winner}

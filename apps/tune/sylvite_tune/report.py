@@ -9,6 +9,7 @@ from statistics import median
 from .build import HAND_SCHEDULE, whole_schedules
 from .plan import Plan, whole_name
 from .profiles import Knobs
+from .standings import Standings
 from .trials import Journal
 
 # A speed relative to the incumbent's, or why there is none.
@@ -28,8 +29,9 @@ def _whole_cell(journal: Journal, index: int, schedule: str) -> Cell:
 
 
 def _speeds(plan: Plan, journal: Journal) -> dict[str, list[Cell]]:
-    one_thread = (kernel for kernel in plan.start if not plan.is_threaded(kernel))
-    winners = [winner for kernel in one_thread if (winner := plan.winner(journal, kernel))]
+    winners = [
+        w for kernel, w in Standings(plan, journal).winners.items() if not plan.is_threaded(kernel)
+    ]
     return {
         workload: [
             # Each winner takes its share off the time that the others leave.
@@ -45,7 +47,7 @@ def _incumbent_time(plan: Plan, journal: Journal, workload: str) -> str:
         trial.timings[workloads.index(workload)][0]
         for name, trials in journal.trials.items()
         if workload in (workloads := plan.workloads_of.get(kernel := name.split(",")[0], []))
-        if not plan.is_threaded(kernel)
+        if not plan.is_threaded(kernel) and "@" not in name
         for trial in trials
         if trial.timings
     ]
@@ -61,7 +63,7 @@ def _knob_text(knobs: Knobs) -> str:
 
 
 def _kernel_row(plan: Plan, journal: Journal, kernel: str) -> list[str]:
-    winner = plan.winner(journal, kernel)
+    winner = Standings(plan, journal).winners.get(kernel)
     outcomes = Counter(
         trials[-1].outcome
         for name, trials in journal.trials.items()
@@ -113,7 +115,7 @@ def write(folder: Path, plan: Plan, journal: Journal, machine: str) -> str:
     tables = (
         table(["Workload", "Incumbent, us", *_columns(plan)], workload_rows)
         + "\n"
-        + table(["Kernel", "Incumbent", "Winner", "Speed", "Candidates"], kernel_rows)
+        + table(["Kernel", "Incumbent", "Winner", "Speed", "Trials"], kernel_rows)
     )
     _plot(_columns(plan), speeds, folder / "report.svg")
     (folder / "report.md").write_text(

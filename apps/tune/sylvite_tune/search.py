@@ -1,5 +1,6 @@
 """The order of the candidates. Each search yields after every step, so that all take turns."""
 
+import functools
 import itertools
 import math
 import time
@@ -50,7 +51,7 @@ def _is_too_wide(knobs: Knobs, variant: str) -> bool:
 
 
 def search_knobs(session: Session, kernel: str) -> Iterator[None]:
-    """Always tries the untried point nearest the best so far, until none is left."""
+    """Always tries the open point nearest the best so far, until none is left."""
     start = session.plan.start[kernel]
     values = {knob: sorted({*VALUES[knob], value}) for knob, value in start.items()}
     for knob in filter(start.__contains__, PROBES):
@@ -59,13 +60,10 @@ def search_knobs(session: Session, kernel: str) -> Iterator[None]:
             values[knob] = [start[knob]]
         yield
     grid = (dict(zip(values, point, strict=True)) for point in itertools.product(*values.values()))
-    untried = [k for k in grid if k != start and not _is_too_wide(k, session.plan.variant)]
-    while untried:
-        winner = session.plan.winner(session.journal, kernel)
-        _, nearest = min(
-            (_distance(k, winner.knobs if winner else start), i) for i, k in enumerate(untried)
-        )
-        session.try_knobs(kernel, untried.pop(nearest))
+    points = [knobs for knobs in grid if not _is_too_wide(knobs, session.plan.variant)]
+    while open_points := [knobs for knobs in points if session.is_open(kernel, knobs)]:
+        nearness = functools.partial(_distance, session.standings.best(kernel))
+        session.try_knobs(kernel, min(open_points, key=nearness))
         yield
 
 
@@ -79,11 +77,16 @@ def compare_schedulers(session: Session, operation: str) -> Iterator[None]:
 
 
 def run(session: Session, with_autoschedulers: bool) -> None:
-    """The search that has had the least time goes next, so a slow compilation starves no other."""
     session.compile_incumbents()
-    searches = [search_knobs(session, kernel) for kernel in session.plan.start]
-    if with_autoschedulers:
-        searches += [compare_schedulers(session, operation) for operation in OPERATIONS]
+    others = [compare_schedulers(session, name) for name in OPERATIONS if with_autoschedulers]
+    # A win may reopen the points of a kernel whose search has ended.
+    generation = None
+    while generation != (generation := session.standings.generation):
+        _take_turns([*(search_knobs(session, kernel) for kernel in session.plan.start), *others])
+
+
+def _take_turns(searches: list[Iterator[None]]) -> None:
+    """The search that has had the least time goes next, so a slow compilation starves no other."""
     seconds_used = dict.fromkeys(searches, 0.0)
     while seconds_used:
         search = min(seconds_used, key=seconds_used.__getitem__)

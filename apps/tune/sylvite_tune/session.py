@@ -11,7 +11,8 @@ from .build import Build
 from .errors import TuneError
 from .plan import Plan, candidate_name, whole_name
 from .profiles import Knobs
-from .trials import FASTER, NOT_COMPILED, SAME_CODE, TIMED_OUT, Journal, is_undecided
+from .standings import Standings, trial_name
+from .trials import FASTER, NOT_COMPILED, SAME_CODE, TIMED_OUT, TRIALS_TO_WIN, Journal, is_undecided
 from .workloads import Workload
 
 # Adams2019 and Anderson2021 can search for many minutes. One compilation gets the longer of these.
@@ -32,11 +33,11 @@ class Session:
         self._kernels = build.kernels(plan.variant)
         self._began = time.monotonic()
         self._budget = budget
-        self._tried_code: set[bytes] = set()
+        self._first_with_code: dict[bytes, str] = {}
+        self._exported: set[str] = set()
         self._prepare_folder()
         self.journal = Journal(self.folder / "results.txt")
-        incumbents = (candidate_name(kernel, plan.start[kernel]) for kernel in plan.restarted)
-        self._incumbents = ":".join(["./kernels.so", *map(library_of, incumbents)])
+        self.standings = Standings(plan, self.journal)
 
     def _prepare_folder(self) -> None:
         if self.folder.exists() and any(self.folder.iterdir()):
@@ -65,9 +66,15 @@ class Session:
         print(f"[{spent:4.0f}/{self._budget:.0f} s] {message}", file=sys.stderr)
 
     def compile_incumbents(self) -> None:
-        for kernel in self.plan.restarted:
-            if self.code_of(kernel, self.plan.start[kernel]) is None:
-                raise TuneError(f"{kernel} does not compile with the knobs of --start")
+        for kernel in self.standings.tuned_knobs():
+            self._incumbent_code(kernel)
+
+    def _incumbent_code(self, kernel: str) -> bytes:
+        knobs = self.standings.best(kernel)
+        code = self.code_of(kernel, knobs)
+        if code is None:
+            raise TuneError(f"{candidate_name(kernel, knobs)} does not compile")
+        return code
 
     def code_of(self, kernel: str, knobs: Knobs) -> bytes | None:
         """The compiled candidate, or None if it does not compile."""
@@ -79,28 +86,36 @@ class Session:
             ),
         )
 
+    def is_open(self, kernel: str, knobs: Knobs) -> bool:
+        """Whether a trial of these knobs could still tell anything."""
+        candidate = candidate_name(kernel, knobs)
+        now = self.standings.generation
+        if knobs == self.standings.best(kernel) or candidate in self._exported:
+            return False
+        for generation in range(now + 1):
+            trials = self.journal.trials.get(trial_name(candidate, generation), [])
+            if trials and not trials[-1].timings:
+                return False
+            if not is_undecided(trials) and generation >= self.standings.settled_since(kernel):
+                return False
+        return True
+
     def try_knobs(self, kernel: str, knobs: Knobs) -> None:
-        name = candidate_name(kernel, knobs)
-        start = self.plan.start[kernel]
+        candidate = candidate_name(kernel, knobs)
+        name = trial_name(candidate, self.standings.generation)
+        best = self.standings.best(kernel)
+        incumbent = self._incumbent_code(kernel)
         code = self.code_of(kernel, knobs)
         if code is None:
             return
-        if code in self._tried_code or code == self.code_of(kernel, start):
-            if not self.journal.trials[name]:
-                self.journal.append(name, SAME_CODE)
+        if code == incumbent or self._first_with_code.setdefault(code, candidate) != candidate:
+            self.journal.append(name, SAME_CODE)
             return
-        self._tried_code.add(code)
-        best = self.plan.winner(self.journal, kernel)
         # Linked alone like the candidate, the incumbent has no edge from its place in a library.
-        incumbents = f"{self._incumbents}:{library_of(candidate_name(kernel, start))}"
-        arguments = [
-            "swap",
-            self.plan.place_of(kernel),
-            incumbents,
-            library_of(name),
-            *self.plan.workloads_of[kernel],
-        ]
-        self._try(name, arguments, best.ratio if best else 1)
+        incumbents = _libraries(self.standings.tuned_knobs() | {kernel: best})
+        arguments = ["swap", self.plan.place_of(kernel), incumbents, library_of(candidate)]
+        self._try(name, [*arguments, *self.plan.workloads_of[kernel]], TRIALS_TO_WIN)
+        self.standings = Standings(self.plan, self.journal)
 
     def try_whole(self, index: int, schedule: str) -> None:
         text = self.plan.workloads[index]
@@ -115,7 +130,8 @@ class Session:
             ),
         )
         if code is not None:
-            self._try(name, ["whole", self.plan.place, self._incumbents, library_of(name), text], 0)
+            start = _libraries({kernel: self.plan.start[kernel] for kernel in self.plan.restarted})
+            self._try(name, ["whole", self.plan.place, start, library_of(name), text], 1)
 
     def run(self, arguments: list[str]) -> tuple[int, str, str]:
         """The runner's status, output and message. A signal is given as the shell reports it."""
@@ -152,15 +168,16 @@ class Session:
                 self.say(f"{name}: {self.journal.append(name, status).outcome}")
         return path.read_bytes() if path.exists() else None
 
-    def _try(self, name: str, arguments: list[str], ratio_to_beat: float) -> None:
-        """Repeats a trial only if its first result is better than `ratio_to_beat`."""
+    def _try(self, name: str, arguments: list[str], most_trials: int) -> None:
+        """Repeats a trial for as long as the candidate is faster."""
         if self.exporting:
             with (self.folder / "trials.txt").open("a") as file:
                 print(name, *arguments, file=file)
+            self._exported.add(name)
             self.say(f"{name}: compiled")
             return
         trials = self.journal.trials[name]
-        while is_undecided(trials) and (not trials or trials[0].ratio < ratio_to_beat):
+        while is_undecided(trials) and len(trials) < most_trials:
             status, output, error = self.run(arguments)
             trial = self.journal.append(name, status, output)
             speed = f", {1 / trial.ratio:.2f}x" if trial.timings else ""
@@ -170,3 +187,9 @@ class Session:
 
 def library_of(candidate: str) -> str:
     return f"./candidates/{candidate}.so"
+
+
+def _libraries(kernels: dict[str, Knobs]) -> str:
+    """The build's kernels with these in their places."""
+    candidates = (library_of(candidate_name(kernel, knobs)) for kernel, knobs in kernels.items())
+    return ":".join(["./kernels.so", *candidates])

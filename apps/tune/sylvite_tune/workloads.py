@@ -43,11 +43,12 @@ def _parse_all(texts: str) -> list[Workload]:
     return [Workload.parse(text) for text in texts.split()]
 
 
-# Shapes of the benchmark's rows: for most kernels one that fits the cache and one that does not.
+# The benchmark's shapes, in the cache and beyond it, and short rows, which wide vectors slow down.
 CPU_DEFAULTS = _parse_all(
     """
         shuffle/f32/1x116x28x28/groups=2
         shuffle/f32/64x116x28x28/groups=2
+        shuffle/f32/1x544x7x7/groups=8
         shuffle/u8/1x116x28x28/groups=2
         shuffle/u8/1x544x7x7/groups=8
         shuffle/u8/1x116x28x28/groups=2/layout=channels_last
@@ -66,22 +67,31 @@ CPU_DEFAULTS = _parse_all(
         sqsum/f32/256x75x75/window=4
         sqsum/f32/256x75x75/window=5/stride=1/lead=2
         sqsum/f32/256x75x75/window=3x3/stride=1/lead=1
+        sqsum/f32/2048x14x14/window=2x2
         sqsum/f32/12x1024x1024/window=2x2
         sqsum/f16/256x75x75/window=2x2
         sqsum/f16/256x75x75/window=4
         sqsum/f16/256x75x75/window=5/stride=1/lead=2
+        sqsum/f16/2048x14x14/window=2x2
         sqsum/f16/24x1024x1024/window=4
         normalize/f32/1x512x38x38/axis=1
         normalize/f32/1x512x38x38/axis=1/layout=channels_last
+        normalize/f32/8x256x7x7/axis=1
+        normalize/f32/4096x40/axis=-1
         normalize/f32/65536x128/axis=-1
         normalize/f16/1x512x38x38/axis=1
         normalize/f16/1x512x38x38/axis=1/layout=channels_last
+        normalize/f16/8x256x7x7/axis=1
+        normalize/f16/4096x40/axis=-1
         normalize/f16/65536x128/axis=-1
         normalize/bf16/1x512x38x38/axis=1
         normalize/bf16/1x512x38x38/axis=1/layout=channels_last
+        normalize/bf16/8x256x7x7/axis=1
+        normalize/bf16/4096x40/axis=-1
         normalize/bf16/65536x128/axis=-1
         lrn/f32/1x96x55x55/size=5
         lrn/f32/1x96x55x55/size=5/layout=channels_last
+        lrn/f32/8x192x7x7/size=5
         lrn/f32/32x96x55x55/size=5
         lrn/f32/1x96x55x55/size=5/beta=0.6
         pow/f32/4194304
