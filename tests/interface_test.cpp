@@ -166,6 +166,19 @@ TEST(CppInterface, ThrowsTheStatusAndTheMessage) {
 class FloatEnvironment : public OnEachVariant {};
 SYLVITE_TEST_ON_EACH_VARIANT(FloatEnvironment);
 
+TEST(CppInterface, TakesEmptyBracesAsTheDefaultsAndTakesCStructs) {
+    const auto x = TestTensor::of(SYLVITE_F32, {1}, {1.99999});
+    const TestTensor out(SYLVITE_BF16, {1});
+    to_bf16(x, out, {}, nullptr);
+    EXPECT_EQ(out.value(0), 2);
+    sylvite_to_bf16_options options = sylvite_to_bf16_defaults();
+    options.rounding = SYLVITE_ROUND_TRUNCATE;
+    to_bf16(x, out, options);
+    EXPECT_EQ(out.value(0), 2 - 0x1p-7);
+    pow(x, 0.0, x, {}, nullptr);
+    EXPECT_EQ(x.value(0), 1);
+}
+
 TEST_P(FloatEnvironment, OfTheCallerChangesNoResultAndIsRestored) {
     Random random(1);
     TestTensor x(SYLVITE_F32, {1000, 200});

@@ -72,7 +72,7 @@ struct ContextOptions : sylvite_context_options {
 // Owns a context, and converts to the pointer that operations take as their last argument.
 class Context {
 public:
-    explicit Context(const sylvite_context_options &options = ContextOptions()) {
+    explicit Context(const ContextOptions &options = {}) {
         sylvite_context *created = nullptr;
         check(sylvite_context_create(&options, &created));
         handle_.reset(created);
@@ -150,19 +150,21 @@ struct LrnOptions : sylvite_lrn_options {
     }
 };
 
+// Operations take these three in place of the C structs, so that `{}` means the defaults.
 struct PowOptions : sylvite_pow_options {
-    explicit PowOptions(sylvite_accuracy wanted = SYLVITE_ACCURACY_DEFAULT)
-        : sylvite_pow_options(sylvite_pow_defaults()) {
-        accuracy = wanted;
-    }
+    PowOptions() : sylvite_pow_options(sylvite_pow_defaults()) {}
+    PowOptions(const sylvite_pow_options &options) : sylvite_pow_options(options) {}
+    explicit PowOptions(sylvite_accuracy wanted) : PowOptions() { accuracy = wanted; }
 };
 
 struct ToBf16Options : sylvite_to_bf16_options {
     ToBf16Options() : sylvite_to_bf16_options(sylvite_to_bf16_defaults()) {}
+    ToBf16Options(const sylvite_to_bf16_options &options) : sylvite_to_bf16_options(options) {}
 };
 
 struct CooOptions : sylvite_coo_options {
     CooOptions() : sylvite_coo_options(sylvite_coo_defaults()) {}
+    CooOptions(const sylvite_coo_options &options) : sylvite_coo_options(options) {}
 };
 
 inline void shuffle(const Tensor &x, const Tensor &out, const sylvite_shuffle_options &options,
@@ -191,51 +193,43 @@ inline void lrn(const Tensor &x, const Tensor &out, const sylvite_lrn_options &o
     check(sylvite_lrn(context, &x, &out, &options));
 }
 
-inline void pow(const Tensor &x, const Tensor &y, const Tensor &out,
-                const sylvite_pow_options &options = PowOptions(),
+inline void pow(const Tensor &x, const Tensor &y, const Tensor &out, const PowOptions &options = {},
                 sylvite_context *context = nullptr) {
     check(sylvite_pow(context, &x, &y, &out, &options));
 }
 
-inline void pow(const Tensor &x, double y, const Tensor &out,
-                const sylvite_pow_options &options = PowOptions(),
+inline void pow(const Tensor &x, double y, const Tensor &out, const PowOptions &options = {},
                 sylvite_context *context = nullptr) {
     check(sylvite_pow_scalar_exponent(context, &x, y, &out, &options));
 }
 
-inline void pow(double x, const Tensor &y, const Tensor &out,
-                const sylvite_pow_options &options = PowOptions(),
+inline void pow(double x, const Tensor &y, const Tensor &out, const PowOptions &options = {},
                 sylvite_context *context = nullptr) {
     check(sylvite_pow_scalar_base(context, x, &y, &out, &options));
 }
 
 inline void powr(const Tensor &x, const Tensor &y, const Tensor &out,
-                 const sylvite_pow_options &options = PowOptions(),
-                 sylvite_context *context = nullptr) {
+                 const PowOptions &options = {}, sylvite_context *context = nullptr) {
     check(sylvite_powr(context, &x, &y, &out, &options));
 }
 
 inline void pown(const Tensor &x, const Tensor &n, const Tensor &out,
-                 const sylvite_pow_options &options = PowOptions(),
-                 sylvite_context *context = nullptr) {
+                 const PowOptions &options = {}, sylvite_context *context = nullptr) {
     check(sylvite_pown(context, &x, &n, &out, &options));
 }
 
 inline void rootn(const Tensor &x, const Tensor &n, const Tensor &out,
-                  const sylvite_pow_options &options = PowOptions(),
-                  sylvite_context *context = nullptr) {
+                  const PowOptions &options = {}, sylvite_context *context = nullptr) {
     check(sylvite_rootn(context, &x, &n, &out, &options));
 }
 
-inline void to_bf16(const Tensor &x, const Tensor &out,
-                    const sylvite_to_bf16_options &options = ToBf16Options(),
+inline void to_bf16(const Tensor &x, const Tensor &out, const ToBf16Options &options = {},
                     sylvite_context *context = nullptr) {
     check(sylvite_to_bf16(context, &x, &out, &options));
 }
 
 inline void add_to_bf16(const Tensor &x, const Tensor &add, const Tensor &out,
-                        const sylvite_to_bf16_options &options = ToBf16Options(),
-                        sylvite_context *context = nullptr) {
+                        const ToBf16Options &options = {}, sylvite_context *context = nullptr) {
     check(sylvite_add_to_bf16(context, &x, &add, &out, &options));
 }
 
@@ -244,22 +238,20 @@ inline void from_bf16(const Tensor &x, const Tensor &out, sylvite_context *conte
 }
 
 // `values` may be null.
-inline void coo_sort(const Tensor &indices, const Tensor *values,
-                     const sylvite_coo_options &options = CooOptions(),
+inline void coo_sort(const Tensor &indices, const Tensor *values, const CooOptions &options = {},
                      sylvite_context *context = nullptr) {
     check(sylvite_coo_sort(context, &indices, values, &options));
 }
 
 // Returns the number of entries left. `values` may be null.
 inline int64_t coo_coalesce(const Tensor &indices, const Tensor *values,
-                            const sylvite_coo_options &options = CooOptions(),
-                            sylvite_context *context = nullptr) {
+                            const CooOptions &options = {}, sylvite_context *context = nullptr) {
     int64_t nnz = 0;
     check(sylvite_coo_coalesce(context, &indices, values, &nnz, &options));
     return nnz;
 }
 
-inline bool coo_is_sorted(const Tensor &indices, const sylvite_coo_options &options = CooOptions(),
+inline bool coo_is_sorted(const Tensor &indices, const CooOptions &options = {},
                           sylvite_context *context = nullptr) {
     int32_t sorted = 0;
     check(sylvite_coo_is_sorted(context, &indices, &sorted, &options));
@@ -267,8 +259,7 @@ inline bool coo_is_sorted(const Tensor &indices, const sylvite_coo_options &opti
 }
 
 inline void coo_row_pointers(const Tensor &indices, const Tensor &out,
-                             const sylvite_coo_options &options = CooOptions(),
-                             sylvite_context *context = nullptr) {
+                             const CooOptions &options = {}, sylvite_context *context = nullptr) {
     check(sylvite_coo_row_pointers(context, &indices, &out, &options));
 }
 
