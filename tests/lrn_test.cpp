@@ -116,7 +116,7 @@ TEST_P(Lrn, ParametersThatF32CannotServe) {
 }
 
 TEST_P(Lrn, LengthsAroundEveryVector) {
-    for (int64_t length = 1; length <= 100 && !HasFailure(); ++length) {
+    for (int64_t length = 1; length <= 140 && !HasFailure(); ++length) {
         const LrnOptions options = response(5, 0.3, length % 3 == 0 ? 0.6 : 0.75);
         const Guard guard = length % 2 == 0 ? Guard::kBefore : Guard::kAfter;
         const sylvite_dtype dtype = random_choice(random, float_types());

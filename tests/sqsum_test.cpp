@@ -89,11 +89,13 @@ TEST_P(Sqsum, ExtremeWindowsAreClipped) {
 
 TEST_P(Sqsum, RowLengthsAroundEveryVector) {
     const std::vector<SqsumOptions> windows = {
-        SqsumOptions({2}),      SqsumOptions({3}),           SqsumOptions({4}),
-        SqsumOptions({2, 2}),   SqsumOptions({5}, {1}, {2}), SqsumOptions({3, 3}, {1, 1}, {1, 1}),
-        SqsumOptions({7}, {1}), SqsumOptions({1000})};
+        SqsumOptions({2}),           SqsumOptions({3}),
+        SqsumOptions({4}),           SqsumOptions({2, 2}),
+        SqsumOptions({5}, {1}, {2}), SqsumOptions({3, 3}, {1, 1}, {1, 1}),
+        SqsumOptions({7}, {1}),      SqsumOptions({1000}),
+        SqsumOptions({3}, {2}),      SqsumOptions({3, 3}, {2, 2}, {1, 1})};
     for (int64_t length = 1; length <= 150 && !HasFailure(); ++length) {
-        const Guard guard = length % 2 == 0 ? Guard::kBefore : Guard::kAfter;
+        const Guard guard = length % 5 == 0 ? Guard::kBefore : Guard::kAfter;
         for (const SqsumOptions &options : windows) {
             expect_sums({random_choice(random, float_types()), {5, length}, {}, guard}, options);
         }

@@ -33,7 +33,8 @@ public:
             algorithms::ShortSum sum = short_sum(short_terms, x, count);
             out = sum.out;
             schedules::schedule_short_sum(sum, input, Halide::Internal::const_true(),
-                                          {{2, 3, 4, 5}, {2, 3, 4}}, knobs(), get_target());
+                                          {{2, 3, 4, 5}, {{2, 2}, {3, 2}, {3, 3}, {4, 4}}}, knobs(),
+                                          get_target());
             prefetch(out);
         } else if (method == Method::kColumns) {
             algorithms::ColumnSum sum = column_sum(long_terms, x, count);

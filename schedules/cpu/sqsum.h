@@ -11,10 +11,14 @@
 
 namespace sylvite::schedules {
 
-// The window lengths that get unrolled code of their own.
+struct StridedWindow {
+    int size, stride;
+};
+
+// The windows that get unrolled code of their own.
 struct UnrolledWindows {
-    std::vector<int> adjacent;  // Neighbouring outputs start at neighbouring elements.
-    std::vector<int> tiled;     // Windows tile a row: dense loads, taken apart by shuffles.
+    std::vector<int> adjacent;           // Neighbouring outputs start at neighbouring elements.
+    std::vector<StridedWindow> strided;  // Along a row: dense loads, taken apart by shuffles.
 };
 
 // Neighbouring outputs share a vector and their sums stay in registers. `dense` is whether any
@@ -31,27 +35,29 @@ inline void schedule_short_sum(algorithms::ShortSum &s, const Halide::OutputImag
     for (const int window : unrolled.adjacent) {
         s.running.update().specialize(count == window).unroll(s.k);
     }
-    const auto vectorize_dense = [&](int width) {
-        Halide::Stage packed =
-            s.out.specialize(dense && out.dim(0).stride() == 1 && out.dim(0).extent() >= width);
-        Halide::Stage adjacent = packed.specialize(x.dim(0).stride() == 1);
+    const std::vector<StridedWindow> none;
+    const auto vectorize_dense = [&](int width, bool with_strided) {
+        const Expr packed = dense && out.dim(0).stride() == 1 && out.dim(0).extent() >= width;
+        Halide::Stage adjacent = s.out.specialize(packed && x.dim(0).stride() == 1);
         adjacent.vectorize(s.i, width, kOverlap);
         for (const int window : unrolled.adjacent) {
             adjacent.specialize(count == window);
         }
         adjacent.never_partition_all();
-        for (const int window : unrolled.tiled) {
-            packed
-                .specialize(count == window && x.dim(0).stride() == window &&
+        for (const StridedWindow &window : with_strided ? unrolled.strided : none) {
+            s.out
+                .specialize(packed && count == window.size && x.dim(0).stride() == window.stride &&
                             x.dim(1).stride() == 1)
                 .vectorize(s.i, width, kOverlap)
                 .never_partition_all();
         }
     };
-    vectorize_dense(lanes);
-    // Rows too short for so wide a loop would otherwise be gathered.
-    if (lanes > 32) {
-        vectorize_dense(16);
+    vectorize_dense(lanes, true);
+    // Shorter rows, as in planes of 14 by 14 and 7 by 7, would otherwise be gathered.
+    for (const int width : {16, 8, 4}) {
+        if (width < lanes) {
+            vectorize_dense(width, width == 16 || (width == 8 && lanes == 16));
+        }
     }
     // Any strides, which includes the clipped windows at the ends of many rows.
     const int gathered = std::min(lanes, 8);

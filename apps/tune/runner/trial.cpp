@@ -10,8 +10,9 @@ namespace {
 constexpr int kRounds = 15;
 constexpr int kLeastWins = 13;
 constexpr double kLeastGain = 0.98;
-// No workload may pay more for the others' gain than this, or than half of the mean gain.
-constexpr double kMostLoss = 1.03;
+// For the others' gain a workload may pay half of the largest, within these bounds.
+constexpr double kFreeLoss = 0.03;
+constexpr double kMostLoss = 0.15;
 // A challenger this much slower in each of the first rounds gets no more.
 constexpr int kFirstRounds = 3;
 constexpr double kHopeless = 1.5;
@@ -72,11 +73,15 @@ Verdict time_matches(Rig &rig, const std::vector<Match> &matches) {
     }
     const auto wins = std::count_if(overall.begin(), overall.end(), [](double r) { return r < 1; });
     Verdict verdict{{}, wins >= kLeastWins && median(overall) < kLeastGain};
-    const double most_loss = std::max(kMostLoss, 1 + ((1 - median(overall)) / 2));
+    double least = 1;
+    double most = 1;
     for (const Contest &contest : contests) {
-        verdict.timings.push_back({median(contest.incumbent_ns), median(contest.ratios)});
-        verdict.faster = verdict.faster && verdict.timings.back().ratio < most_loss;
+        const double ratio = median(contest.ratios);
+        verdict.timings.push_back({median(contest.incumbent_ns), ratio});
+        least = std::min(least, ratio);
+        most = std::max(most, ratio);
     }
+    verdict.faster = verdict.faster && most - 1 < std::clamp((1 - least) / 2, kFreeLoss, kMostLoss);
     return verdict;
 }
 

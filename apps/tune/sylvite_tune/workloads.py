@@ -68,6 +68,7 @@ CPU_DEFAULTS = _parse_all(
         sqsum/f32/256x75x75/window=5/stride=1/lead=2
         sqsum/f32/256x75x75/window=3x3/stride=1/lead=1
         sqsum/f32/2048x14x14/window=2x2
+        sqsum/f32/8192x7x7/window=3x3/stride=1/lead=1
         sqsum/f32/12x1024x1024/window=2x2
         sqsum/f16/256x75x75/window=2x2
         sqsum/f16/256x75x75/window=4
