@@ -1,4 +1,9 @@
+import sys
+
 import pytest
+from tuner import ROOT
+
+sys.path.insert(0, str(ROOT / "apps/tune"))
 
 
 @pytest.fixture(autouse=True)

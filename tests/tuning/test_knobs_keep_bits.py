@@ -1,14 +1,11 @@
 """The ends of each knob's range beside the defaults, which the other suites hold to references."""
 
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from tuner import BUILD, ISA, ROOT
-
-sys.path.insert(0, str(ROOT / "apps/tune"))
 from sylvite_tune.build import Build
+from tuner import BUILD, ISA
 
 LAST = "layout=channels_last"
 WINDOWS = {

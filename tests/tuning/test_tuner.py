@@ -54,6 +54,11 @@ def test_an_export_rejects_faulty_candidates_and_imports_a_winner(tmp_path):
     assert [f"{knob}={value}" for knob, value in winner.items()] == names[3].split(",")[1:]
     assert "<svg" in (folder / "report.svg").read_text()
 
+    # A second export starts from the winner.
+    tune(*ONE_CALL, "--start", "start.json", "--no-autoschedulers", "--export", folder)
+    name, *_, incumbents, _, _ = (folder / "trials.txt").read_text().splitlines()[0].split()
+    assert name.endswith("@1") and incumbents.endswith(f"/{names[3]}.so")
+
     # A lead that one of its three trials does not repeat is noise.
     lines = results.splitlines(keepends=True)
     lines[-1] = lines[-1].replace(" 0 ", " 10 ", 1)

@@ -2,14 +2,14 @@
 
 import importlib
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import median
 
 from .build import HAND_SCHEDULE, whole_schedules
 from .plan import Plan, whole_name
 from .profiles import Knobs
-from .standings import Standings
+from .standings import Standings, parse_trial_name
 from .trials import Journal
 
 # A speed relative to the incumbent's, or why there is none.
@@ -43,15 +43,15 @@ def _speeds(plan: Plan, journal: Journal) -> dict[str, list[Cell]]:
 
 
 def _incumbent_time(plan: Plan, journal: Journal, workload: str) -> str:
-    samples = [
-        trial.timings[workloads.index(workload)][0]
-        for name, trials in journal.trials.items()
-        if workload in (workloads := plan.workloads_of.get(kernel := name.split(",")[0], []))
-        if not plan.is_threaded(kernel) and "@" not in name
-        for trial in trials
-        if trial.timings
-    ]
-    return f"{median(samples) / 1000:.1f}" if samples else ""
+    """From the first generation that timed it, before any winner had changed it."""
+    samples: dict[int, list[float]] = defaultdict(list)
+    for name, trials in journal.trials.items():
+        kernel, _, generation = parse_trial_name(name)
+        workloads = plan.workloads_of.get(kernel, [])
+        if workload in workloads and not plan.is_threaded(kernel):
+            for trial in filter(lambda trial: trial.timings, trials):
+                samples[generation].append(trial.timings[workloads.index(workload)][0])
+    return f"{median(samples[min(samples)]) / 1000:.1f}" if samples else ""
 
 
 def table(heads: list[str], rows: list[list[str]]) -> str:
@@ -59,7 +59,7 @@ def table(heads: list[str], rows: list[list[str]]) -> str:
 
 
 def _knob_text(knobs: Knobs) -> str:
-    return " ".join(f"{knob}={value}" for knob, value in knobs.items() if value)
+    return " ".join(f"{knob}={value}" for knob, value in sorted(knobs.items()) if value)
 
 
 def _kernel_row(plan: Plan, journal: Journal, kernel: str) -> list[str]:
@@ -67,7 +67,7 @@ def _kernel_row(plan: Plan, journal: Journal, kernel: str) -> list[str]:
     outcomes = Counter(
         trials[-1].outcome
         for name, trials in journal.trials.items()
-        if trials and name.split(",")[0] == kernel
+        if trials and parse_trial_name(name)[0] == kernel
     )
     return [
         kernel,

@@ -157,7 +157,8 @@ class Session:
 
     def _compiled(self, name: str, make: Callable[[Path, float], None]) -> bytes | None:
         path = self.folder / library_of(name)
-        if not path.exists() and not self.journal.trials[name]:
+        outcomes = {trial.status for trial in self.journal.trials[name]}
+        if not path.exists() and not outcomes & {NOT_COMPILED, TIMED_OUT}:
             longest = max(COMPILATION_SECONDS, COMPILATION_SHARE * self._budget)
             try:
                 make(path, min(self._seconds_left(), longest))

@@ -17,6 +17,13 @@ def trial_name(candidate: str, generation: int) -> str:
     return f"{candidate}@{generation}" if generation else candidate
 
 
+def parse_trial_name(name: str) -> tuple[str, list[str], int]:
+    """The kernel, its settings and the generation."""
+    candidate, _, generation = name.partition("@")
+    kernel, *settings = candidate.split(",")
+    return kernel, settings, int(generation or 0)
+
+
 @dataclass(frozen=True)
 class Winner:
     knobs: Knobs
@@ -34,11 +41,9 @@ class Standings:
         self.winners: dict[str, Winner] = {}
         steps: dict[tuple[int, str], list[Winner]] = defaultdict(list)
         for name, trials in journal.trials.items():
-            candidate, _, written = name.partition("@")
-            kernel, *settings = candidate.split(",")
+            kernel, settings, generation = parse_trial_name(name)
             if kernel in plan.start and (ratios := confirmed_ratios(trials)):
                 knobs = {knob: int(value) for knob, value in (s.split("=") for s in settings)}
-                generation = int(written or 0)
                 by_workload = dict(zip(plan.workloads_of[kernel], ratios, strict=True))
                 steps[generation, kernel].append(Winner(knobs, generation, by_workload))
         for (generation, kernel), rivals in sorted(steps.items()):
