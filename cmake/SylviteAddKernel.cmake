@@ -1,6 +1,7 @@
 # sylvite_add_kernel(<name> OPERATION <operation> TYPE <type> SHAPE <extent>... TARGET <variant>
 #                    [LAYOUT row_major|channels_last] [PARAMS <parameter>=<value>...]
-#                    [PROFILE <file>...] [FEATURES <further Halide feature>...])
+#                    [PROFILE <file>...] [FEATURES <further Halide feature>...]
+#                    [AUTOSCHEDULER Adams2019|Li2018|Mullapudi2016])
 #
 # Makes the static library <name> and its C header <name>.h. docs/tuning.md has the details.
 # Needs Halide's package and the target Sylvite::algorithms.
@@ -32,7 +33,7 @@ function(_sylvite_nearest_row result operation type is_innermost)
     endif()
     set(row_for_sqsum sqsum_short_${type})
     set(row_for_normalize rescale_${type})
-    string(REPLACE f64 f32 row_for_lrn lrn_three_quarters_${type})
+    string(REPLACE f64 f32 row_for_lrn lrn_fused_${type})
     set(row_for_pow pow_${type})
     set(row_for_to_bf16 to_bf16_${type})
     set(row_for_add_to_bf16 add_to_bf16)
@@ -66,8 +67,22 @@ function(_sylvite_c_signature operation type parameters)
     set(c_arguments "${passed}" PARENT_SCOPE)
 endfunction()
 
+# The generator's arguments for an autoscheduler, as in the tuner's trials. Sees its caller's `caller`.
+function(_sylvite_autoscheduling result scheduler)
+    if(NOT scheduler MATCHES "^(Adams2019|Li2018|Mullapudi2016)$")
+        message(FATAL_ERROR "${caller}: AUTOSCHEDULER is '${scheduler}', but must be Adams2019, "
+                            "Li2018 or Mullapudi2016")
+    endif()
+    set(plugin plugin-NOTFOUND)
+    # By its place in Halide's package, as a cross build has no targets for the host's plugins.
+    string(TOLOWER libautoschedule_${scheduler}.so name)
+    find_file(plugin ${name} HINTS "${HalideHelpers_DIR}/../.." "${Halide_DIR}/../.."
+              NO_CMAKE_FIND_ROOT_PATH NO_CACHE REQUIRED)
+    set(${result} -p "${plugin}" autoscheduler=${scheduler} autoscheduler.parallelism=1 PARENT_SCOPE)
+endfunction()
+
 function(sylvite_add_kernel name)
-    cmake_parse_arguments(PARSE_ARGV 1 kernel "" "OPERATION;TYPE;LAYOUT;TARGET"
+    cmake_parse_arguments(PARSE_ARGV 1 kernel "" "OPERATION;TYPE;LAYOUT;TARGET;AUTOSCHEDULER"
                           "SHAPE;PARAMS;PROFILE;FEATURES")
     set(caller "sylvite_add_kernel(${name})")
     if(NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
@@ -113,6 +128,10 @@ function(sylvite_add_kernel name)
     endif()
     sylvite_fixed_generator()
     set(generator Sylvite::halide_generators::sylvite_generate_fixed)
+    set(scheduling "")
+    if(DEFINED kernel_AUTOSCHEDULER)
+        _sylvite_autoscheduling(scheduling "${kernel_AUTOSCHEDULER}")
+    endif()
     list(JOIN kernel_SHAPE x shape)
     list(JOIN kernel_PARAMS " " parameters)
     string(JOIN - target ${Halide_CMAKE_TARGET} ${features} ${kernel_FEATURES} no_runtime)
@@ -124,7 +143,7 @@ function(sylvite_add_kernel name)
     add_custom_command(OUTPUT "${folder}/${name}_body.o" "${folder}/${name}_body.h"
         COMMAND ${generator} -n ${name}_body -f ${name}_body -g ${kernel_OPERATION}
                 -e c_header,object -o . target=${target} type=${kernel_TYPE} shape=${shape}
-                layout=${kernel_LAYOUT} ${knobs} ${tuned} ${kernel_PARAMS}
+                layout=${kernel_LAYOUT} ${knobs} ${tuned} ${scheduling} ${kernel_PARAMS}
         DEPENDS ${generator} WORKING_DIRECTORY "${folder}" VERBATIM)
     add_library(${name} STATIC "${folder}/${name}.c" "${folder}/${name}_body.o" "${folder}/${name}_body.h")
     target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${folder}/include>")

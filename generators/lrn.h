@@ -2,10 +2,12 @@
 // base goes through pow, and the result through rescale().
 #pragma once
 
+#include <cmath>
+
 #include "generators/math/float_formats.h"
 #include "generators/math/fma.h"
 #include "generators/normalize.h"
-#include "generators/pow.h"
+#include "generators/pow_quick.h"
 #include "generators/sqsum.h"
 
 namespace sylvite::algorithms {
@@ -41,6 +43,25 @@ inline Expr lrn_three_quarters(const Target &target, Format format, const Expr &
                   widen(target, format, stored) * inverse_three_quarters_power(target, base));
 }
 
+// base^-beta for a base from 2^-60 up, infinity or NaN, and beta from 0 to 1. A huge base is scaled
+// down first, for two more roundings, so that pow's quick form always has it in range.
+inline Expr inverse_power(const Target &target, const Expr &base, double beta) {
+    const Arithmetic in(target, base.type());
+    if (beta == 0) {
+        return in.real(1);
+    }
+    const double huge = in.width == 32 ? 0x1p64 : 0x1p512;
+    const Expr is_huge = base >= in.real(huge);
+    const Precision precision = {in.width == 32 ? Format::kF32 : Format::kF64, Accuracy::kDefault,
+                                 beta >= 0.5};
+    PowSteps no_steps;
+    const Expr reduced = in.from_bits(magnitude_in_range(
+        target, precision, in.bits(select(is_huge, base * in.real(1 / huge), base)), in.real(-beta),
+        no_steps));
+    return select(in.bits(base) == in.word(in.infinity()), in.real(0),
+                  reduced * select(is_huge, in.real(std::pow(huge, -beta)), in.real(1)));
+}
+
 // The whole response for parameters that are known when compiling, in the type of `sum`.
 inline Expr lrn_response(const Target &target, Format format, const Expr &stored, const Expr &sum,
                          double gain, double beta, double k) {
@@ -51,9 +72,7 @@ inline Expr lrn_response(const Target &target, Format format, const Expr &stored
         return lrn_three_quarters(target, format, stored,
                                   fma(target, constant(gain), sum, constant(k)));
     }
-    const Expr factor =
-        power(target, PowFunction::kPow, format == Format::kF64 ? format : Format::kF32,
-              Accuracy::kDefault, lrn_base(sum, constant(gain), constant(k)), constant(-beta));
+    const Expr factor = inverse_power(target, lrn_base(sum, constant(gain), constant(k)), beta);
     return rescale(target, format, stored, factor, constant(1));
 }
 

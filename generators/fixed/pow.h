@@ -24,7 +24,7 @@ struct Pow {
 // `count` is at least Pow::kColumns. The stored elements are expressions in `i`.
 inline Pow pow(const Target &target, const Precision &precision, int count, const Var &i,
                const Expr &stored_x, const Expr &stored_y) {
-    constexpr int kLongestTile = 1024;
+    constexpr int kLongestTile = 256;
     const int tiles = ((count - 1) / kLongestTile) + 1;
     const int rows = std::min(((count - 1) / tiles / Pow::kColumns) + 1, count / Pow::kColumns);
     Pow p;

@@ -8,6 +8,7 @@
 #include "generators/bf16.h"
 #include "generators/register/cpu_generator.h"
 #include "schedules/cpu/shuffle.h"
+#include "schedules/cpu/standalone.h"
 
 namespace sylvite::generators {
 namespace {
@@ -20,6 +21,7 @@ public:
     GeneratorParam<std::string> type{"type", "f32"};
     GeneratorParam<std::string> shape{"shape", ""};
     GeneratorParam<std::string> layout{"layout", "row_major"};
+    GeneratorParam<bool> may_use_heap{"may_use_heap", false};  // In the tuner's trials.
 
 protected:
     using Input = Halide::GeneratorInput<Buffer<>>;
@@ -63,6 +65,15 @@ protected:
         return this->template add_output<Buffer<>>("out", element, rank);
     }
 
+    // Call it once the output is defined. Returns false if an autoscheduler takes it from there.
+    bool needs_schedule() {
+        if (this->using_autoscheduler() && !this->get_target().has_gpu_feature()) {
+            this->get_pipeline().add_custom_lowering_pass(
+                new schedules::WithoutRuntime(may_use_heap));
+        }
+        return !this->using_autoscheduler();
+    }
+
     // Makes the inputs and the output one run each, whatever the layout.
     void fix_runs(const std::vector<Input *> &inputs) {
         for (Input *input : inputs) {
@@ -78,7 +89,7 @@ protected:
         const int count = geometry().count();
         (*out)(i) = element(i);
         fix_runs(inputs);
-        if (!this->using_autoscheduler()) {
+        if (needs_schedule()) {
             schedules::schedule_fixed_run(*out, count, lane_type, this->knobs(),
                                           this->get_target());
             this->prefetch(*out);
@@ -125,7 +136,7 @@ public:
         *out = shuffle.out;
         fix_dense(*x, {run, members, group_count, folded_.outer});
         fix_dense(*out, {run, group_count, members, folded_.outer});
-        if (using_autoscheduler()) {
+        if (!needs_schedule()) {
             return;
         }
         if (folded_.inner == 1) {
@@ -194,7 +205,7 @@ public:
         *out = sums.across.sum.out;
         fix_dense(*x, {width, height, outer});
         fix_dense(*out, {across.outputs(width), down.outputs(height), outer});
-        if (!using_autoscheduler()) {
+        if (needs_schedule()) {
             schedules::schedule_fixed_sqsum(sums, knobs(), get_target());
             prefetch(*out);
         }
@@ -222,7 +233,7 @@ public:
         *out = normalize.out;
         fix_dense(*x, folded.extents());
         fix_dense(*out, folded.extents());
-        if (!using_autoscheduler()) {
+        if (needs_schedule()) {
             schedules::schedule_fixed_normalize(normalize, knobs(), get_target());
             prefetch(*out);
         }
@@ -256,7 +267,7 @@ public:
         *out = lrn.out;
         fix_dense(*x, folded.extents());
         fix_dense(*out, folded.extents());
-        if (!using_autoscheduler()) {
+        if (needs_schedule()) {
             schedules::schedule_fixed_lrn(lrn, knobs(), get_target());
             prefetch(*out);
         }

@@ -16,6 +16,7 @@ fixed_kernel(unshuffle_planes shuffle f64 2 6 7 PARAMS group_size=2 backward=tru
 fixed_kernel(sqsum_tiles sqsum f16 3 9 37 PARAMS window=2x3)
 fixed_kernel(sum_sliding sqsum f64 5 21 PARAMS window=4 stride=1 lead=1 square=false)
 fixed_kernel(normalize_planes normalize f32 2 7 23 23 PARAMS eps=9 eps_mode=add scale=20)
+fixed_kernel(normalize_scheduled normalize f32 2 40 7 7 AUTOSCHEDULER Mullapudi2016)
 fixed_kernel(normalize_rows normalize bf16 11 3 31 PARAMS axis=1x-1)
 fixed_kernel(normalize_short normalize f32 1 3 5 7 LAYOUT channels_last)
 fixed_kernel(lrn_planes lrn f32 2 7 5 5 PARAMS size=5 alpha=0.5)

@@ -8,6 +8,7 @@
 #include "lrn_planes.h"
 #include "normalize_planes.h"
 #include "normalize_rows.h"
+#include "normalize_scheduled.h"
 #include "normalize_short.h"
 #include "pow_gamma.h"
 #include "pow_modest.h"
@@ -104,6 +105,8 @@ TEST(FixedKernel, Sqsum) {
 TEST(FixedKernel, Normalize) {
     NormalizeOptions options;
     expect_agreement({SYLVITE_F32, {1, 3, 5, 7}, true, 1e-6}, normalize_short, normalize, options);
+    expect_agreement({SYLVITE_F32, {2, 40, 7, 7}, false, 1e-6}, normalize_scheduled, normalize,
+                     options);
     options.eps = 9;
     options.eps_mode = SYLVITE_EPS_ADD;
     options.scale = 20;
@@ -122,6 +125,32 @@ TEST(FixedKernel, Lrn) {
     options.beta = 0.6;
     options.k = 2;
     expect_agreement({SYLVITE_F32, {1, 21, 2, 3}, true, 2e-6}, lrn_pixels, lrn, options);
+}
+
+TEST(FixedKernel, LrnOfHugeSums) {
+    LrnOptions options(4);
+    options.lead = 2;
+    options.alpha = 0.5;
+    options.beta = 0.6;
+    options.k = 2;
+    const Dims shape = {1, 21, 2, 3};
+    const Dims strides = dense_strides(shape, {0, 2, 3, 1});
+    for (const double large : {3e9, 5e9, 1e15, 1e19, HUGE_VAL, double{NAN}}) {
+        TestTensor x(SYLVITE_F32, shape, strides);
+        Random random(6);
+        x.fill_uniform(random, 1, 2);
+        x.set_value(60, large);
+        const TestTensor out(SYLVITE_F32, shape, strides);
+        const TestTensor expected(SYLVITE_F32, shape, strides);
+        lrn_pixels(Data{x}, Data{out});
+        lrn(x, expected, options);
+        for (int64_t i = 0; i < out.count(); ++i) {
+            const double wanted = expected.value(i);
+            ASSERT_TRUE(std::isnan(wanted) ? std::isnan(out.value(i))
+                                           : std::abs(out.value(i) - wanted) <= 2e-6 * wanted)
+                << large << " at " << i;
+        }
+    }
 }
 
 TEST(FixedKernel, Pow) {

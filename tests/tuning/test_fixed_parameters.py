@@ -1,9 +1,13 @@
 """What the generator behind sylvite_add_kernel refuses."""
 
+import json
 import subprocess
 
 import pytest
 from tuner import BUILD
+
+PLUGINS = json.loads((BUILD / "generators/kernels.json").read_text())["plugins"]
+LI2018 = f"{PLUGINS}/libautoschedule_li2018.so"
 
 
 @pytest.mark.parametrize(
@@ -20,6 +24,7 @@ from tuner import BUILD
         ("normalize shape=2x3 eps=-1", "eps is -1"),
         ("lrn shape=2x3 size=3 beta=2", "beta is 2"),
         ("lrn shape=2x3 sise=3", "sise"),
+        (f"lrn shape=999x999 size=3 -p {LI2018} autoscheduler=Li2018", "needs the heap"),
     ],
 )
 def test_a_bad_parameter_is_named(tmp_path, arguments, message):

@@ -131,8 +131,8 @@ class Build:
             return
         command = [str(self._programs / "sylvite_generate_fixed"), "-g", workload.operation]
         command += ["-f", "whole", *_OBJECT, *([] if schedule == HAND_SCHEDULE else ["-p", plugin])]
-        command += [f"target={like.target}", *like.knobs.split(), *settings]
-        self._compile(command, ["code.o", str(_APP / "serial_runtime.c"), "-lm"], output, seconds)
+        command += [f"target={like.target}", "may_use_heap=true", *like.knobs.split(), *settings]
+        self._compile(command, ["code.o", str(_APP / "heap.c"), "-lm"], output, seconds)
 
     def _compile(self, generate: list[str], inputs: list[str], output: Path, limit: float) -> None:
         """Equal code gives equal files, as the names inside do not depend on `output`."""

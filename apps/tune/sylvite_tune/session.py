@@ -90,7 +90,7 @@ class Session:
         """Whether a trial of these knobs could still tell anything."""
         candidate = candidate_name(kernel, knobs)
         now = self.standings.generation
-        if knobs == self.standings.best(kernel) or candidate in self._exported:
+        if knobs == self.standings.best(kernel) or trial_name(candidate, now) in self._exported:
             return False
         for generation in range(now + 1):
             trials = self.journal.trials.get(trial_name(candidate, generation), [])
@@ -101,6 +101,7 @@ class Session:
         return True
 
     def try_knobs(self, kernel: str, knobs: Knobs) -> None:
+        self._seconds_left()
         candidate = candidate_name(kernel, knobs)
         name = trial_name(candidate, self.standings.generation)
         best = self.standings.best(kernel)
