@@ -3,7 +3,7 @@
 #                    [PROFILE <file>...] [FEATURES <further Halide feature>...]
 #                    [AUTOSCHEDULER Adams2019|Li2018|Mullapudi2016])
 #
-# Makes the static library <name> and its C header <name>.h. docs/tuning.md has the details.
+# Makes the static library <name> and its C header <name>.h. docs/generating.md has the details.
 # Needs Halide's package and the target Sylvite::algorithms.
 include("${CMAKE_CURRENT_LIST_DIR}/SylviteProfile.cmake")
 
