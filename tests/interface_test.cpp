@@ -175,7 +175,7 @@ TEST(CppInterface, TakesEmptyBracesAsTheDefaultsAndTakesCStructs) {
     options.rounding = SYLVITE_ROUND_TRUNCATE;
     to_bf16(x, out, options);
     EXPECT_EQ(out.value(0), 2 - 0x1p-7);
-    pow(x, 0.0, x, {}, nullptr);
+    pow(x, 0.0, x, {}, Context(sylvite_context_defaults()));
     EXPECT_EQ(x.value(0), 1);
 }
 

@@ -230,11 +230,6 @@ Launch::Launch(const Limits &device_limits, ShaderRow &kernel,
     }
 }
 
-const Shader &Launch::shader() const {
-    const Shader *tuned = row();
-    return tuned->workgroup_size <= limits->workgroup_size ? *tuned : *tuned->portable;
-}
-
 void Launch::set_real(int index, double value, sylvite_dtype dtype) {
     const uint64_t bits = constant_view(value, dtype).immediate;
     arguments.real[index][0] = static_cast<uint32_t>(bits);

@@ -33,7 +33,8 @@ Arithmetic Session::probe() {
         std::array<uint32_t, device::kProbeResults> answers{};
         const SharedBuffer buffer = memory.allocate(sizeof answers);
         run([&](Recorder &recorder) {
-            recorder.dispatch(*row(), {}, {}, {{buffer->handle, 0, sizeof answers}}, {1, 1, 1});
+            recorder.dispatch(runnable(row, gpu.limits.workgroup_size), {}, {},
+                              {{buffer->handle, 0, sizeof answers}}, {1, 1, 1});
         });
         read(*buffer, 0, answers.data(), sizeof answers);
         return answers;

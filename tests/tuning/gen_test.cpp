@@ -131,6 +131,14 @@ TEST_F(Gen, Normalize) {
     }
 }
 
+TEST_F(Gen, ATinyEpsKeepsZerosZero) {
+    using namespace gen;  // Which must make no name ambiguous.
+    const auto x = TestTensor::of(SYLVITE_F32, {kRows, 1}, {0, 0, 0});
+    const Expr zero = widen(target, Format::kF32, func_of(x, Format::kF32)(k, row));
+    const Expr factor = normalize_factor(zero, storage_type(Format::kF32), 1e-50);
+    EXPECT_EQ(realized(zero * factor, SYLVITE_F32, 1).values(), x.values());
+}
+
 TEST_F(Gen, Pow) {
     const TestTensor x = random(SYLVITE_F64, -1, 9);
     const TestTensor y = random(SYLVITE_F64, -9, 9);
@@ -178,6 +186,8 @@ TEST_F(Gen, NamesAMisuse) {
         {[&] { gen::widen(target, Format::kBf16, one); }, "stored as uint16"},
         {[&] { gen::pow(gpu, Format::kF32, one, one, gen::Accuracy::kFast); }, "needs an FMA"},
         {[&] { gen::lrn(target, Format::kF32, one, one, 5, 1, 2); }, "beta from 0 to 1"},
+        {[&] { gen::lrn(target, Format::kF32, one, Expr(1.0), 5); }, "the sum is float64"},
+        {[&] { gen::normalize_factor(one, Halide::Float(16)); }, "must be f32 or f64"},
         {[&] { gen::shuffle(lambda(k, k), 0, 6, 4); }, "must divide the 6 channels"},
         {[&] { gen::RowSums(target, Format::kF32, lambda(k, row, one), 15); }, "length is 15"},
     };

@@ -92,7 +92,7 @@ def test_an_interrupted_run_resumes_and_tries_the_autoschedulers():
 
 
 def test_the_tiles_and_the_grain_are_searched():
-    call = ["--isa", ISA, "--op", "sqsum", "--shape", "40,999", "--param", "window=99"]
+    call = ["--isa", ISA, "--op", "sqsum", "--shape", "(40, 999,)", "--param", "window=99"]
     rows = table_rows(tune(*call, "--threads", "2", "--no-autoschedulers", "-o", "p.json").stdout)
     for row, candidates in {"sqsum_tiles": 23, "sqsum_grain": 6}.items():
         outcomes = [part.split(" ", 1) for part in rows[row][-1].split(", ")]
@@ -119,6 +119,7 @@ def test_a_spent_budget_still_gives_a_profile():
         (["--shape", "8"], "need exactly one --op"),
         (["--op", "pow", "--type", "u8"], "x has type u8"),
         (["--op", "pow", "--shape", "8,a"], "shape has 'a'"),
+        (["--op", "pow", "--shape", "8x"], "shape has ''"),
         (["--op", "pow", "--shape", "99999,99999"], "from 1 to 2^30 elements"),
         (["--op", "shuffle", "--shape", "1,6", "--param", "groups=4"], "groups is 4"),
         (["--op", "lrn", "--param", "alfa=2"], "lrn has no parameter 'alfa'"),

@@ -21,7 +21,7 @@ template <class Number> Number parse(const std::string &name, const std::string 
 
 std::vector<std::string> split(const std::string &text, char separator) {
     std::vector<std::string> parts;
-    std::istringstream stream(text);
+    std::istringstream stream(text + separator);  // So that an empty last part is one.
     for (std::string part; std::getline(stream, part, separator);) {
         parts.push_back(part);
     }

@@ -142,7 +142,7 @@ OPERATIONS = list(dict.fromkeys(workload.operation for workload in CPU_DEFAULTS)
 
 def _word(option: str, text: str) -> str:
     """Lists may be written with commas. The result is safe in file names and in the shell."""
-    word = text.strip("()[] ").replace(" ", "").replace(",", "x").lower()
+    word = text.strip("()[], ").replace(" ", "").replace(",", "x").lower()
     if not re.fullmatch(r"[a-z0-9_.+-]+", word):
         raise TuneError(f"{option} has {text!r}, but needs a name, a number or a list of numbers")
     return word

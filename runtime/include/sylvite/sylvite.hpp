@@ -67,6 +67,7 @@ template <class T> Tensor view(const T *data, Extents shape, Extents strides = {
 
 struct ContextOptions : sylvite_context_options {
     ContextOptions() : sylvite_context_options(sylvite_context_defaults()) {}
+    ContextOptions(const sylvite_context_options &options) : sylvite_context_options(options) {}
 };
 
 // Owns a context, and converts to the pointer that operations take as their last argument.

@@ -8,6 +8,9 @@
 
 #include <Halide.h>
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
 #include <vector>
 
 #include "generators/bf16.h"
@@ -18,25 +21,24 @@
 
 namespace sylvite::gen {
 
-// kF16, kBf16, kF32 or kF64. A stored element of a 16-bit format is its bits, as a uint16.
-using Format = algorithms::Format;
-
+// A stored element of a 16-bit format is its bits, as a uint16.
+enum class Format : uint8_t { kF16, kBf16, kF32, kF64 };
 enum class Rounding : uint8_t { kNearest, kTruncate };
 enum class Subnormals : uint8_t { kKeep, kFlush };
 enum class Accuracy : uint8_t { kDefault, kFast };
 enum class EpsMode : uint8_t { kAdd, kMaxNorm, kMaxSum };
 enum class Terms : uint8_t { kSquares, kValues };
 
-inline Halide::Type storage_type(Format format) { return algorithms::storage_type(format); }
-
 namespace detail {
+
+inline algorithms::Format own(Format format) { return static_cast<algorithms::Format>(format); }
 
 inline void require_stored(const Halide::Target &target, Format format, Halide::Type type) {
     _halide_user_assert(target.has_feature(Halide::Target::StrictFloat))
         << "the target is " << target << ", but Sylvite's algorithms need strict_float";
-    _halide_user_assert(type == gen::storage_type(format))
+    _halide_user_assert(type == algorithms::storage_type(own(format)))
         << "an element has type " << type << ", but its format is stored as "
-        << gen::storage_type(format);
+        << algorithms::storage_type(own(format));
 }
 
 inline void require_cpu(const Halide::Target &target, const char *function) {
@@ -48,16 +50,20 @@ inline void require_cpu(const Halide::Target &target, const char *function) {
 
 // ---- Conversions ----
 
+inline Halide::Type storage_type(Format format) {
+    return algorithms::storage_type(detail::own(format));
+}
+
 // A stored element as an f32, or as an f64 if it is one. Exact.
 inline Halide::Expr widen(const Halide::Target &target, Format format, const Halide::Expr &stored) {
     detail::require_stored(target, format, stored.type());
-    return algorithms::widen(target, format, stored);
+    return algorithms::widen(target, detail::own(format), stored);
 }
 
 // The reverse, to nearest even.
 inline Halide::Expr narrow(const Halide::Target &target, Format format, const Halide::Expr &value) {
     detail::require_stored(target, format == Format::kF64 ? format : Format::kF32, value.type());
-    return algorithms::narrow(target, format, value);
+    return algorithms::narrow(target, detail::own(format), value);
 }
 
 // A stored element, rounded once to the bits of a bf16.
@@ -67,7 +73,7 @@ inline Halide::Expr to_bf16(const Halide::Target &target, Format format, const H
     using Halide::Internal::make_bool;
     detail::require_stored(target, format, stored.type());
     return algorithms::to_bf16(
-        target, format, stored,
+        target, detail::own(format), stored,
         {make_bool(rounding == Rounding::kTruncate), make_bool(subnormals == Subnormals::kFlush)});
 }
 
@@ -108,8 +114,9 @@ inline Halide::Expr window_sum(const Halide::Target &target, Format format,
                                Terms terms = Terms::kSquares) {
     _halide_user_assert(!stored.empty()) << "a window must hold an element";
     // No features means no FMA, which changes no bit here.
-    const algorithms::Terms how = algorithms::short_sum_terms(
-        target.has_gpu_feature() ? Halide::Target() : target, format, terms == Terms::kSquares);
+    const algorithms::Terms how =
+        algorithms::short_sum_terms(target.has_gpu_feature() ? Halide::Target() : target,
+                                    detail::own(format), terms == Terms::kSquares);
     Halide::Expr sum;
     for (const Halide::Expr &element : stored) {
         detail::require_stored(target, format, element.type());
@@ -134,7 +141,8 @@ public:
         Halide::Func windows("windows");
         windows(at.i, k, at.p, at.q) = rows(k, at.i);
         stages_ = algorithms::row_sum(
-            algorithms::long_sum_terms(target, format, terms == Terms::kSquares), windows, length);
+            algorithms::long_sum_terms(target, detail::own(format), terms == Terms::kSquares),
+            windows, length);
     }
 
     Halide::Expr operator()(const Halide::Expr &row) const { return stages_.out(row, 0, 0); }
@@ -148,8 +156,18 @@ private:
 // normalize's factor for a sum of squares: computed in the sum's type, and rounded to `type`.
 inline Halide::Expr normalize_factor(const Halide::Expr &sum, Halide::Type type, double eps = 1e-12,
                                      EpsMode mode = EpsMode::kMaxNorm) {
-    _halide_user_assert(sum.type().is_float() && type.is_float() && eps >= 0)
-        << "normalize_factor takes a float sum, a float type and an eps that is not negative";
+    const auto is_wide = [](Halide::Type real) {
+        return real == Halide::Float(32) || real == Halide::Float(64);
+    };
+    _halide_user_assert(is_wide(sum.type()) && is_wide(type) && type.bits() <= sum.type().bits())
+        << "the sum is " << sum.type() << " and type is " << type
+        << ", but each must be f32 or f64, and type no wider than the sum";
+    _halide_user_assert(eps >= 0 && std::isfinite(eps))
+        << "eps is " << eps << ", but must be finite and not negative";
+    // A positive eps must stay so in f32, or zeros would become NaNs.
+    if (eps > 0 && sum.type().bits() == 32) {
+        eps = std::max<double>(eps, std::numeric_limits<float>::min());
+    }
     return algorithms::normalize_factor(sum, Halide::Internal::make_const(sum.type(), eps),
                                         static_cast<int>(mode), type);
 }
@@ -163,7 +181,7 @@ inline Halide::Expr pow(const Halide::Target &target, Format format, const Halid
     detail::require_stored(target, format, x.type());
     detail::require_stored(target, format, y.type());
     const bool fast = accuracy == Accuracy::kFast && format == Format::kF32;
-    return algorithms::power(target, algorithms::PowFunction::kPow, format,
+    return algorithms::power(target, algorithms::PowFunction::kPow, detail::own(format),
                              fast ? algorithms::Accuracy::kFast : algorithms::Accuracy::kDefault, x,
                              y);
 }
@@ -176,10 +194,13 @@ inline Halide::Expr lrn(const Halide::Target &target, Format format, const Halid
                         double k = 1) {
     detail::require_cpu(target, "lrn");
     detail::require_stored(target, format, stored.type());
+    _halide_user_assert(sum.type() == algorithms::arithmetic_type(detail::own(format)))
+        << "the sum is " << sum.type() << ", but must have the type that window_sum gives";
     const auto is_moderate = [](double value) { return value >= 1e-15 && value <= 1e15; };
     _halide_user_assert(size >= 1 && is_moderate(alpha) && is_moderate(k) && beta >= 0 && beta <= 1)
         << "lrn needs a size of at least 1, alpha and k from 1e-15 to 1e15, and beta from 0 to 1";
-    return algorithms::lrn_response(target, format, stored, sum, alpha / size, beta, k);
+    return algorithms::lrn_response(target, detail::own(format), stored, sum, alpha / size, beta,
+                                    k);
 }
 
 }  // namespace sylvite::gen
