@@ -14,7 +14,6 @@ void write_out(Halide::GeneratorOutput<Buffer<int32_t, 1>> &out,
     const Halide::Var i("i");
     out(i) = mux(i, values);
     out.dim(0).set_bounds(0, static_cast<int>(values.size()));
-    out.unroll(i);
 }
 
 class Grain : public Halide::Generator<Grain> {
