@@ -38,7 +38,7 @@ def speeds(session: Session) -> str:
         for text in plan.workloads
     ]
     rows += [
-        [f"{kernel}", _speed(session, [kernel], plan.workloads_of[kernel])]
+        [kernel, _speed(session, [kernel], plan.workloads_of[kernel])]
         for kernel in plan.restarted
         if plan.is_threaded(kernel)
     ]

@@ -28,10 +28,8 @@ def _whole_cell(journal: Journal, index: int, schedule: str) -> Cell:
     return 1 / trials[0].ratio if trials[0].timings else trials[0].outcome
 
 
-def _speeds(plan: Plan, journal: Journal) -> dict[str, list[Cell]]:
-    winners = [
-        w for kernel, w in Standings(plan, journal).winners.items() if not plan.is_threaded(kernel)
-    ]
+def _speeds(plan: Plan, journal: Journal, standings: Standings) -> dict[str, list[Cell]]:
+    winners = [w for kernel, w in standings.winners.items() if not plan.is_threaded(kernel)]
     return {
         workload: [
             # Each winner takes its share off the time that the others leave.
@@ -62,8 +60,8 @@ def _knob_text(knobs: Knobs) -> str:
     return " ".join(f"{knob}={value}" for knob, value in sorted(knobs.items()) if value)
 
 
-def _kernel_row(plan: Plan, journal: Journal, kernel: str) -> list[str]:
-    winner = Standings(plan, journal).winners.get(kernel)
+def _kernel_row(plan: Plan, journal: Journal, standings: Standings, kernel: str) -> list[str]:
+    winner = standings.winners.get(kernel)
     outcomes = Counter(
         trials[-1].outcome
         for name, trials in journal.trials.items()
@@ -102,7 +100,8 @@ def _plot(columns: list[str], speeds: dict[str, list[Cell]], path: Path) -> None
 
 def write(folder: Path, plan: Plan, journal: Journal, machine: str) -> str:
     """Returns the tables."""
-    speeds = _speeds(plan, journal)
+    standings = Standings(plan, journal)
+    speeds = _speeds(plan, journal, standings)
     workload_rows = [
         [
             workload,
@@ -111,7 +110,7 @@ def write(folder: Path, plan: Plan, journal: Journal, machine: str) -> str:
         ]
         for workload, cells in speeds.items()
     ]
-    kernel_rows = [_kernel_row(plan, journal, kernel) for kernel in plan.start]
+    kernel_rows = [_kernel_row(plan, journal, standings, kernel) for kernel in plan.start]
     tables = (
         table(["Workload", "Incumbent, us", *_columns(plan)], workload_rows)
         + "\n"

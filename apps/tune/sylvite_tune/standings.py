@@ -1,7 +1,7 @@
 """What a run's trials have shown.
 
 A local run climbs: each candidate meets the best knobs so far, of its own kernel and of all the
-others, and each win opens a new generation. An export cannot react, so it has only generation 0.
+others, and each win opens a new generation. An export cannot react, so all its trials share one.
 """
 
 from collections import defaultdict
