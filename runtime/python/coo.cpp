@@ -1,4 +1,4 @@
-// The COO operations. sylvite/__init__.py holds their signatures and passes every argument.
+// The COO operations. sylvite/_coo.py holds their signatures and passes every argument.
 #include "sylvite/coo.h"
 
 #include "python/arguments.h"
