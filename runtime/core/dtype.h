@@ -14,7 +14,7 @@ struct DtypeInfo {
     int alignment;
 };
 
-inline constexpr std::array<DtypeInfo, SYLVITE_C128 + 1> kDtypes = {{
+inline constexpr std::array<DtypeInfo, SYLVITE_BOOL + 1> kDtypes = {{
     {"unknown", 0, 1},
     {"i8", 1, 1},
     {"u8", 1, 1},
@@ -30,10 +30,11 @@ inline constexpr std::array<DtypeInfo, SYLVITE_C128 + 1> kDtypes = {{
     {"f64", 8, alignof(double)},
     {"c64", 8, 4},
     {"c128", 16, alignof(double)},
+    {"bool", 1, 1},
 }};
 
 constexpr const DtypeInfo &dtype_info(sylvite_dtype dtype) {
-    return kDtypes[dtype >= SYLVITE_I8 && dtype <= SYLVITE_C128 ? dtype : 0];
+    return kDtypes[dtype >= SYLVITE_I8 && dtype <= SYLVITE_BOOL ? dtype : 0];
 }
 
 constexpr bool is_float(sylvite_dtype dtype) {

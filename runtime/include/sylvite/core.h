@@ -54,8 +54,9 @@ enum {
     SYLVITE_BF16 = 10,
     SYLVITE_F32 = 11,
     SYLVITE_F64 = 12,
-    SYLVITE_C64 = 13, /* Two f32, aligned as one. */
-    SYLVITE_C128 = 14 /* Two f64, aligned as one. */
+    SYLVITE_C64 = 13,  /* Two f32, aligned as one. */
+    SYLVITE_C128 = 14, /* Two f64, aligned as one. */
+    SYLVITE_BOOL = 15  /* A byte that holds 0 or 1. */
 };
 
 /* Bytes in an element, or 0 for an unknown type. */
