@@ -26,7 +26,14 @@ struct Failure : std::exception {
 // Call from a catch block. Stores the message for sylvite_last_error() and returns the status.
 sylvite_status record_current_exception() noexcept;
 
+// Must precede a thread's first use of a thread_local or a throw. In a library opened by dlopen
+// those allocate, and the C library aborts if that fails. False if memory is exhausted.
+bool prepare_thread() noexcept;
+
 template <class Body> sylvite_status guarded(const Body &body) noexcept {
+    if (!prepare_thread()) {
+        return SYLVITE_OUT_OF_MEMORY;
+    }
     try {
         body();
         return SYLVITE_OK;
