@@ -9,6 +9,7 @@ add_library(sylvite_objects OBJECT
     core/dtype.cpp
     core/elementwise.cpp
     core/error.cpp
+    core/interruption.cpp
     core/isa.cpp
     core/loop_nest.cpp
     core/options.cpp

@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
+#include "core/call.h"
 #include "core/cpu_count.h"
 #include "support/on_each_variant.h"
 #include "support/test_tensor.h"
@@ -60,16 +62,52 @@ TEST(EnvironmentDeathTest, VerboseLogsOneLineACall) {
                 "'yes'.*0 or 1");
 }
 
-[[noreturn]] void convert_on_one_cpu() {
+void pin_to_one_cpu() {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     sched_setaffinity(0, sizeof one, &one);
+}
+
+[[noreturn]] void convert_on_one_cpu() {
+    pin_to_one_cpu();
     convert_with("SYLVITE_NUM_THREADS", "");
 }
 
 TEST(EnvironmentDeathTest, TheDefaultCountFollowsTheAffinityMask) {
     EXPECT_EXIT(convert_on_one_cpu(), ExitedWithCode(SYLVITE_OK), "with 1 threads");
+}
+
+// Each prints the count that it finds after a pinned thread has made the first call.
+[[noreturn]] void count_after_a_pinned_thread() {
+    unsetenv("SYLVITE_NUM_THREADS");
+    std::thread([] {
+        pin_to_one_cpu();
+        std::fprintf(stderr, "%d ", get_num_threads());
+    }).join();
+    std::fprintf(stderr, "%d", get_num_threads());
+    std::_Exit(0);
+}
+
+[[noreturn]] void count_after_unpinning() {
+    unsetenv("SYLVITE_NUM_THREADS");
+    cpu_set_t all;
+    sched_getaffinity(0, sizeof all, &all);
+    pin_to_one_cpu();
+    std::fprintf(stderr, "%d ", get_num_threads());
+    sched_setaffinity(0, sizeof all, &all);
+    std::this_thread::sleep_for(std::chrono::milliseconds(40));
+    std::fprintf(stderr, "%d", internal::Call(nullptr).threads());
+    std::_Exit(0);
+}
+
+TEST(EnvironmentDeathTest, APinnedFirstCallerDoesNotFixTheDefaultCount) {
+    const std::string all = std::to_string(internal::usable_cpus().count);
+    if (all == "1") {
+        GTEST_SKIP() << "needs two CPUs";
+    }
+    EXPECT_EXIT(count_after_a_pinned_thread(), ExitedWithCode(0), "^" + all + " " + all + "$");
+    EXPECT_EXIT(count_after_unpinning(), ExitedWithCode(0), "^1 " + all + "$");
 }
 
 TEST(ControlGroups, TheTightestQuotaUpTheTreeCounts) {

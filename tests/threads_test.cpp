@@ -1,8 +1,10 @@
+#include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <set>
 #include <thread>
 
@@ -45,13 +47,14 @@ private:
     std::vector<float> expected_;
 };
 
-// Whether `count` tasks were all running at one moment.
-bool tasks_meet(int count) {
+// Whether `count` tasks were all running at one moment. Each first calls `visit`.
+bool tasks_meet(int count, const std::function<void(int)> &visit = [](int) {}) {
     const Context context = make_context(SYLVITE_ISA_BEST, count);
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
     std::atomic<int> arrived{0};
     std::atomic<bool> met{true};
-    Call(context).parallel_for(count, [&](int) {
+    Call(context).parallel_for(count, [&](int task) {
+        visit(task);
         ++arrived;
         while (arrived < count && met) {
             met = std::chrono::steady_clock::now() < deadline;
@@ -81,6 +84,59 @@ TEST(Pool, RunsEachTaskOnceAndOnNoMoreThreadsThanAllowed) {
         ASSERT_LE(std::set(runners.begin(), runners.end()).size(), static_cast<size_t>(threads));
     }
 }
+
+// While its tasks wait for each other, no thread is free to take another's.
+TEST(Pool, GivesEachThreadTheSameShareInEveryCall) {
+    std::set<std::vector<std::thread::id>> assignments;
+    for (int round = 0; round < 20; ++round) {
+        std::vector<std::thread::id> runners(4);
+        ASSERT_TRUE(tasks_meet(4, [&](int task) { runners[task] = std::this_thread::get_id(); }));
+        assignments.insert(runners);
+    }
+    ASSERT_EQ(assignments.size(), 1U);
+    EXPECT_EQ(assignments.begin()->front(), std::this_thread::get_id());
+}
+
+TEST(Pool, HelpsAThreadThatIsHeldUpFromTheBackOfItsShare) {
+    const Context context = make_context(SYLVITE_ISA_BEST, 2);
+    std::atomic<int> finished{0};
+    std::vector<int> order;
+    Call(context).parallel_for(8, [&](int task) {
+        if (task != 0) {
+            order.push_back(task);
+            ++finished;
+        }
+        while (task == 0 && finished < 7) {
+            std::this_thread::yield();
+        }
+    });
+    // The worker may even overtake the caller's first claim, so task 0 is not in the list.
+    EXPECT_EQ(order, (std::vector<int>{4, 5, 6, 7, 3, 2, 1}));
+}
+
+#if defined(__linux__)
+int allowed_cpu_count() {
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    return CPU_COUNT(&allowed);
+}
+
+TEST(Pool, DoesNotInheritTheMaskOfAPinnedCaller) {
+    constexpr int kMoreThanOtherTestsStart = 7;
+    std::vector<int> counts(kMoreThanOtherTestsStart);
+    std::thread([&] {
+        cpu_set_t one;
+        CPU_ZERO(&one);
+        CPU_SET(sched_getcpu(), &one);
+        sched_setaffinity(0, sizeof one, &one);
+        EXPECT_TRUE(tasks_meet(kMoreThanOtherTestsStart,
+                               [&](int task) { counts[task] = allowed_cpu_count(); }));
+    }).join();
+    std::vector<int> expected(counts.size(), allowed_cpu_count());
+    expected[0] = 1;
+    EXPECT_EQ(counts, expected);
+}
+#endif
 
 TEST(Pool, HandsAFailureInATaskToTheCaller) {
     const Context context = make_context(SYLVITE_ISA_BEST, 3);

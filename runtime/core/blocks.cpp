@@ -64,11 +64,12 @@ void for_each_slice(Call &call, LoopNest &nest, int64_t iteration_cost,
                     FunctionRef<void(LoopNest &)> visit) {
     const int64_t cost = saturating_product(nest.count(), iteration_cost);
     const int threads = call.threads_for(cost);
-    if (threads == 1 || nest.loops.empty()) {
+    if ((threads == 1 && cost <= Call::kLongestUncutCost) || nest.loops.empty()) {
         visit(nest);
         return;
     }
-    const int level = level_to_share(nest.loops, threads);
+    // One thread cuts as two would, only so that it can be interrupted.
+    const int level = level_to_share(nest.loops, std::max(threads, 2));
     const int64_t extent = nest.loops[level].extent;
     call.parallel_ranges(extent, cost / extent, [&](int64_t begin, int64_t end) {
         LoopNest part = slice(nest, level, begin, end);

@@ -5,6 +5,8 @@
 #include <cstdio>
 
 #include "core/arithmetic.h"
+#include "core/cpu_count.h"
+#include "core/interruption.h"
 #include "core/kernel.h"
 #include "core/settings.h"
 #include "core/thread_pool.h"
@@ -31,12 +33,14 @@ const DefaultContext default_context;
 
 struct TaskGroup {
     FunctionRef<void(int)> task;
+    InterruptionWatch *watch = InterruptionWatch::current();
     std::atomic<bool> failed{false};
     std::exception_ptr first_failure = nullptr;
 
     static void run(void *erased, int32_t index) {
         auto &group = *static_cast<TaskGroup *>(erased);
         const DefaultFloatEnvironment environment;
+        const InterruptionWatch::Joined joined(group.watch);
         try {
             group.task(index);
         } catch (...) {
@@ -46,6 +50,16 @@ struct TaskGroup {
         }
     }
 };
+
+// Runs [begin, end) in steps between which the call can be interrupted.
+void work_in_steps(int64_t begin, int64_t end, int64_t item_cost,
+                   FunctionRef<void(int64_t, int64_t)> work) {
+    const int64_t step = ceil_div(Call::kLongestUncutCost, std::max<int64_t>(item_cost, 1));
+    for (; begin < end; begin += std::min(step, end - begin)) {
+        stop_if_interrupted();
+        work(begin, begin + std::min(step, end - begin));
+    }
+}
 
 template <int Count> std::array<int32_t, Count> knobs_of(const Planning::Row &row, int variant) {
     std::array<int32_t, Count> knobs{};
@@ -69,6 +83,11 @@ Call::Call(const sylvite_context *context)
     }
 }
 
+int Call::default_threads() const {
+    threads_ = std::min(usable_cpus().count, SYLVITE_MAX_THREADS);
+    return threads_;
+}
+
 Tensor Call::tensor(const char *name, const sylvite_tensor *view) {
     const Tensor checked(name, view);
     if (checked.on_device() && device() == nullptr) {
@@ -81,7 +100,7 @@ Tensor Call::tensor(const char *name, const sylvite_tensor *view) {
 }
 
 void Call::parallel_for(int count, FunctionRef<void(int)> task) {
-    run_tasks(threads_, count, task);
+    run_tasks(threads(), count, task);
 }
 
 void Call::run_tasks(int threads, int count, FunctionRef<void(int)> task) {
@@ -89,7 +108,8 @@ void Call::run_tasks(int threads, int count, FunctionRef<void(int)> task) {
     threads_used_ = std::max(threads_used_, threads);
     TaskGroup group{task};
     if (threads > 1 && context_.options.parallel_for != nullptr) {
-        context_.options.parallel_for(context_.options.pool, count, TaskGroup::run, &group);
+        run_on_application_pool(context_.options.parallel_for, context_.options.pool, threads,
+                                count, TaskGroup::run, &group);
     } else {
         run_on_own_pool(threads, count, TaskGroup::run, &group);
     }
@@ -99,11 +119,11 @@ void Call::run_tasks(int threads, int count, FunctionRef<void(int)> task) {
 }
 
 int Call::threads_for(int64_t cost) const {
-    if (threads_ == 1 || planning_.grain == nullptr || cost < 2 * kLeastGrain) {
+    if (planning_.grain == nullptr || cost < 2 * kLeastGrain || threads() == 1) {
         return 1;
     }
     const int32_t grain = knobs_of<1>(*planning_.grain, variant_)[0];
-    return static_cast<int>(std::clamp<int64_t>(cost / grain, 1, threads_));
+    return static_cast<int>(std::clamp<int64_t>(cost / grain, 1, threads()));
 }
 
 TileSizes Call::tile_sizes() const {
@@ -115,21 +135,25 @@ void Call::parallel_ranges(int64_t count, int64_t item_cost,
                            FunctionRef<void(int64_t, int64_t)> work) {
     const int64_t cost = saturating_product(count, item_cost);
     const int threads = threads_for(cost);
+    const auto run_range = [&](int64_t begin, int64_t end) {
+        if (cost <= kLongestUncutCost) {
+            work(begin, end);
+        } else {
+            work_in_steps(begin, end, item_cost, work);
+        }
+    };
     if (threads == 1 || count == 1) {
-        work(0, count);
+        run_range(0, count);
         return;
     }
-    // An application's pool decides its own concurrency, so only the task count can cap it.
-    const int64_t most_per_thread =
-        context_.options.parallel_for != nullptr ? 1 : kMostRangesPerThread;
     const int64_t per_thread =
-        std::clamp<int64_t>(cost / threads / kLeastCostPerSpareRange, 1, most_per_thread);
+        std::clamp<int64_t>(cost / threads / kLeastCostPerSpareRange, 1, kMostRangesPerThread);
     const int64_t ranges = std::min(threads * per_thread, count);
     const auto start_of = [length = count / ranges, longer = count % ranges](int64_t range) {
         return (range * length) + std::min(range, longer);
     };
     run_tasks(threads, static_cast<int>(ranges),
-              [&](int range) { work(start_of(range), start_of(range + 1)); });
+              [&](int range) { run_range(start_of(range), start_of(range + 1)); });
 }
 
 void Call::finish(const char *operation) const {
@@ -145,4 +169,7 @@ void Call::finish(const char *operation) const {
 
 }  // namespace sylvite::internal
 
-const char *sylvite_last_kernel() { return sylvite::internal::last_kernel; }
+const char *sylvite_last_kernel() {
+    using namespace sylvite::internal;
+    return prepare_thread() ? last_kernel : "";
+}

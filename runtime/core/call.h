@@ -33,7 +33,7 @@ public:
     explicit Call(const sylvite_context *context);
 
     [[nodiscard]] sylvite_isa isa() const { return kVariants[variant_]; }
-    [[nodiscard]] int threads() const { return threads_; }
+    [[nodiscard]] int threads() const { return threads_ != 0 ? threads_ : default_threads(); }
     [[nodiscard]] Device *device() const { return context_.device.get(); }
 
     // Checks a tensor argument. The first one describes the call in the log.
@@ -54,12 +54,17 @@ public:
 
     // Runs task(i) for each i in [0, count), perhaps one after another, so no task may wait for
     // one that has not started. Rethrows the first exception once all have ended. Does not nest.
+    // An interruption skips no task.
     void parallel_for(int count, FunctionRef<void(int)> task);
 
     // Covers [0, count) with ranges, on as many threads as the work repays. `item_cost` is the
-    // time that an item takes, as the bytes that a copy in cache reads and writes meanwhile.
+    // time that an item takes, as the bytes that a copy in cache reads and writes meanwhile. An
+    // interruption throws between ranges.
     void parallel_ranges(int64_t count, int64_t item_cost,
                          FunctionRef<void(int64_t begin, int64_t end)> work);
+
+    // Work that costs more is cut up even on one thread, so that it can be interrupted.
+    static constexpr int64_t kLongestUncutCost = int64_t{64} << 20;
 
     // The threads that work of this total cost repays.
     [[nodiscard]] int threads_for(int64_t cost) const;
@@ -68,11 +73,12 @@ public:
     void finish(const char *operation) const;
 
 private:
+    int default_threads() const;
     void run_tasks(int threads, int count, FunctionRef<void(int)> task);
 
     const sylvite_context &context_;
     int variant_;
-    int threads_;
+    mutable int threads_;  // 0 until the default is first needed.
     int threads_used_ = 1;
     Planning planning_;
     bool verbose_;

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "core/call.h"
+#include "core/cpu_count.h"
 #include "core/error.h"
 #include "core/isa.h"
 #include "core/options.h"
@@ -57,7 +58,10 @@ sylvite_status sylvite_set_num_threads(int32_t num_threads) {
 }
 
 sylvite_status sylvite_get_num_threads(sylvite_context *context, int32_t *num_threads) {
-    return guarded([&] { require_pointer("num_threads", num_threads) = Call(context).threads(); });
+    return guarded([&] {
+        refresh_usable_cpus();
+        require_pointer("num_threads", num_threads) = Call(context).threads();
+    });
 }
 
 sylvite_status sylvite_get_isa(sylvite_context *context, sylvite_isa *isa) {

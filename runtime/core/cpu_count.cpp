@@ -2,13 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
+#include <new>
 #include <thread>
 
 #if defined(__linux__)
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #endif
 
 #include "core/arithmetic.h"
@@ -40,7 +45,7 @@ int quota_in_cpus(const std::string &text) {
 
 #if defined(__linux__)
 // Lines of /proc/self/cgroup read "ID:CONTROLLERS:GROUP"; version 2 names no controllers.
-int own_cgroup_cpu_limit() {
+int read_own_cgroup_cpu_limit() {
     const std::string groups = read_text("/proc/self/cgroup");
     int limit = INT_MAX;
     for (const std::string controllers : {"", "cpu", "cpu,cpuacct"}) {
@@ -53,7 +58,31 @@ int own_cgroup_cpu_limit() {
     }
     return limit;
 }
+
+// Racing first callers store the same value. Without the memory to read it, there is no limit yet.
+int own_cgroup_cpu_limit() noexcept {
+    static std::atomic<int> limit{0};
+    try {
+        return limit != 0 ? limit.load() : (limit = read_own_cgroup_cpu_limit());
+    } catch (const std::bad_alloc &) {
+        return INT_MAX;
+    }
+}
 #endif
+
+constexpr int64_t kShelfLifeMilliseconds = 10;
+thread_local UsableCpus known_cpus;
+thread_local int64_t known_since = 0;
+
+int64_t coarse_milliseconds() {
+    timespec now{};
+#if defined(__linux__)
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+#else
+    clock_gettime(CLOCK_MONOTONIC, &now);
+#endif
+    return (int64_t{now.tv_sec} * 1000) + (now.tv_nsec / 1000000);
+}
 
 }  // namespace
 
@@ -72,16 +101,60 @@ int cgroup_cpu_limit(const std::string &mount, std::string group) {
     }
 }
 
-int usable_cpu_count() {
-    auto count = static_cast<int>(std::thread::hardware_concurrency());
-#if defined(__linux__)
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-        count = CPU_COUNT(&allowed);
+const UsableCpus &usable_cpus() noexcept {
+    if (known_cpus.count == 0 || coarse_milliseconds() - known_since >= kShelfLifeMilliseconds) {
+        refresh_usable_cpus();
     }
-    count = std::min(count, own_cgroup_cpu_limit());
-#endif
-    return std::max(count, 1);
+    return known_cpus;
 }
+
+#if defined(__linux__)
+
+void refresh_usable_cpus() noexcept {
+    UsableCpus cpus;
+    for (const pid_t thread : {getpid(), 0}) {
+        cpu_set_t allowed;
+        if (sched_getaffinity(thread, sizeof allowed, &allowed) != 0) {
+            continue;
+        }
+        for (int cpu = 0, left = CPU_COUNT(&allowed); left > 0; ++cpu) {
+            if (CPU_ISSET(cpu, &allowed)) {
+                cpus.mask[cpu] = true;
+                --left;
+            }
+        }
+    }
+    const size_t count = cpus.mask.any() ? cpus.mask.count() : std::thread::hardware_concurrency();
+    cpus.count = std::clamp(static_cast<int>(count), 1, own_cgroup_cpu_limit());
+    known_cpus = cpus;
+    known_since = coarse_milliseconds();
+}
+
+int own_thread_number() { return static_cast<int>(syscall(SYS_gettid)); }
+
+void confine_thread(int thread_number, const UsableCpus &cpus) {
+    static_assert(CPU_SETSIZE <= decltype(cpus.mask)().size());
+    cpu_set_t allowed;
+    CPU_ZERO(&allowed);
+    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+        if (cpus.mask[cpu]) {
+            CPU_SET(cpu, &allowed);
+        }
+    }
+    sched_setaffinity(thread_number, sizeof allowed, &allowed);
+}
+
+#else
+
+void refresh_usable_cpus() noexcept {
+    known_cpus.count = std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+    known_since = coarse_milliseconds();
+}
+
+int own_thread_number() { return 0; }
+
+void confine_thread(int /*thread_number*/, const UsableCpus & /*cpus*/) {}
+
+#endif
 
 }  // namespace sylvite::internal

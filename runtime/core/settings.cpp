@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/cpu_count.h"
 #include "core/error.h"
 #include "core/isa.h"
 
@@ -39,7 +38,7 @@ int read_variant() {
 int read_threads() {
     const char *text = variable("SYLVITE_NUM_THREADS");
     if (text == nullptr) {
-        return std::min(usable_cpu_count(), SYLVITE_MAX_THREADS);
+        return 0;
     }
     int threads = 0;
     const char *end = text + std::strlen(text);
@@ -64,16 +63,16 @@ bool read_verbose() {
 }
 
 // Racing first callers store the same values. A lock would deadlock a child forked while it is
-// held. Zero threads means not read yet.
+// held. A negative thread count means not read yet.
 std::atomic<int16_t> known_variant{0};
 std::atomic<bool> known_verbose{false};
 std::atomic<bool> known_vbmi{false};
-std::atomic<int16_t> known_threads{0};
+std::atomic<int16_t> known_threads{-1};
 
 }  // namespace
 
 Settings process_settings() {
-    if (known_threads.load(std::memory_order_acquire) == 0) {
+    if (known_threads.load(std::memory_order_acquire) < 0) {
         known_variant.store(static_cast<int16_t>(read_variant()));
         known_verbose.store(read_verbose());
         known_vbmi.store(supports_vbmi());

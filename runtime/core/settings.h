@@ -7,7 +7,7 @@ namespace sylvite::internal {
 
 struct Settings {
     int16_t variant;  // An index in kVariants.
-    int16_t threads;
+    int16_t threads;  // 0 unless SYLVITE_NUM_THREADS is set.
     bool verbose;
     bool has_vbmi;
 };

@@ -2,70 +2,22 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
-#include <chrono>
-#include <condition_variable>
 #include <csignal>
 #include <memory>
-#include <mutex>
 #include <new>
 #include <thread>
 #include <vector>
 
+#include "core/cpu_count.h"
+#include "core/error.h"
+#include "core/job_board.h"
+#include "core/waiter.h"
+
 namespace sylvite::internal {
 namespace {
-
-void relax_cpu() {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#else
-    __asm__ volatile("yield");
-#endif
-}
-
-// Where one thread waits. It spins first, because waking a sleeper costs more than a small
-// operation and inference engines call back to back.
-class Waiter {
-public:
-    // `ready` must read, and wakers must first write, sequentially consistent atomics.
-    template <class Ready> void wait_until(const Ready &ready) {
-        if (spin_until(ready)) {
-            return;
-        }
-        std::unique_lock lock(mutex_);
-        asleep_ = true;
-        woken_.wait(lock, ready);
-        asleep_ = false;
-    }
-
-    void wake() {
-        if (asleep_) {
-            const std::scoped_lock lock(mutex_);
-            woken_.notify_one();
-        }
-    }
-
-private:
-    template <class Ready> static bool spin_until(const Ready &ready) {
-        constexpr auto kSpinTime = std::chrono::microseconds(100);
-        const auto start = std::chrono::steady_clock::now();
-        do {
-            for (int spin = 0; spin < 128; ++spin) {
-                if (ready()) {
-                    return true;
-                }
-                relax_cpu();
-            }
-            // With more threads than CPUs, the thread being waited for may need this one.
-            std::this_thread::yield();
-        } while (std::chrono::steady_clock::now() - start < kSpinTime);
-        return false;
-    }
-
-    std::mutex mutex_;
-    std::condition_variable woken_;
-    std::atomic<bool> asleep_{false};
-};
 
 // Workers inherit the creating thread's mask; the application's signals are not theirs to take.
 class AsynchronousSignalsBlocked {
@@ -87,87 +39,100 @@ private:
 };
 
 // Runs one job at a time. Never destroyed once in use: its workers live until the process ends.
+// The caller is member 0 of each job, and worker i always member i + 1.
 class Pool {
 public:
     // False, with nothing run, if another job holds the pool.
-    bool try_run(int workers, int32_t count, Task task, void *task_data) {
+    bool try_run(int threads, int32_t count, Task task, void *task_data) {
         if (busy_.exchange(true, std::memory_order_acquire)) {
             return false;
         }
-        workers = start_workers(workers);
-        task_ = task;
-        task_data_ = task_data;
-        count_ = count;
-        unfinished_ = count;
-        // The caller keeps task 0, so repeated calls find their part of the data in its cache.
-        offer_ = (static_cast<uint64_t>(workers) << 32) | static_cast<uint32_t>(count - 1);
-        for (int worker = 0; worker < workers; ++worker) {
-            workers_[worker]->wake();
+        const UsableCpus &cpus = usable_cpus();
+        if (cpus.mask != cpus_.mask) {
+            cpus_ = cpus;
+            for (const auto &worker : workers_) {
+                confine_thread(worker->thread_number, cpus_);
+            }
         }
-        run_task(0);
-        run_offered_tasks(kCaller);
-        caller_.wait_until([this] { return unfinished_ == 0; });
+        const int members = 1 + start_workers(threads - 1);
+        const JobBoard::Ticket ticket = board_.post(members, count, task, task_data);
+        for (int member = 1; member < members; ++member) {
+            workers_[member - 1]->waiter.wake();
+        }
+        board_.run_own_share(0);
+        board_.run_others_shares(0, ticket);
+        board_.wait();
         busy_.store(false, std::memory_order_release);
         return true;
     }
 
 private:
-    static constexpr int kCaller = -1;
+    enum class State { kStarting, kServing, kGaveUp };
 
-    static bool offers_to(uint64_t offer, int worker) {
-        return static_cast<uint32_t>(offer) != 0 && worker < static_cast<int>(offer >> 32);
-    }
+    struct Worker {
+        Waiter waiter;
+        int thread_number = 0;
+    };
 
     // Returns how many of the wanted workers exist.
     int start_workers(int wanted) {
         try {
             workers_.reserve(wanted);
-            for (auto worker = static_cast<int>(workers_.size()); worker < wanted; ++worker) {
-                auto waiter = std::make_unique<Waiter>();
-                const AsynchronousSignalsBlocked blocked;
-                std::thread(&Pool::serve, this, worker, waiter.get()).detach();
-                workers_.push_back(std::move(waiter));
+            while (static_cast<int>(workers_.size()) < wanted && start_worker()) {
             }
-            return wanted;
-        } catch (const std::exception &) {
-            return static_cast<int>(workers_.size());
+        } catch (const std::exception &) {  // NOLINT(bugprone-empty-catch): fewer workers serve.
         }
+        return std::min(wanted, static_cast<int>(workers_.size()));
     }
 
-    [[noreturn]] void serve(int worker, Waiter *waiter) {
+    // Waits for the worker, so that no task can take the memory that prepare_thread has found.
+    bool start_worker() {
+        auto worker = std::make_unique<Worker>();
+        newest_ = State::kStarting;
+        {
+            const AsynchronousSignalsBlocked blocked;
+            std::thread(&Pool::serve, this, static_cast<int>(workers_.size()) + 1, worker.get())
+                .detach();
+        }
+        starter_.wait_until([this] { return newest_ != State::kStarting; });
+        if (newest_ == State::kGaveUp) {
+            return false;
+        }
+        // It has inherited the mask of its creator, which may be pinned.
+        confine_thread(worker->thread_number, cpus_);
+        workers_.push_back(std::move(worker));
+        return true;
+    }
+
+    void serve(int member, Worker *self) {
+        self->thread_number = own_thread_number();
+        const bool prepared = prepare_thread();
+        newest_ = prepared ? State::kServing : State::kGaveUp;
+        starter_.wake();
+        if (!prepared) {
+            return;
+        }
+        const auto has_work = [&] { return board_.has_tasks_for(member); };
         while (true) {
-            waiter->wait_until([&] { return offers_to(offer_, worker); });
-            run_offered_tasks(worker);
-        }
-    }
-
-    // A claimed task keeps the job open, so its fields are read only after the claim.
-    void run_offered_tasks(int worker) {
-        uint64_t offer = offer_;
-        while (offers_to(offer, worker)) {
-            if (offer_.compare_exchange_weak(offer, offer - 1)) {
-                run_task(count_ - static_cast<int32_t>(static_cast<uint32_t>(offer)));
-                offer = offer_;
+            self->waiter.wait_until(has_work);
+            const JobBoard::Ticket ticket = board_.run_own_share(member);
+            // A balanced job is over by now. Looking at once would take cache lines from the
+            // others just as the next job is posted.
+            constexpr int kPatience = 32;
+            for (int spin = 0; spin < kPatience && !has_work(); ++spin) {
+                relax_cpu();
             }
+            board_.run_others_shares(member, ticket);
         }
     }
 
-    void run_task(int32_t index) {
-        task_(task_data_, index);
-        if (--unfinished_ == 0) {
-            caller_.wake();
-        }
-    }
-
-    // The number of workers invited, above the number of tasks not yet claimed.
-    std::atomic<uint64_t> offer_{0};
-    Task task_ = nullptr;
-    void *task_data_ = nullptr;
-    int32_t count_ = 0;
-    std::atomic<int32_t> unfinished_{0};
+    std::array<JobBoard::Share, SYLVITE_MAX_THREADS> shares_{};
+    JobBoard board_{shares_.data()};
     std::atomic<bool> busy_{false};
-    Waiter caller_;
-    std::vector<std::unique_ptr<Waiter>> workers_;
+    UsableCpus cpus_;
+    std::vector<std::unique_ptr<Worker>> workers_;
+    std::atomic<State> newest_{State::kStarting};
+    Waiter starter_;
 };
 
 std::atomic<Pool *> process_pool{nullptr};
@@ -190,16 +155,58 @@ Pool *find_or_create_pool() {
                                                                          : existing;
 }
 
+void run_alone(int32_t count, Task task, void *task_data) {
+    for (int32_t index = 0; index < count; ++index) {
+        task(task_data, index);
+    }
+}
+
+// A job on an application's pool, each of whose tasks is one member.
+struct GuestJob {
+    JobBoard board;
+    JobBoard::Ticket ticket;
+    const InterruptionWatch *watch = InterruptionWatch::current();
+
+    static void run_member(void *erased, int32_t member) {
+        auto &job = *static_cast<GuestJob *>(erased);
+        if (!prepare_thread()) {
+            return;
+        }
+        job.board.run_own_share(member);
+        job.board.run_others_shares(member, job.ticket);
+        // Every task has started. The caller could not poll while it waited inside the pool.
+        if (job.watch != nullptr && job.watch->is_own()) {
+            job.board.wait();
+        }
+    }
+};
+
 }  // namespace
 
 void run_on_own_pool(int threads, int32_t count, Task task, void *task_data) noexcept {
-    const int workers = std::min<int>(threads, count) - 1;
-    Pool *pool = workers > 0 ? find_or_create_pool() : nullptr;
-    if (pool == nullptr || !pool->try_run(workers, count, task, task_data)) {
-        for (int32_t index = 0; index < count; ++index) {
-            task(task_data, index);
-        }
+    threads = std::min<int>(threads, count);
+    Pool *pool = threads > 1 && count <= JobBoard::kMostTasks ? find_or_create_pool() : nullptr;
+    if (pool == nullptr || !pool->try_run(threads, count, task, task_data)) {
+        run_alone(count, task, task_data);
     }
+}
+
+void run_on_application_pool(sylvite_parallel_for parallel_for, void *pool, int threads,
+                             int32_t count, Task task, void *task_data) {
+    constexpr int kUsualThreads = 32;
+    std::array<JobBoard::Share, kUsualThreads> few;
+    const std::unique_ptr<JobBoard::Share[]> many(
+        threads > kUsualThreads ? new (std::nothrow) JobBoard::Share[threads] : nullptr);
+    if (count > JobBoard::kMostTasks || (threads > kUsualThreads && many == nullptr)) {
+        run_alone(count, task, task_data);
+        return;
+    }
+    GuestJob job{JobBoard(many != nullptr ? many.get() : few.data()), {}};
+    job.ticket = job.board.post(threads, count, task, task_data);
+    parallel_for(pool, threads, GuestJob::run_member, &job);
+    // For the case that none of the pool's threads had the memory to take part.
+    job.board.run_own_share(0);
+    job.board.run_others_shares(0, job.ticket);
 }
 
 }  // namespace sylvite::internal
