@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "coo/splitters.h"
+#include "core/interruption.h"
 
 namespace sylvite::internal::coo {
 namespace {
@@ -52,6 +53,10 @@ public:
 
     std::vector<Range> run() && {
         team_.run([&](size_t member) { collect(member); });
+        if (is_interrupted()) {
+            put_back_unfilled();
+            stop_if_interrupted();
+        }
         place_buckets();
         team_.run([&](size_t member) { address(collectors_[member]); });
         team_.run([&](size_t member) { permute(collectors_[member]); });
@@ -96,7 +101,12 @@ private:
         const size_t end = last ? range_.end() : slot_entries(slots.end()).begin;
         collector.written_slots = {slots.begin, 0};
         std::array<uint32_t, Splitters::kBatch> buckets;
+        constexpr size_t kBatchesPerPoll = 256;
+        size_t batches = 0;
         for (size_t at = slot_entries(slots.begin).begin; at < end; at += buckets.size()) {
+            if (++batches % kBatchesPerPoll == 0 && is_interrupted()) {
+                return;
+            }
             const Range batch{at, std::min(buckets.size(), end - at)};
             splitters_.classify(job_.modes, batch, buckets.data());
             for (size_t done = 0; done < batch.count;) {
@@ -106,6 +116,18 @@ private:
         }
         for (size_t slot = collector.written_slots.end(); slot < slots.end(); ++slot) {
             slots_[slot].store(kNothingToMove, std::memory_order_relaxed);
+        }
+    }
+
+    // Wherever step 1 has stopped, the unfilled blocks fit the gap after the written ones.
+    void put_back_unfilled() {
+        for (const Collector &collector : collectors_) {
+            size_t at = slot_entries(collector.written_slots.end()).begin;
+            for (size_t b = 0; b < buckets_.size(); ++b) {
+                const Range unfilled = unfilled_block(collector, b);
+                copy_entries(job_.table, at, collector.blocks, unfilled);
+                at += unfilled.count;
+            }
         }
     }
 

@@ -8,6 +8,7 @@
 #include "coo/leaf.h"
 #include "coo/partition.h"
 #include "coo/team.h"
+#include "core/interruption.h"
 
 namespace sylvite::internal::coo {
 namespace {
@@ -27,6 +28,7 @@ void heap_sort(const Job &job, Range range) {
         swap_mirrored(job.table, range.begin + a, range.begin + b, 1);
     };
     const auto sift_down = [&](size_t parent, size_t count) {
+        stop_if_interrupted();
         for (size_t child = 2 * parent + 1; child < count; child = 2 * parent + 1) {
             if (child + 1 < count && less(child, child + 1)) {
                 ++child;
@@ -59,6 +61,7 @@ void push_buckets(const std::vector<Range> &buckets, size_t levels_left, std::ve
 // Works through `stack` on the calling thread.
 void sort_alone(const Job &job, std::vector<Task> &stack, const Workspace &workspace) {
     while (!stack.empty()) {
+        stop_if_interrupted();
         const Task task = stack.back();
         stack.pop_back();
         // This is also what finishes a bucket of equal entries.
@@ -196,6 +199,7 @@ bool follows_in_parallel(const Modes &modes, Range range, Trend trend, Call &cal
         // Shares of the pairs of neighbours, each named by its first entry.
         const Range pairs = team.share({range.begin, range.count - 1}, member);
         for (size_t at = pairs.begin; at < pairs.end() && holds; at += kScanChunk) {
+            stop_if_interrupted();
             if (!follows(modes, {at, std::min(kScanChunk, pairs.end() - at) + 1}, trend)) {
                 holds = false;
             }
