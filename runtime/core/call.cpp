@@ -75,16 +75,11 @@ Call::Call(const sylvite_context *context)
     variant_ = std::min<int>(settings.variant, variant_allowed_by(context_.options.max_isa));
     verbose_ = settings.verbose;
     threads_ = context_.options.num_threads;
-    if (threads_ == 0) {
-        threads_ = requested_thread_count();
-    }
-    if (threads_ == 0) {
-        threads_ = settings.threads;
-    }
 }
 
 int Call::default_threads() const {
-    threads_ = std::min(usable_cpus().count, SYLVITE_MAX_THREADS);
+    const int requested = requested_thread_count();
+    threads_ = requested != 0 ? requested : std::min(usable_cpus().count, SYLVITE_MAX_THREADS);
     return threads_;
 }
 

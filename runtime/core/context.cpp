@@ -23,7 +23,10 @@ void check_thread_count(int32_t num_threads) {
 
 }  // namespace
 
-int requested_thread_count() { return requested_threads.load(std::memory_order_relaxed); }
+int requested_thread_count() {
+    const int requested = requested_threads.load(std::memory_order_relaxed);
+    return requested != 0 ? requested : process_settings().threads;
+}
 
 }  // namespace sylvite::internal
 

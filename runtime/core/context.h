@@ -13,7 +13,7 @@ struct sylvite_context {
 
 namespace sylvite::internal {
 
-// The count given to sylvite_set_num_threads, or 0.
+// The count given to sylvite_set_num_threads or else in the environment; 0 if there is neither.
 int requested_thread_count();
 
 }  // namespace sylvite::internal

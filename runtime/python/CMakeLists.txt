@@ -6,12 +6,16 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(sylvite_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sylvite
     array.cpp
+    call.cpp
     coo.cpp
     dense.cpp
     devices.cpp
+    dlpack.cpp
     module.cpp
     numpy_arrays.cpp
+    torch_records.cpp
     torch_tensors.cpp
+    torch_threads.cpp
 )
 target_include_directories(sylvite_python PRIVATE ..)
 target_link_libraries(sylvite_python PRIVATE sylvite sylvite_warnings Python::NumPy)

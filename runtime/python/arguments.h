@@ -6,7 +6,10 @@
 #include <initializer_list>
 #include <limits>
 
+#include "python/array.h"
 #include "python/errors.h"
+#include "python/torch_records.h"
+#include "python/torch_tensors.h"
 
 namespace sylvite::python {
 
@@ -39,16 +42,6 @@ inline int64_t positive(const char *name, nb::handle value) {
     return result;
 }
 
-// A 0-d array claims to be a sequence, but has no length.
-inline bool is_list(nb::handle value) {
-    if (PySequence_Check(value.ptr()) == 0) {
-        return false;
-    }
-    const bool has_length = PySequence_Size(value.ptr()) >= 0;
-    PyErr_Clear();
-    return has_length;
-}
-
 // Reads a sequence, or one integer, into `values`. Returns how many there were.
 template <class Integer, size_t Capacity>
 int32_t integers(const char *name, nb::handle value, Integer (&values)[Capacity],
@@ -58,10 +51,12 @@ int32_t integers(const char *name, nb::handle value, Integer (&values)[Capacity]
         return 1;
     }
     size_t count = 0;
-    for (const nb::handle item : value) {
+    const bool iterable = PySequence_Check(value.ptr()) != 0;
+    const nb::object items = iterable ? nb::borrow(value) : as_ndarray(name, value);
+    for (const nb::handle item : items) {
         if (count == Capacity) {
             raise(PyExc_ValueError, "%s has %zu entries, but may have at most %zu", name,
-                  nb::len(value), Capacity);
+                  nb::len(items), Capacity);
         }
         values[count++] = read(name, item);
     }
@@ -69,6 +64,9 @@ int32_t integers(const char *name, nb::handle value, Integer (&values)[Capacity]
 }
 
 inline double real(const char *name, nb::handle value) {
+    if (!PyFloat_Check(value.ptr()) && !PyLong_Check(value.ptr()) && is_torch_tensor(value)) {
+        refuse_if_torch_records(name, value);
+    }
     const double result = PyFloat_AsDouble(value.ptr());
     if (result == -1 && PyErr_Occurred() != nullptr) {
         const bool too_large = PyErr_ExceptionMatches(PyExc_OverflowError) != 0;

@@ -6,11 +6,36 @@
 #include <numeric>
 
 #include "python/devices.h"
+#include "python/dlpack.h"
 #include "python/errors.h"
 #include "python/numpy_arrays.h"
 #include "python/torch_tensors.h"
 
 namespace sylvite::python {
+namespace {
+
+// DLPack comes first because __array__ may copy, or lack bf16. It may also reach what DLPack
+// cannot, such as an array on a GPU.
+nb::object foreign_ndarray(const char *name, nb::handle object, Access access) {
+    if (exports_dlpack(object)) {
+        try {
+            return ndarray_from_dlpack(name, object);
+        } catch (const nb::python_error &error) {
+            if (access == Access::kWrite || !error.matches(PyExc_Exception) ||
+                !nb::hasattr(object, "__array__")) {
+                throw;
+            }
+        }
+    }
+    if (access == Access::kWrite && !exposes_memory(object)) {
+        raise(PyExc_TypeError,
+              "%s is a %s, but is written in place and so must be an array that shares its memory",
+              name, Py_TYPE(object.ptr())->tp_name);
+    }
+    return to_ndarray(object);
+}
+
+}  // namespace
 
 Array borrow(const char *name, nb::handle object, Access access, Elements elements) {
     if (is_ndarray(object)) {
@@ -20,19 +45,43 @@ Array borrow(const char *name, nb::handle object, Access access, Elements elemen
         return borrow_torch_tensor(name, object, access, elements);
     }
     if (is_vulkan_array(object)) {
-        return borrow_vulkan_array(name, object, elements);
+        return borrow_vulkan_array(name, object, access, elements);
     }
-    if (access == Access::kWrite) {
-        raise(
-            PyExc_TypeError,
-            "%s is a %s, but is written in place and so must be a NumPy array or a PyTorch tensor",
-            name, Py_TYPE(object.ptr())->tp_name);
-    }
-    Array array = borrow_ndarray(name, to_ndarray(object), access, elements);
+    Array array = borrow_ndarray(name, foreign_ndarray(name, object, access), access, elements);
     if (is_real_number(object)) {
         array.kind = Kind::kNumpyScalar;
     }
     return array;
+}
+
+nb::object as_ndarray(const char *name, nb::handle object) {
+    if (is_torch_tensor(object)) {
+        const Array tensor = borrow_torch_tensor(name, object, Access::kRead, Elements::kWords);
+        return ndarray_from_dlpack(name, tensor.owner.attr("detach")());
+    }
+    return is_ndarray(object) ? nb::borrow(object) : foreign_ndarray(name, object, Access::kRead);
+}
+
+bool is_list(nb::handle value) {
+    if (PyLong_Check(value.ptr()) || PyFloat_Check(value.ptr())) {
+        return false;
+    }
+    if (is_torch_tensor(value)) {
+        return nb::cast<int64_t>(value.attr("numel")()) != 1;
+    }
+    if (PySequence_Check(value.ptr()) != 0) {
+        // An array of rank 0 claims to be a sequence, but has no length.
+        const bool has_length = PySequence_Size(value.ptr()) >= 0;
+        PyErr_Clear();
+        return has_length;
+    }
+    return (exports_dlpack(value) || nb::hasattr(value, "__array__")) &&
+           nb::cast<int>(as_ndarray("an argument", value).attr("ndim")) > 0;
+}
+
+Array borrow_floats(const char *name, nb::handle object) {
+    const bool has_type = nb::hasattr(object, "dtype") || exports_dlpack(object);
+    return borrow(name, has_type ? nb::borrow(object) : to_float64_ndarray(object));
 }
 
 Array allocate(const Array &like, const sylvite_tensor &description) {
@@ -72,6 +121,8 @@ void lay_out_like(const sylvite_tensor &model, sylvite_tensor &description) {
 void mark_written(const Array &array) {
     if (array.kind == Kind::kTorch) {
         increment_torch_version(array.owner);
+    } else if (array.kind == Kind::kVulkan) {
+        mark_vulkan_array_written(array.owner);
     }
 }
 

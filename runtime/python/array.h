@@ -39,9 +39,20 @@ struct Array {
     }
 };
 
-// `name` is the argument's, for messages.
+// Takes every kind of array; `name` is the argument's, for messages. Another library's array is
+// seen through an ndarray, which is then the owner.
 Array borrow(const char *name, nb::handle object, Access access = Access::kRead,
              Elements elements = Elements::kNumbers);
+
+// As borrow, but a sequence without an element type, such as [1, 2], is read as f64.
+Array borrow_floats(const char *name, nb::handle object);
+
+// Any array on the host, sharing its memory where possible.
+nb::object as_ndarray(const char *name, nb::handle object);
+
+// Whether an argument that may be one number is a sequence or an array instead. An array of rank 0
+// is a number, and so is a PyTorch tensor of one element, as in PyTorch.
+bool is_list(nb::handle value);
 
 // A dense array of `like`'s kind with the type, shape and strides of `description`. The type is
 // `like`'s own or a float type.

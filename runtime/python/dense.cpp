@@ -22,22 +22,23 @@ public:
     template <class Describe>
     Output(handle out, const Array &like, const Describe &describe,
            Elements elements = Elements::kNumbers)
-        : given_(!out.is_none()), array_(given_ ? borrow("out", out, Access::kWrite, elements)
-                                                : allocate(like, describe())) {}
+        : given_(out), array_(!out.is_none() ? borrow("out", out, Access::kWrite, elements)
+                                             : allocate(like, describe())) {}
 
     [[nodiscard]] const Array &array() const { return array_; }
     [[nodiscard]] const sylvite_tensor *view() const { return &array_.view; }
 
     nb::object finish() {
-        if (given_) {
+        if (!given_.is_none()) {
             mark_written(array_);
+            return nb::borrow(given_);
         }
         return array_.kind == Kind::kNumpyScalar ? unwrap_scalar(std::move(array_.owner))
                                                  : std::move(array_.owner);
     }
 
 private:
-    bool given_;
+    handle given_;
     Array array_;
 };
 
@@ -76,7 +77,7 @@ nb::object shuffle(handle x_object, handle axis, handle groups, handle group_siz
     const Array x = borrow("x", x_object, Access::kRead, Elements::kWords);
     Output out(out_object, x, shaped_like(x, x.view.dtype), Elements::kWords);
     require_same_opaque_type(x, out.array());
-    call(x.count(), sylvite_shuffle, context_for(device), &x.view, out.view(), &options);
+    call(x, sylvite_shuffle, context_for(device), &x.view, out.view(), &options);
     return out.finish();
 }
 
@@ -106,7 +107,7 @@ nb::object sqsum(handle x_object, handle window, handle stride, handle lead, han
         check(sylvite_sqsum_describe(&x.view, &description, &options));
         return description;
     });
-    call(x.count(), sylvite_sqsum, context_for(device), &x.view, out.view(), &options);
+    call(x, sylvite_sqsum, context_for(device), &x.view, out.view(), &options);
     return out.finish();
 }
 
@@ -116,8 +117,7 @@ void read_scale(handle scale, Array &vector, sylvite_normalize_options &options)
         options.scale = real("scale", scale);
         return;
     }
-    const bool has_type = nb::hasattr(scale, "dtype");
-    vector = borrow("scale", has_type ? nb::borrow(scale) : to_float64_ndarray(scale));
+    vector = borrow_floats("scale", scale);
     options.scale_vector = &vector.view;
 }
 
@@ -134,7 +134,7 @@ nb::object normalize(handle x_object, handle axis, handle eps, handle eps_mode, 
     }
     const Array x = borrow("x", x_object);
     Output out(out_object, x, shaped_like(x, x.view.dtype));
-    call(x.count(), sylvite_normalize, context_for(device), &x.view, out.view(), &options);
+    call(x, sylvite_normalize, context_for(device), &x.view, out.view(), &options);
     return out.finish();
 }
 
@@ -151,7 +151,7 @@ nb::object lrn(handle x_object, handle size, handle axis, handle alpha, handle b
     }
     const Array x = borrow("x", x_object);
     Output out(out_object, x, shaped_like(x, x.view.dtype));
-    call(x.count(), sylvite_lrn, context_for(device), &x.view, out.view(), &options);
+    call(x, sylvite_lrn, context_for(device), &x.view, out.view(), &options);
     return out.finish();
 }
 
@@ -211,8 +211,7 @@ nb::object raise_to_power(decltype(sylvite_pow) *function, const Array &x, const
     const bool x_gives_kind =
         x.owner.is_valid() && (x.kind != Kind::kNumpyScalar || !y.owner.is_valid());
     Output out(out_object, x_gives_kind ? x : y, [&] { return describe_broadcast(x, y); });
-    call(out.array().count(), function, context_for(device), &x.view, &y.view, out.view(),
-         &options);
+    call(out.array(), function, context_for(device), &x.view, &y.view, out.view(), &options);
     return out.finish();
 }
 
@@ -251,11 +250,10 @@ nb::object to_bf16(handle x_object, handle add_object, handle rounding, handle s
     const Array x = borrow("x", x_object);
     Output out(out_object, x, shaped_like(x, SYLVITE_BF16));
     if (add_object.is_none()) {
-        call(x.count(), sylvite_to_bf16, context_for(device), &x.view, out.view(), &options);
+        call(x, sylvite_to_bf16, context_for(device), &x.view, out.view(), &options);
     } else {
         const Array add = borrow("add", add_object);
-        call(x.count(), sylvite_add_to_bf16, context_for(device), &x.view, &add.view, out.view(),
-             &options);
+        call(x, sylvite_add_to_bf16, context_for(device), &x.view, &add.view, out.view(), &options);
     }
     return out.finish();
 }
@@ -263,7 +261,7 @@ nb::object to_bf16(handle x_object, handle add_object, handle rounding, handle s
 nb::object from_bf16(handle x_object, handle out_object, handle device) {
     const Array x = borrow("x", x_object);
     Output out(out_object, x, shaped_like(x, SYLVITE_F32));
-    call(x.count(), sylvite_from_bf16, context_for(device), &x.view, out.view());
+    call(x, sylvite_from_bf16, context_for(device), &x.view, out.view());
     return out.finish();
 }
 

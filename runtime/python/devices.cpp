@@ -1,7 +1,6 @@
 #include "python/devices.h"
 
 #include <map>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -30,6 +29,10 @@ sylvite_context *context_of(int32_t device) {
         check(sylvite_vulkan_context_create(&options, &context));
     }
     return context;
+}
+
+sylvite_context *vulkan_context() {
+    return open_batch != nullptr ? open_batch : context_of(chosen_device);
 }
 
 std::vector<sylvite_vulkan_device_info> listed_devices(sylvite_status &status) {
@@ -77,29 +80,37 @@ template <bool ToDevice> nb::object transfer(handle capsule, handle offset, hand
     const sylvite_tensor host = borrow("bytes", bytes).view;
     const auto byte_offset = integer<int64_t>("offset", offset);
     sylvite_buffer *buffer = buffer_in(capsule);
-    sylvite_status status = SYLVITE_OK;
-    {
-        const nb::gil_scoped_release released;
-        status = ToDevice ? sylvite_buffer_write(buffer, byte_offset, host.data, host.shape[0])
-                          : sylvite_buffer_read(buffer, byte_offset, host.data, host.shape[0]);
-    }
-    check(status);
+    call_without_gil(Runs::kOnDevice, [&] {
+        return ToDevice ? sylvite_buffer_write(buffer, byte_offset, host.data, host.shape[0])
+                        : sylvite_buffer_read(buffer, byte_offset, host.data, host.shape[0]);
+    });
     return nb::none();
 }
 
-nb::object in_batch() { return nb::bool_(open_batch != nullptr); }
+sylvite_context *batch_in(handle capsule) {
+    return static_cast<sylvite_context *>(nb::cast<nb::capsule>(capsule).data());
+}
 
-nb::object begin_batch() {
-    check(sylvite_vulkan_batch_create(context_of(chosen_device), &open_batch));
+// On the open batch's device, if there is one.
+nb::object create_batch() {
+    sylvite_context *batch = nullptr;
+    check(sylvite_vulkan_batch_create(vulkan_context(), &batch));
+    return nb::capsule(batch, [](void *owned) noexcept {
+        sylvite_context_destroy(static_cast<sylvite_context *>(owned));
+    });
+}
+
+// The caller keeps the batch alive until it records into another, or into None.
+nb::object record_into(handle batch) {
+    open_batch = batch.is_none() ? nullptr : batch_in(batch);
     return nb::none();
 }
 
-nb::object end_batch(handle submit) {
-    const std::unique_ptr<sylvite_context, void (*)(sylvite_context *)> batch(
-        std::exchange(open_batch, nullptr), sylvite_context_destroy);
-    if (flag(submit) != 0) {
-        call(0, sylvite_vulkan_batch_submit, batch.get());
-        call(0, sylvite_vulkan_batch_wait, batch.get());
+nb::object run_batches(handle batches) {
+    for (const auto step : {sylvite_vulkan_batch_submit, sylvite_vulkan_batch_wait}) {
+        for (const handle batch : batches) {
+            call(0, step, batch_in(batch));
+        }
     }
     return nb::none();
 }
@@ -115,7 +126,7 @@ sylvite_context *context_for(handle device) {
     if (choice("device", device, {"cpu", "vulkan"}) == 0) {
         return nullptr;
     }
-    return open_batch != nullptr ? open_batch : context_of(chosen_device);
+    return vulkan_context();
 }
 
 nb::object vulkan_device_name() {
@@ -128,15 +139,19 @@ nb::object vulkan_device_name() {
     return listed.empty() ? nb::none() : nb::object(nb::str(listed.at(chosen_device).name));
 }
 
-bool is_vulkan_array(handle object) { return nb::hasattr(object.type(), "_sylvite_buffer"); }
+bool is_vulkan_array(handle object) { return nb::hasattr(object.type(), "_sylvite_storage"); }
 
-Array borrow_vulkan_array(const char *name, handle object, Elements elements) {
+Array borrow_vulkan_array(const char *name, handle object, Access access, Elements elements) {
+    const nb::object storage = object.attr("_sylvite_storage");
+    if (access == Access::kRead) {
+        storage.attr("require_contents")(name);
+    }
     Array array = prototype_of(name, object, elements);
     array.owner = nb::borrow(object);
     array.kind = Kind::kVulkan;
     sylvite_tensor &view = array.view;
     view.data = nullptr;
-    view.buffer = buffer_in(object.attr("_sylvite_buffer"));
+    view.buffer = buffer_in(nb::getattr(storage, "buffer"));
     view.byte_offset = integer<int64_t>(name, object.attr("_byte_offset"));
     const auto shape = nb::cast<nb::tuple>(object.attr("_shape"));
     const auto steps = nb::cast<nb::tuple>(object.attr("_steps"));
@@ -161,7 +176,12 @@ Array allocate_vulkan_array(const Array &like, const sylvite_tensor &description
         steps.append(description.strides[axis]);
     }
     const nb::object made = like.owner.attr("_allocate")(typed.owner.attr("dtype"), shape, steps);
-    return borrow_vulkan_array("out", made, Elements::kWords);
+    mark_vulkan_array_written(made);
+    return borrow_vulkan_array("out", made, Access::kWrite, Elements::kWords);
+}
+
+void mark_vulkan_array_written(handle object) {
+    object.attr("_sylvite_storage").attr("mark_written")();
 }
 
 void define_vulkan_functions(nb::module_ &module) {
@@ -170,9 +190,9 @@ void define_vulkan_functions(nb::module_ &module) {
     define(module, "vulkan_allocate", allocate_buffer);
     define(module, "vulkan_write", transfer<true>);
     define(module, "vulkan_read", transfer<false>);
-    define(module, "vulkan_in_batch", in_batch);
-    define(module, "vulkan_begin_batch", begin_batch);
-    define(module, "vulkan_end_batch", end_batch);
+    define(module, "vulkan_create_batch", create_batch);
+    define(module, "vulkan_record_into", record_into);
+    define(module, "vulkan_run_batches", run_batches);
 }
 
 }  // namespace sylvite::python

@@ -13,8 +13,9 @@ nb::object vulkan_device_name();
 
 // A sylvite.vulkan.Array.
 bool is_vulkan_array(nb::handle object);
-Array borrow_vulkan_array(const char *name, nb::handle object, Elements elements);
+Array borrow_vulkan_array(const char *name, nb::handle object, Access access, Elements elements);
 Array allocate_vulkan_array(const Array &like, const sylvite_tensor &description);
+void mark_vulkan_array_written(nb::handle object);
 
 // What sylvite/vulkan.py is built on.
 void define_vulkan_functions(nb::module_ &module);

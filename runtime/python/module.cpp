@@ -35,9 +35,13 @@ nb::object set_num_threads(nb::handle n) {
 NB_MODULE(_native, module) {
     using namespace sylvite::python;
     import_numpy();
+    prepare_calls();
     module.attr("version") = sylvite_version();
     define(module, "info", info);
     define(module, "set_num_threads", set_num_threads);
+    define(module, "as_ndarray", +[](nb::handle x) { return as_ndarray("x", x); });
+    define(
+        module, "is_torch_tracing", +[]() -> nb::object { return nb::bool_(is_torch_tracing()); });
     define_dense_operations(module);
     define_coo_operations(module);
     define_vulkan_functions(module);

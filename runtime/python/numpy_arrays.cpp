@@ -127,6 +127,19 @@ void describe(const char *name, PyArrayObject *array, sylvite_tensor &view) {
     }
 }
 
+// Takes over the reference to `type`. Allocates if `data` is null.
+nb::object new_ndarray(PyArray_Descr *type, const sylvite_tensor &layout, void *data, int flags) {
+    const npy_uintp size = PyDataType_ELSIZE(type);
+    std::array<npy_intp, SYLVITE_MAX_RANK> shape{};
+    std::array<npy_intp, SYLVITE_MAX_RANK> strides{};
+    for (int axis = 0; axis < layout.rank; ++axis) {
+        shape[axis] = layout.shape[axis];
+        strides[axis] = static_cast<npy_intp>(layout.strides[axis] * size);
+    }
+    return checked(PyArray_NewFromDescr(&PyArray_Type, type, layout.rank, shape.data(),
+                                        strides.data(), data, flags, nullptr));
+}
+
 }  // namespace
 
 void import_numpy() {
@@ -153,10 +166,25 @@ bool is_real_number(nb::handle object) {
 }
 
 nb::object to_ndarray(nb::handle object) {
-    if (!nb::hasattr(object, "__array__") && nb::hasattr(object, "__dlpack__")) {
-        return nb::module_::import_("numpy").attr("from_dlpack")(object);
-    }
     return checked(PyArray_FromAny(object.ptr(), nullptr, 0, 0, 0, nullptr));
+}
+
+bool exposes_memory(nb::handle object) {
+    return PyObject_CheckBuffer(object.ptr()) != 0 && !PyArray_CheckAnyScalar(object.ptr());
+}
+
+nb::object ndarray_over(const sylvite_tensor &view, nb::handle type, nb::handle owner,
+                        Access access) {
+    PyArray_Descr *descriptor = nullptr;
+    if (PyArray_DescrConverter(type.ptr(), &descriptor) != NPY_SUCCEED) {
+        throw nb::python_error();
+    }
+    nb::object ndarray = new_ndarray(descriptor, view, view.data,
+                                     access == Access::kWrite ? NPY_ARRAY_WRITEABLE : 0);
+    if (PyArray_SetBaseObject(as_array(ndarray), owner.inc_ref().ptr()) != 0) {
+        throw nb::python_error();
+    }
+    return ndarray;
 }
 
 nb::object to_float64_ndarray(nb::handle object) {
@@ -190,17 +218,8 @@ Array borrow_ndarray(const char *name, nb::handle ndarray, Access access, Elemen
 }
 
 Array allocate_ndarray(const Array &like, const sylvite_tensor &description) {
-    const npy_uintp size = internal::dtype_info(description.dtype).size;
-    std::array<npy_intp, SYLVITE_MAX_RANK> shape{};
-    std::array<npy_intp, SYLVITE_MAX_RANK> strides{};
-    for (int axis = 0; axis < description.rank; ++axis) {
-        shape[axis] = description.shape[axis];
-        strides[axis] = static_cast<npy_intp>(description.strides[axis] * size);
-    }
     Array result{description,
-                 checked(PyArray_NewFromDescr(&PyArray_Type, descriptor_of(like, description.dtype),
-                                              description.rank, shape.data(), strides.data(),
-                                              nullptr, 0, nullptr)),
+                 new_ndarray(descriptor_of(like, description.dtype), description, nullptr, 0),
                  like.kind, like.opaque};
     result.view.data = PyArray_DATA(as_array(result.owner));
     return result;

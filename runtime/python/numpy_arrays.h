@@ -16,8 +16,16 @@ bool is_real_number(nb::handle object);
 
 bool is_numpy_float_scalar(nb::handle object);
 
-// Shares the memory of a DLPack or buffer exporter; converts anything else as numpy.asarray does.
+// As numpy.asarray.
 nb::object to_ndarray(nb::handle object);
+
+// Whether to_ndarray shares the object's memory for certain.
+bool exposes_memory(nb::handle object);
+
+// An ndarray of the type named `type` with the view's data, shape and strides, kept alive by
+// `owner`.
+nb::object ndarray_over(const sylvite_tensor &view, nb::handle type, nb::handle owner,
+                        Access access);
 
 nb::object to_float64_ndarray(nb::handle object);
 

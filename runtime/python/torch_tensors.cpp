@@ -7,6 +7,7 @@
 
 #include "core/dtype.h"
 #include "python/errors.h"
+#include "python/torch_records.h"
 
 namespace sylvite::python {
 namespace {
@@ -29,7 +30,6 @@ struct Torch {
     explicit Torch(nb::handle module)
         : tensor_type(module.attr("Tensor")), empty_like(module.attr("empty_like")),
           empty_strided(module.attr("empty_strided")),
-          is_grad_enabled(module.attr("is_grad_enabled")),
           increment_version(module.attr("autograd").attr("graph").attr("increment_version")),
           to_dlpack(module.attr("utils").attr("dlpack").attr("to_dlpack")),
           float_types{module.attr("float16"), module.attr("bfloat16"), module.attr("float32"),
@@ -43,8 +43,7 @@ struct Torch {
         }
     }
 
-    nb::object tensor_type, empty_like, empty_strided, is_grad_enabled, increment_version,
-        to_dlpack;
+    nb::object tensor_type, empty_like, empty_strided, increment_version, to_dlpack;
     std::array<nb::object, 4> float_types;
     nb::object cpu;
     decltype(ExchangeApi::describe) describe = nullptr;
@@ -142,12 +141,7 @@ bool is_torch_tensor(nb::handle object) {
 }
 
 Array borrow_torch_tensor(const char *name, nb::handle tensor, Access access, Elements elements) {
-    if (is_true(nb::getattr(tensor, "requires_grad")) && is_true(torch->is_grad_enabled())) {
-        raise(PyExc_ValueError,
-              "%s requires grad, but this function records none: detach it, use torch.no_grad(), "
-              "or call sylvite.torch.shuffle",
-              name);
-    }
+    refuse_if_torch_records(name, tensor);
     Array array = view_of(name, nb::borrow(tensor), elements);
     if (is_lazy_view(array)) {
         if (access == Access::kWrite) {

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
 import numpy as np
@@ -66,6 +67,36 @@ def test_a_batch_runs_at_its_end_and_not_after_an_error():
         sylvite.pow(x, 0, out=x, device="vulkan")
         sylvite.pow(X, 2, device="vulkan")
     assert x.numpy().tolist() == [16, 81, 3]
+
+
+def test_an_inner_batch_that_raises_is_dropped_alone():
+    x = vulkan.array(np.float32([2]))
+    with vulkan.batch():
+        sylvite.pow(x, 2, out=x, device="vulkan")
+        with pytest.raises(KeyError), vulkan.batch():
+            with vulkan.batch():
+                sylvite.pow(x, 0, out=x, device="vulkan")
+            dropped = sylvite.pow(x, 1, device="vulkan")
+            raise KeyError
+        with pytest.raises(RuntimeError, match="x was to be computed by a batch that raised"):
+            sylvite.pow(dropped, 1, device="vulkan")
+        kept = sylvite.pow(x, 3, device="vulkan")
+    assert (x.numpy().tolist(), kept.numpy().tolist()) == ([4], [64])
+
+
+def test_a_result_that_was_never_computed_cannot_be_read():
+    x, blank = vulkan.array(np.float32([2, 3])), vulkan.empty(2)
+    with pytest.raises(KeyError), vulkan.batch():
+        with vulkan.batch():
+            result = sylvite.pow(x, 2, device="vulkan")
+        sylvite.pow(result, 2, out=blank, device="vulkan")
+        with ThreadPoolExecutor() as other:
+            assert "another thread" in str(other.submit(result.numpy).exception())
+        raise KeyError
+    for array in (result, result[1:], blank):
+        with pytest.raises(RuntimeError, match="never ran"):
+            array.numpy()
+    assert sylvite.pow(x, 3, out=result, device="vulkan").numpy().tolist() == [8, 27]
 
 
 def test_nothing_moves_silently():

@@ -3,17 +3,16 @@
 Pass these arrays to any dense operation together with ``device="vulkan"``.
 """
 
-import contextlib
 import math
 import operator
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal, NamedTuple, NoReturn
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sylvite import _native
+from sylvite._batches import State, Storage, batch, is_batch_open
 
 __all__ = ["Array", "Device", "array", "batch", "devices", "empty", "set_device"]
 
@@ -51,12 +50,12 @@ def set_device(index: int) -> None:
 class Array:
     """A strided view of device memory. `array`, `empty` and the operations make them."""
 
-    __slots__ = ("_byte_offset", "_prototype", "_shape", "_steps", "_sylvite_buffer")
+    __slots__ = ("_byte_offset", "_prototype", "_shape", "_steps", "_sylvite_storage")
 
     def __init__(
-        self, buffer: object, dtype: np.dtype[Any], offset: int, axes: Sequence[tuple[int, int]]
+        self, storage: Storage, dtype: np.dtype[Any], offset: int, axes: Sequence[tuple[int, int]]
     ) -> None:
-        self._sylvite_buffer = buffer
+        self._sylvite_storage = storage
         self._prototype: NDArray[Any] = np.empty(0, dtype)
         self._byte_offset = offset
         self._shape = tuple(extent for extent, _ in axes)
@@ -66,8 +65,8 @@ class Array:
     def _allocate(dtype: np.dtype[Any], shape: Sequence[int], steps: Sequence[int]) -> "Array":
         if dtype.hasobject or dtype.itemsize == 0:
             raise TypeError(f"the type is {dtype}, but must hold plain data")
-        buffer = _native.vulkan_allocate(math.prod(shape) * dtype.itemsize)
-        return Array(buffer, dtype, 0, list(zip(shape, steps, strict=True)))
+        storage = Storage(math.prod(shape) * dtype.itemsize)
+        return Array(storage, dtype, 0, list(zip(shape, steps, strict=True)))
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -117,31 +116,37 @@ class Array:
             else:
                 first += range(extent)[operator.index(entry)] * step
         offset = self._byte_offset + first * self.dtype.itemsize
-        return Array(self._sylvite_buffer, self.dtype, offset, axes)
+        return Array(self._sylvite_storage, self.dtype, offset, axes)
 
-    def transpose(self, *axes: int) -> "Array":
-        """A view with the axes in this order, or reversed if none is given."""
-        order = np.empty(range(self.ndim)).transpose(axes or None).shape
+    def transpose(self, *axes: Any) -> "Array":
+        """A view with the axes in this order, one by one or in a sequence, or else reversed."""
+        order = np.empty(range(self.ndim)).transpose(*axes).shape
         permuted = [(self._shape[axis], self._steps[axis]) for axis in order]
-        return Array(self._sylvite_buffer, self.dtype, self._byte_offset, permuted)
+        return Array(self._sylvite_storage, self.dtype, self._byte_offset, permuted)
+
+    @property
+    def T(self) -> "Array":
+        """A view with the axes reversed."""
+        return self.transpose()
 
     def numpy(self) -> NDArray[Any]:
         """A copy on the host, in the same memory order."""
-        if _native.vulkan_in_batch():
+        if is_batch_open():
             raise RuntimeError("a batch is open, so results are not ready; read them after it")
+        self._sylvite_storage.require_contents("this array")
         if 0 in self._shape:
             return np.empty(self._shape, self.dtype)
         reaches = [(n - 1) * stride for n, stride in zip(self._shape, self.strides, strict=True)]
         before = -sum(reach for reach in reaches if reach < 0)
         span = np.empty(sum(map(abs, reaches)) + self.dtype.itemsize, np.uint8)
-        _native.vulkan_read(self._sylvite_buffer, self._byte_offset - before, span)
+        _native.vulkan_read(self._sylvite_storage.buffer, self._byte_offset - before, span)
         view: NDArray[Any] = np.ndarray(self._shape, self.dtype, span, before, self.strides)
         return view if before == 0 and view.nbytes == span.size else view.copy("K")
 
 
 def empty(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
     """A row-major array on the device, with undefined contents."""
-    extents = [operator.index(n) for n in (shape if isinstance(shape, Sequence) else [shape])]
+    extents = [operator.index(n) for n in np.array(shape, object, ndmin=1)]
     if min(extents, default=0) < 0:
         raise ValueError(f"shape is {shape}, but extents must not be negative")
     steps = [math.prod(extents[axis + 1 :]) for axis in range(len(extents))]
@@ -149,33 +154,11 @@ def empty(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
 
 
 def array(x: Any) -> Array:
-    """A copy on the device of a NumPy array or a PyTorch CPU tensor, in the same memory order."""
-    if str(getattr(x, "dtype", "")) == "torch.bfloat16":
-        import torch
-
-        x = x.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
-    host = np.asarray(x)
+    """A copy on the device of any array on the host, in the same memory order."""
+    host = np.asarray(_native.as_ndarray(x))
     order = sorted(range(host.ndim), key=lambda axis: -abs(host.strides[axis]))
     dense = np.asarray(host.transpose(order), host.dtype.newbyteorder("="), order="C")
     copy = empty(dense.shape, dense.dtype)
-    _native.vulkan_write(copy._sylvite_buffer, 0, dense.reshape(-1).view(np.uint8))
+    _native.vulkan_write(copy._sylvite_storage.buffer, 0, dense.reshape(-1).view(np.uint8))
+    copy._sylvite_storage.state = State.READY
     return copy.transpose(*np.argsort(order).tolist())
-
-
-@contextlib.contextmanager
-def batch() -> Iterator[None]:
-    """Record this thread's ``device="vulkan"`` calls, and run them together at the end.
-
-    Their arrays must be on the device. If the block raises, nothing runs. A batch inside another
-    joins it.
-    """
-    if _native.vulkan_in_batch():
-        yield
-        return
-    _native.vulkan_begin_batch()
-    completed = False
-    try:
-        yield
-        completed = True
-    finally:
-        _native.vulkan_end_batch(completed)
