@@ -1,62 +1,23 @@
-"""Channel shuffle as a differentiable PyTorch operation."""
+"""Sylvite's functions as registered PyTorch operators, for autograd and the tracers."""
 
 from typing import Any
 
 import torch
 
 import sylvite
+from sylvite._operators import register
 
-__all__ = ["ChannelShuffle", "shuffle"]
-
-
-class _Shuffle(torch.autograd.Function):
-    """A permutation is linear, and its transpose is its inverse."""
-
-    @staticmethod
-    def forward(
-        x: torch.Tensor, axis: int, groups: int | None, group_size: int | None, backward: bool
-    ) -> torch.Tensor:
-        return sylvite.shuffle(
-            x, axis=axis, groups=groups, group_size=group_size, backward=backward
-        )
-
-    @staticmethod
-    def setup_context(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
-        ctx.parameters = inputs[1:]
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        axis, groups, group_size, backward = ctx.parameters
-        return _apply(gradients[0], axis, groups, group_size, not backward), None, None, None, None
-
-    @staticmethod
-    def jvp(ctx: Any, *tangents: torch.Tensor) -> torch.Tensor:
-        return _apply(tangents[0], *ctx.parameters)
-
-    @staticmethod
-    def vmap(info: Any, in_dims: tuple[int, ...], *inputs: Any) -> tuple[torch.Tensor, int]:
-        x, axis, *rest = inputs
-        rank = x.ndim - 1
-        if not -rank <= axis < rank:
-            raise ValueError(f"axis is {axis}, but must be from {-rank} to {rank - 1}")
-        return _apply(x.movedim(in_dims[0], 0), axis % rank + 1, *rest), 0
+__all__ = ["ChannelShuffle", "lrn", "normalize", "shuffle"]
 
 
-def _apply(x: torch.Tensor, *parameters: Any) -> torch.Tensor:
-    result: torch.Tensor = _Shuffle.apply(x, *parameters)
-    return result
+def _unshuffle(grad: torch.Tensor, *, backward: bool, **options: Any) -> torch.Tensor:
+    """A permutation's transpose is its inverse."""
+    return shuffle(grad, backward=not backward, **options)
 
 
-def shuffle(
-    x: torch.Tensor,
-    *,
-    axis: int = 1,
-    groups: int | None = None,
-    group_size: int | None = None,
-    backward: bool = False,
-) -> torch.Tensor:
-    """`sylvite.shuffle` with reverse and forward derivatives of any order, and `torch.vmap`."""
-    return _apply(x, axis, groups, group_size, backward)
+shuffle = register(sylvite.shuffle, gradient=_unshuffle, linear=True)
+normalize = register(sylvite.normalize)
+lrn = register(sylvite.lrn)
 
 
 class ChannelShuffle(torch.nn.Module):
