@@ -11,29 +11,6 @@
 
 namespace sylvite::algorithms {
 
-// The fields of a float format.
-struct Encoding {
-    int width;
-    int fraction_bits;
-
-    [[nodiscard]] int bias() const { return (1 << (width - fraction_bits - 2)) - 1; }
-    [[nodiscard]] uint64_t sign() const { return uint64_t{1} << (width - 1); }
-    [[nodiscard]] uint64_t smallest_normal() const { return uint64_t{1} << fraction_bits; }
-    [[nodiscard]] uint64_t one() const { return bias() * smallest_normal(); }
-    [[nodiscard]] uint64_t infinity() const { return sign() - smallest_normal(); }
-    [[nodiscard]] uint64_t quiet_nan() const { return infinity() | (smallest_normal() / 2); }
-    [[nodiscard]] uint64_t all_ones() const { return sign() | (sign() - 1); }
-};
-
-inline Encoding encoding_of(Format format) {
-    switch (format) {
-    case Format::kF16: return {16, 10};
-    case Format::kBf16: return {16, 7};
-    case Format::kF32: return {32, 23};
-    default: return {64, 52};
-    }
-}
-
 // Whether every CPU must compute the same intermediate values. If not, one without an FMA
 // instruction rounds twice in multiply_add() and is spared the emulation.
 enum class Bits : uint8_t { kSameEverywhere, kMayDiffer };

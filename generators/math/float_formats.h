@@ -1,13 +1,16 @@
-// The four float formats and the conversions between them. The 16-bit formats are stored as uint16
-// and converted on integer bits, because Halide's own casts turn some NaNs into numbers and round
-// twice from f64.
+// Stored elements of each float format, to and from the type of arithmetic. Formats below 32 bits
+// are stored as unsigned integers and converted on bits, because Halide's own casts turn some NaNs
+// into numbers and round twice from f64. math/rounding.h has the general way; this file picks a
+// shorter one with the same bits where the format or the target has one.
 #pragma once
 
 #include <Halide.h>
 
+#include <algorithm>
 #include <cstdint>
-#include <map>
-#include <string>
+
+#include "generators/math/encodings.h"
+#include "generators/math/rounding.h"
 
 namespace sylvite::algorithms {
 
@@ -17,21 +20,10 @@ using Halide::Target;
 using Halide::Type;
 using Halide::Var;
 
-enum class Format : uint8_t { kF16, kBf16, kF32, kF64 };
-
-inline std::map<std::string, Format> format_names() {
-    return {{"f16", Format::kF16},
-            {"bf16", Format::kBf16},
-            {"f32", Format::kF32},
-            {"f64", Format::kF64}};
-}
-
+// An e2m1 lies in the low half of its byte.
 inline Type storage_type(Format format) {
-    switch (format) {
-    case Format::kF32: return Halide::Float(32);
-    case Format::kF64: return Halide::Float(64);
-    default: return Halide::UInt(16);
-    }
+    const int width = encoding_of(format).width;
+    return width >= 32 ? Halide::Float(width) : Halide::UInt(std::max(width, 8));
 }
 
 // What widen() gives and narrow() takes.
@@ -86,31 +78,30 @@ inline Expr f16_to_f32(const Target &target, const Expr &bits) {
         return target.arch == Target::ARM ? f32_from_bits(f32_bits(value) & u32(0xFFFFE000))
                                           : value;
     }
-    const Expr wide = Halide::cast<uint32_t>(bits);
-    const Expr magnitude = wide & u32(0x7FFF);
-    const Expr level = Halide::reinterpret<int32_t>(magnitude);
-    const Expr normal = (magnitude << 13) + u32(112 << 23);
-    const Expr subnormal = f32_bits(Halide::cast<float>(level) * 0x1p-24F);
-    const Expr result =
-        select(level < 0x0400, subnormal, level < 0x7C00, normal, normal | u32(0x7F800000));
-    return f32_from_bits(result | ((wide & u32(0x8000)) << 16));
+    return decoded(Format::kF16, Halide::cast<uint32_t>(bits));
+}
+
+// By way of f16 where that is one instruction. An e5m2 is the top half of an f16.
+inline Expr fp8_to_f32(const Target &target, Format format, const Expr &bits) {
+    using Halide::cast;
+    if (!has_f16_conversions(target)) {
+        return decoded(format, cast<uint32_t>(bits));
+    }
+    if (format == Format::kE5m2) {
+        return f16_to_f32(target, cast<uint16_t>(bits) << 8);
+    }
+    // The sign also lands in the exponent's top bit, which must be set in the NaN alone. Only the
+    // NaN's magnitude carries into that bit when one is added.
+    const Expr shifted = cast<uint16_t>(cast<int16_t>(Halide::reinterpret<int8_t>(bits))) << 7;
+    const Expr carried = (shifted + Expr(uint16_t{0x0080})) & Expr(uint16_t{0x4000});
+    return f16_to_f32(target, shifted ^ carried) * 256.0F;
 }
 
 inline Expr f32_to_f16(const Target &target, const Expr &value) {
     if (has_f16_conversions(target)) {
         return Halide::reinterpret<uint16_t>(Halide::cast(Halide::Float(16), value));
     }
-    const Expr bits = f32_bits(value);
-    const Expr magnitude = bits & u32(0x7FFFFFFF);
-    const Expr level = magnitude_bits(bits);
-    // The ULP of 0.5 is the smallest f16, so the addition rounds a subnormal result into place.
-    const Expr subnormal = f32_bits(f32_from_bits(magnitude) + 0.5F) - u32(0x3F000000);
-    const Expr normal =
-        (magnitude - u32(112 << 23) + u32(0x0FFF) + ((magnitude >> 13) & u32(1))) >> 13;
-    const Expr quiet_nan = ((magnitude >> 13) & u32(0x03FF)) | u32(0x7E00);
-    const Expr result = select(level < 0x38800000, subnormal, level < 0x47800000, normal,
-                               level <= 0x7F800000, u32(0x7C00), quiet_nan);
-    return Halide::cast<uint16_t>(result | ((bits >> 16) & u32(0x8000)));
+    return Halide::cast<uint16_t>(Rounder(Format::kF16, value).rounded({}));
 }
 
 // Truncates and sets the last bit if anything was lost, so that a further rounding to a 16-bit
@@ -127,17 +118,60 @@ inline Expr widen(const Target &target, Format format, const Expr &stored) {
     switch (format) {
     case Format::kF16: return f16_to_f32(target, stored);
     case Format::kBf16: return bf16_to_f32(stored);
+    case Format::kE4m3fn:
+    case Format::kE5m2: return fp8_to_f32(target, format, stored);
+    case Format::kE2m1: return decoded(format, Halide::cast<uint32_t>(stored));
     default: return stored;
     }
 }
 
-// To nearest even.
-inline Expr narrow(const Target &target, Format format, const Expr &value) {
-    switch (format) {
-    case Format::kF16: return f32_to_f16(target, value);
-    case Format::kBf16: return f32_to_bf16(target, value);
-    default: return value;
+// If `saturate`, brings `value` within the finite values of `format`. A NaN stays.
+inline Expr within_range(Format format, const Expr &value, const Expr &saturate) {
+    if (Halide::Internal::is_const_zero(saturate)) {
+        return value;
     }
+    const Encoding own = encoding_of(value.type().bits() == 64 ? Format::kF64 : Format::kF32);
+    const Encoding to = encoding_of(format);
+    const Type word = Halide::UInt(own.width);
+    const auto constant = [&](uint64_t bits) { return Halide::Internal::make_const(word, bits); };
+    const Expr bits = reinterpret(word, value);
+    const Expr magnitude = bits & constant(own.sign() - 1);
+    const Expr limit = select(saturate, constant(to.as_normal_in(own, to.largest_finite())),
+                              constant(own.infinity()));
+    // One unsigned comparison tests limit <= magnitude <= infinity.
+    const Expr excess = magnitude - limit;
+    return reinterpret(value.type(),
+                       select(excess <= constant(own.infinity()) - limit, bits - excess, bits));
+}
+
+// An f32 or an f64 as a stored element of `format`, rounded once.
+inline Expr narrow(const Target &target, Format format, const Expr &value,
+                   const Rounding &rounding = {}) {
+    using Halide::cast;
+    const Type stored = storage_type(format);
+    const bool nearest = rounding.mode == Rounding::Mode::kNearest;
+    if (stored.is_float() && stored.bits() >= value.type().bits()) {
+        return within_range(format, cast(stored, value), rounding.saturate);
+    }
+    if (value.type().bits() == 32 && format == Format::kBf16) {
+        const Expr bounded = within_range(format, value, rounding.saturate);
+        if (rounding.mode != Rounding::Mode::kStochastic) {
+            return f32_to_bf16(target, bounded, Halide::Internal::make_bool(!nearest));
+        }
+        const Expr bits = f32_bits(bounded);
+        return cast<uint16_t>(select(is_nan_f32(target, bounded), bits | u32(0x00400000),
+                                     bits + (rounding.random >> 16)) >>
+                              16);
+    }
+    if (value.type().bits() == 32 && format == Format::kF16 && nearest &&
+        has_f16_conversions(target)) {
+        return f32_to_f16(target, within_range(format, value, rounding.saturate));
+    }
+    const Expr code = Rounder(format, value).rounded(rounding);
+    if (stored.is_float()) {
+        return f32_from_bits(code);
+    }
+    return cast(stored, format == Format::kE2m1 ? code & u32(0xF) : code);
 }
 
 }  // namespace sylvite::algorithms

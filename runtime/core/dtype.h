@@ -14,7 +14,7 @@ struct DtypeInfo {
     int alignment;
 };
 
-inline constexpr std::array<DtypeInfo, SYLVITE_BOOL + 1> kDtypes = {{
+inline constexpr std::array<DtypeInfo, SYLVITE_F8_E5M2 + 1> kDtypes = {{
     {"unknown", 0, 1},
     {"i8", 1, 1},
     {"u8", 1, 1},
@@ -31,14 +31,22 @@ inline constexpr std::array<DtypeInfo, SYLVITE_BOOL + 1> kDtypes = {{
     {"c64", 8, 4},
     {"c128", 16, alignof(double)},
     {"bool", 1, 1},
+    {"e4m3fn", 1, 1},
+    {"e5m2", 1, 1},
 }};
 
 constexpr const DtypeInfo &dtype_info(sylvite_dtype dtype) {
-    return kDtypes[dtype >= SYLVITE_I8 && dtype <= SYLVITE_BOOL ? dtype : 0];
+    return kDtypes[dtype >= SYLVITE_I8 && dtype < static_cast<int>(kDtypes.size()) ? dtype : 0];
 }
 
+// The types that operations compute on.
 constexpr bool is_float(sylvite_dtype dtype) {
     return dtype >= SYLVITE_F16 && dtype <= SYLVITE_F64;
+}
+
+// The types that are only converted to and from.
+constexpr bool is_float8(sylvite_dtype dtype) {
+    return dtype == SYLVITE_F8_E4M3FN || dtype == SYLVITE_F8_E5M2;
 }
 
 // The index of a float type in lists ordered f16, bf16, f32, f64.

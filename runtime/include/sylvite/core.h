@@ -56,7 +56,10 @@ enum {
     SYLVITE_F64 = 12,
     SYLVITE_C64 = 13,  /* Two f32, aligned as one. */
     SYLVITE_C128 = 14, /* Two f64, aligned as one. */
-    SYLVITE_BOOL = 15  /* A byte that holds 0 or 1. */
+    SYLVITE_BOOL = 15, /* A byte that holds 0 or 1. */
+    /* 8-bit floats, for conversions. The first has no infinity, and 448 is its largest value. */
+    SYLVITE_F8_E4M3FN = 16,
+    SYLVITE_F8_E5M2 = 17
 };
 
 /* Bytes in an element, or 0 for an unknown type. */
