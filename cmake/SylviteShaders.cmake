@@ -8,7 +8,7 @@
 function(sylvite_shader name generator)
     cmake_parse_arguments(PARSE_ARGV 2 row "" "" KNOBS)
     sylvite_profile_knobs(tuned "${sylvite_profile_settings}" vulkan ${name})
-    set(knobs workgroup_size=256 ${row_KNOBS} ${tuned})
+    set(knobs workgroup_size=128 ${row_KNOBS} ${tuned})
     sylvite_record_kernel(NAME ${name} VARIANT vulkan GENERATOR ${generator}
         EXECUTABLE ${PROJECT_NAME}::halide_generators::sylvite_generate_vulkan
         PARAMS ${row_UNPARSED_ARGUMENTS} KNOBS ${knobs})

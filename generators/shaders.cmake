@@ -7,6 +7,8 @@ set(sums_windows KNOBS items=16)  # Counted in loads, without those that neighbo
 
 sylvite_shader(probe_f32 probe_f32)
 sylvite_shader(probe_f64 probe_f64)
+sylvite_shader(probe_scalars probe_scalars)
+sylvite_shader(copy_words copy_words)
 
 foreach(bits IN ITEMS 8 16 32)
     sylvite_shader(copy_u${bits} copy ${bits} ${streams})

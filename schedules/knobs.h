@@ -12,7 +12,7 @@ struct CpuKnobs {
 };
 
 struct VulkanKnobs {
-    int workgroup_size = 256;  // A power of two from 64 up.
+    int workgroup_size = 128;  // A power of two from 64 up.
     int items = 1;             // The most elements that a thread takes.
 };
 

@@ -109,7 +109,6 @@ private:
         const auto size = [&](int index) { return constant_of(op->args.at(2 + index)); };
         std::vector<int> bound = {pass_.index_of(pass_.written.at(count))};
         shaders::ShaderInterface interface;
-        interface.is_autoscheduled = true;
         for (const Expr &argument : op->args.at(shaders::kLaunchArguments).as<Call>()->args) {
             const auto *variable = argument.as<Variable>();
             if (variable == nullptr) {

@@ -9,14 +9,15 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "generators/device/traits.h"
+
 namespace sylvite::device {
 
 constexpr int kBoxRank = 4;
-constexpr int kMaxOperands = 4;  // Operand 0 is the output.
+constexpr int kMaxOperands = 8;  // Operand 0 is written, and any of the others may be.
 // Of the threads that share one sum. Their number decides the order of additions, so it never
 // follows the workgroup's size, which is a knob.
 constexpr int kMostTeamBits = 8;
-constexpr int kPortableWorkgroup = 1 << kMostTeamBits;  // The threads that every device must offer.
 constexpr int kMaxItems = 16;
 constexpr int kMaxWindowTaps = 16;  // Of the window kernels' first axis.
 constexpr int kMaxWindowRows = 8;   // Of their second axis.
@@ -98,8 +99,7 @@ struct Constants {
     int32_t pairs_along_axis = 0;
     int32_t block = 1;  // Channels in a block of a blocked layout.
 
-    // What the probe found the driver to do.
-    int32_t fused_f32 = 0, fused_f64 = 0, exact_halves = 0;
+    int32_t exact_halves = 0;  // As the probe found the driver's f16 conversions.
 };
 
 // The words that the probe kernel writes; each is 1 if the driver passed.

@@ -1,5 +1,6 @@
-// Kernels that find out what Vulkan leaves to the driver. Their inputs are made from an argument
-// that is zero at run time, so that no compiler can answer in the hardware's place.
+// The runtime's own kernels. The probes find out what Vulkan leaves to the driver. Their inputs are
+// made from an argument that is zero at run time, so that no compiler can answer in the hardware's
+// place.
 #pragma once
 
 #include "generators/device/kernel.h"
@@ -46,6 +47,37 @@ inline Kernel probe_f64(const Kernel &blank, const Target &target) {
         return Halide::reinterpret<double>(join_words(opaque(ulps), u32(0x3FF00000)));
     };
     return report(blank, {fuses(target, near_one(1), near_one(2))});
+}
+
+// Of operand 1 to operand 0; Arguments::item_extent has their number.
+inline Kernel copy_words(Kernel kernel) {
+    const Input x(1, Halide::UInt(32));
+    const Expr count = argument(&Arguments::item_extent);
+    const Expr at =
+        word((((kernel.group * device::kCopiedWords) + kernel.item) * kernel.lanes) + kernel.lane);
+    kernel.store(x(min(at, count - 1)), at, at < count, device::kCopiedWords);
+    return kernel;
+}
+
+// What tests hold every driver's scalar arithmetic and storage to, on Arguments::item_extent
+// elements. Operands 3 to 5 are the f32 a, b and c, 6 is the i16 m and 7 the u8 n. Operand 0 gets
+// fma(a, b, c), a / b and sqrt(a) in turn, operand 1 an i16 and operand 2 a u8.
+inline Kernel probe_scalars(Kernel kernel, const Target &target) {
+    const Expr count = argument(&Arguments::item_extent);
+    const Expr at = min(kernel.thread(), count - 1);
+    const Expr a = Input(3, Halide::Float(32))(at);
+    const Expr b = Input(4, Halide::Float(32))(at);
+    const Expr c = Input(5, Halide::Float(32))(at);
+    const Expr m = Input(6, Halide::Int(16))(at);
+    const Expr n = Input(7, Halide::UInt(8))(at);
+    const Func real = kernel.stage({fma(target, a, b, c), a / b, sqrt(a)}, Stage::kNextStep, 1);
+    const Expr chosen = mux(kernel.item, kernel.own(real, 0).as_vector());
+    const Expr is_first = kernel.item == 0;
+    const Expr shorts = min((m * 3) >> 2, Halide::cast<int16_t>(Halide::cast<int8_t>(n)));
+    const Expr bytes = (~n + Halide::cast<uint8_t>(m)) >> 1;
+    kernel.store(with_store(with_store(chosen, 1, at, shorts, is_first), 2, at, bytes, is_first),
+                 (at * 3) + word(kernel.item), kernel.thread() < count, 3);
+    return kernel;
 }
 
 }  // namespace sylvite::algorithms::gpu

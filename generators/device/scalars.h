@@ -64,6 +64,18 @@ inline Expr instruction(const char *name, const std::vector<Expr> &words) {
                                         Halide::Internal::Call::PureExtern);
 }
 
+constexpr const char *kStoreName = "sylvite_store";
+
+// Is `result`, and where `wanted` also writes `value` as element `address` of an operand other than
+// 0. It must be the whole of what a stage or the output stores, or the `result` of another like it.
+// Every argument is worked out before the first write.
+inline Expr with_store(const Expr &result, int operand, const Expr &address, const Expr &value,
+                       const Expr &wanted = Halide::Internal::const_true()) {
+    return Halide::Internal::Call::make(
+        result.type(), kStoreName, {result, operand, Halide::cast<int32_t>(address), value, wanted},
+        Halide::Internal::Call::Extern);
+}
+
 // n / d, given the multiplier and shift of d as in device::Divisor.
 inline Expr divide(const Expr &n, const Expr &multiplier, const Expr &shift) {
     return instruction(kMultiplyHighName, {n + n, multiplier}) >> shift;

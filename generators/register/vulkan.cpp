@@ -51,6 +51,8 @@ gpu::Kernel define(const Row &row, const gpu::Kernel &blank) {
     const std::map<std::string, std::function<gpu::Kernel()>> generators = {
         {"probe_f32", [&] { return gpu::probe_f32(blank, target); }},
         {"probe_f64", [&] { return gpu::probe_f64(blank, target); }},
+        {"probe_scalars", [&] { return gpu::probe_scalars(blank, target); }},
+        {"copy_words", [&] { return gpu::copy_words(blank); }},
         {"copy", [&] { return gpu::copy(blank, Halide::UInt(row.number(0))); }},
         {"shuffle",
          [&] { return gpu::shuffle(blank, Halide::UInt(row.number(0)), row.number(1)); }},

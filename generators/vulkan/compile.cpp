@@ -5,7 +5,6 @@
 
 #include "generators/device/scalars.h"
 #include "generators/vulkan/lowering.h"
-#include "generators/vulkan/spirv.h"
 
 namespace sylvite::shaders {
 namespace {
@@ -129,21 +128,33 @@ Compiled compile_shader(const std::string &name, const Halide::Func &output, int
     if (modules.size() != 1) {
         throw std::runtime_error("the pipeline must be a single GPU kernel");
     }
-    return {rewrite_spirv(modules[0], reader.interface), specialised, pushed, workgroup_size};
+    const Spirv spirv = rewrite_spirv(modules[0], reader.interface);
+    if (workgroup_size <= device::kPortableWorkgroup &&
+        spirv.shared_bytes > device::kPortableSharedBytes) {
+        throw std::runtime_error(name + " needs " + std::to_string(spirv.shared_bytes) +
+                                 " bytes of shared memory, but some devices have only " +
+                                 std::to_string(device::kPortableSharedBytes));
+    }
+    return {spirv, specialised, pushed, workgroup_size};
 }
 
 void write_record(std::ostream &source, const std::string &variable, const Record &record) {
     const Compiled &shader = record.shader;
-    const std::vector<uint32_t> bytes = as_varints(shader.spirv);
+    const std::vector<uint32_t> bytes = as_varints(shader.spirv.words);
     source << "static const uint8_t " << variable << "_code[] = {\n";
     write_numbers(source, bytes);
     source << "};\nstatic const uint8_t " << variable << "_pushed[] = {";
     write_numbers(source, shader.pushed);
-    source << "0};\nstatic const struct sylvitek_shader " << variable << " = {\"" << record.name
+    source << "0};\nstatic const uint8_t " << variable << "_operands[] = {";
+    write_numbers(source, shader.spirv.operands);
+    source << "};\nstatic const struct sylvitek_shader " << variable << " = {\"" << record.name
            << "\", " << variable << "_code, " << bytes.size() << ", " << shader.constants_used
            << ", " << shader.pushed.size() << ", " << variable << "_pushed, "
            << shader.workgroup_size << ", " << record.items << ", "
-           << (record.portable.empty() ? "0" : "&" + record.portable) << "};\n";
+           << (record.portable.empty() ? "0" : "&" + record.portable) << ", "
+           << shader.spirv.operands.size() << ", " << shader.spirv.written_count << ", " << variable
+           << "_operands, " << shader.spirv.narrow_storage << ", " << shader.spirv.shared_bytes
+           << "};\n";
 }
 
 }  // namespace sylvite::shaders

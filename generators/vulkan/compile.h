@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "generators/vulkan/spirv.h"
+
 namespace sylvite::shaders {
 
 Halide::Target vulkan_target();
@@ -19,7 +21,7 @@ inline constexpr int kLaunchArguments = 10;
 std::vector<std::vector<uint32_t>> spirv_modules(const Halide::Module &module);
 
 struct Compiled {
-    std::vector<uint32_t> spirv;
+    Spirv spirv;
     uint32_t constants_used = 0;
     std::vector<uint32_t> pushed;
     int workgroup_size = 0;

@@ -1,5 +1,7 @@
 #include "generators/vulkan/lowering.h"
 
+#include <stdexcept>
+
 #include "generators/device/scalars.h"
 #include "generators/vulkan/spirv.h"
 
@@ -131,6 +133,74 @@ class StoreWithoutGuards : public IRMutator {
     }
 };
 
+// Halide gives each output a kernel of its own, so a kernel's other stores come as with_store
+// calls.
+class MakeOtherStores : public IRMutator {
+    using IRMutator::visit;
+
+    Stmt visit(const Store *op) override {
+        const Stmt plain = IRMutator::visit(op);
+        if (!std::exchange(met_store_, false)) {
+            return plain;
+        }
+        std::vector<std::pair<std::string, Expr>> lets;
+        const auto without_lets = [&](Expr value) {
+            for (; value.as<Let>() != nullptr; value = value.as<Let>()->body) {
+                lets.emplace_back(value.as<Let>()->name, value.as<Let>()->value);
+            }
+            return value;
+        };
+        const auto computed_first = [&](const Expr &value) {
+            mutate(value);
+            require_no_store();
+            lets.emplace_back(unique_name("stored"), value);
+            return Variable::make(value.type(), lets.back().first);
+        };
+        std::vector<Stmt> stores;
+        Expr value = without_lets(op->value);
+        while (is_store(value.as<Call>())) {
+            const std::vector<Expr> arguments = value.as<Call>()->args;
+            const std::string name =
+                gpu::kOperandPrefix + std::to_string(as_const_int(arguments[1]).value());
+            stores.push_back(IfThenElse::make(computed_first(arguments[4]),
+                                              Store::make(name, computed_first(arguments[3]),
+                                                          computed_first(arguments[2]), Parameter(),
+                                                          const_true(), {})));
+            value = without_lets(arguments[0]);
+        }
+        stores.push_back(Store::make(op->name, computed_first(value), computed_first(op->index),
+                                     op->param, op->predicate, op->alignment));
+        Stmt result = Block::make(stores);
+        for (auto let = lets.rbegin(); let != lets.rend(); ++let) {
+            result = LetStmt::make(let->first, let->second, result);
+        }
+        return result;
+    }
+
+    Stmt visit(const LetStmt *op) override {
+        mutate(op->value);
+        require_no_store();
+        return IRMutator::visit(op);
+    }
+
+    Expr visit(const Call *op) override {
+        met_store_ = met_store_ || is_store(op);
+        return IRMutator::visit(op);
+    }
+
+    static bool is_store(const Call *call) {
+        return call != nullptr && call->name == gpu::kStoreName;
+    }
+
+    void require_no_store() const {
+        if (met_store_) {
+            throw std::runtime_error("with_store must be the whole of a value that is stored");
+        }
+    }
+
+    bool met_store_ = false;
+};
+
 class ReplaceUnsupported : public IRMutator {
     using IRMutator::visit;
 
@@ -159,12 +229,15 @@ class ReplaceUnsupported : public IRMutator {
         if (op->is_strict_float_intrinsic()) {
             return mutate(unstrictify_float(op));
         }
+        if (op->name == "fast_inverse_f32") {  // It would emit a division, which is made exact.
+            const Expr bits = reinterpret<uint32_t>(mutate(op->args[0]));
+            return reinterpret<float>(gpu::instruction(kRoughInverseStandIn, {bits}));
+        }
         // It knows Sqrt only under its f32 name, though that takes any width.
         static const std::map<std::string, std::string> names = {
             {"sqrt_f64", "sqrt_f32"},
             {"llvm.fma.f32", kFmaStandIn},
             {"llvm.fma.f64", kFmaStandIn},
-
             {gpu::kMultiplyHighName, kMultiplyHighStandIn},
             {gpu::kWidenHalfName, kWidenHalfStandIn},
             {gpu::kNarrowHalfName, kNarrowHalfStandIn}};
@@ -206,7 +279,8 @@ Stmt lower_for_spirv(const Stmt &pipeline) {
 
 Stmt lower_for_spirv(const Stmt &pipeline, int lanes) {
     const Stmt kernel = KeepOwnRegisters(lanes).mutate(SinkHostLets().mutate(pipeline));
-    return ReplaceUnsupported().mutate(StoreWithoutGuards().mutate(kernel));
+    return ReplaceUnsupported().mutate(
+        MakeOtherStores().mutate(StoreWithoutGuards().mutate(kernel)));
 }
 
 }  // namespace sylvite::shaders

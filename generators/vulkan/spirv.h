@@ -6,12 +6,13 @@
 
 namespace sylvite::shaders {
 
-// Halide's back end cannot emit these instructions, so lowering.cpp calls a GLSL function that no
-// kernel needs in the place of each, and rewrite_spirv puts the real instruction there.
+// Halide's back end cannot emit these instructions, so lowering.cpp calls a GLSL function in a way
+// that no kernel can in the place of each, and rewrite_spirv puts the real instruction there.
 constexpr const char *kFmaStandIn = "mix";
 constexpr const char *kMultiplyHighStandIn = "atan2_f32";
 constexpr const char *kWidenHalfStandIn = "sinh_f32";
 constexpr const char *kNarrowHalfStandIn = "cosh_f32";
+constexpr const char *kRoughInverseStandIn = "tanh_f32";
 
 // Where the value of one of the shader's scalars comes from.
 struct ScalarSource {
@@ -22,12 +23,19 @@ struct ScalarSource {
 struct ShaderInterface {
     std::vector<ScalarSource> scalars;  // In the order of Halide's uniform block.
     std::vector<uint32_t> operands;     // The operand behind each buffer, in Halide's order.
-    bool is_autoscheduled = false;      // Then its loops may be long, and it may read its output.
+};
+
+struct Spirv {
+    std::vector<uint32_t> words;     // For every device, as generators/device/traits.h describes.
+    std::vector<uint32_t> operands;  // The operand at each binding; those that it writes are first.
+    uint32_t written_count = 0;
+    uint32_t narrow_storage = 0;  // The traits that would spare it reaching elements through words.
+    uint32_t shared_bytes = 0;
 };
 
 // Moves the scalars from a uniform buffer to push constants (in order) and specialisation
-// constants, binds operand i at i, forbids reassociation, and asks for loops to be unrolled.
-std::vector<uint32_t> rewrite_spirv(const std::vector<uint32_t> &module,
-                                    const ShaderInterface &interface);
+// constants, frees narrow integers of optional features, makes f32 arithmetic IEEE 754's, and asks
+// for loops to be unrolled.
+Spirv rewrite_spirv(const std::vector<uint32_t> &words, const ShaderInterface &interface);
 
 }  // namespace sylvite::shaders

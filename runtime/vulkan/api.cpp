@@ -20,7 +20,8 @@ sylvite_context *new_context(std::shared_ptr<Session> session, std::unique_ptr<R
 
 sylvite_context *new_batch(sylvite_context *context, VkCommandBuffer borrowed) {
     const auto &session = VulkanDevice::of("context", context).session();
-    return new_context(session, std::make_unique<Recorder>(session->gpu, borrowed));
+    return new_context(session,
+                       std::make_unique<Recorder>(session->gpu, session->memory, borrowed));
 }
 
 template <class Handle> void require_handle(const char *name, Handle handle) {
@@ -101,7 +102,9 @@ sylvite_status sylvite_vulkan_context_import(const sylvite_vulkan_device *device
     return guarded([&] {
         require_pointer("context", context);
         const auto handles =
-            read_options(&require_pointer("device", device), sylvite_vulkan_device_defaults());
+            read_options(&require_pointer("device", device), sylvite_vulkan_device_defaults(),
+                         offsetof(sylvite_vulkan_device, float_controls));
+        require_reserved(handles.reserved == 0);
         require_handle("device.instance", handles.instance);
         require_handle("device.physical_device", handles.physical_device);
         require_handle("device.device", handles.device);

@@ -13,7 +13,6 @@ namespace {
 
 // Addresses are 32-bit in the kernels, with room for a doubling and a sign.
 constexpr int64_t kMostBindingBytes = int64_t{1} << 30;
-constexpr uint32_t kMostSharedBytesPerThread = device::kMaxSharedItems * sizeof(uint32_t);
 constexpr int64_t kWidestUnit = 8;
 
 // Of the forks that led to this process, since the first call. Asking for the process's id would
@@ -25,18 +24,30 @@ int fork_count() {
     return count.load(std::memory_order_relaxed);
 }
 
-struct Requirement {
-    uint32_t capability;  // SPIR-V's number.
-    uint32_t feature;
-    const char *text;
-};
+constexpr VkPhysicalDeviceLimits baseline_limits() {
+    VkPhysicalDeviceLimits most{};
+    most.maxComputeWorkGroupInvocations = most.maxComputeWorkGroupSize[0] =
+        device::kPortableWorkgroup;
+    most.maxComputeSharedMemorySize = device::kPortableSharedBytes;
+    most.maxComputeWorkGroupCount[0] = 65535;
+    most.maxPerStageDescriptorStorageBuffers = device::kFewBindings;
+    most.maxStorageBufferRange = 1U << 27;
+    most.minStorageBufferOffsetAlignment = 256;
+    return most;
+}
 
-constexpr std::array<Requirement, 3> kRequirements = {{
-    {39, SYLVITE_VULKAN_FEATURE_8BIT, "8-bit elements (storageBuffer8BitAccess and shaderInt8)"},
-    {22, SYLVITE_VULKAN_FEATURE_16BIT,
-     "16-bit elements (storageBuffer16BitAccess and shaderInt16)"},
-    {10, SYLVITE_VULKAN_FEATURE_F64, "f64 (shaderFloat64 and shaderInt64)"},
-}};
+uint32_t traits_of(const VkPhysicalDeviceFloatControlsProperties &controls) {
+    using namespace device;
+    const auto trait_if = [](VkBool32 is_offered, uint32_t trait) {
+        return is_offered != VK_FALSE ? trait : 0;
+    };
+    return trait_if(controls.shaderDenormPreserveFloat32, kKeepsSubnormalsF32) |
+           trait_if(controls.shaderDenormPreserveFloat64, kKeepsSubnormalsF64) |
+           trait_if(controls.shaderSignedZeroInfNanPreserveFloat32, kKeepsSpecialsF32) |
+           trait_if(controls.shaderSignedZeroInfNanPreserveFloat64, kKeepsSpecialsF64) |
+           trait_if(controls.shaderRoundingModeRTEFloat32, kRoundsToNearestF32) |
+           trait_if(controls.shaderRoundingModeRTEFloat64, kRoundsToNearestF64);
+}
 
 // A module's first instructions, after five words of header, are its OpCapability lines.
 bool declares(const std::vector<uint32_t> &spirv, uint32_t capability) {
@@ -58,59 +69,88 @@ Gpu::Gpu(const sylvite_vulkan_device &handles, std::unique_ptr<Instance> owner)
             handles.instance);
     vk.load(handles.device);
     read_properties();
-    create_layouts();
+    short_layout_ = create_layout(device::kFewBindings);
+    if ((declared_traits_ & device::kBindsAllOperands) != 0) {
+        long_layout_ = create_layout(device::kMaxOperands);
+    }
 }
 
 void Gpu::read_properties() {
     vk.GetPhysicalDeviceProperties(handles_.physical_device, &properties);
-    const VkPhysicalDeviceLimits &most = properties.limits;
-    const int64_t workgroup_size =
-        std::min({most.maxComputeWorkGroupInvocations, most.maxComputeWorkGroupSize[0],
-                  most.maxComputeSharedMemorySize / kMostSharedBytesPerThread});
-    if (properties.apiVersion < VK_API_VERSION_1_1 || workgroup_size < device::kPortableWorkgroup) {
-        fail(SYLVITE_UNSUPPORTED, "%s lacks Vulkan 1.1 or workgroups of %d threads",
-             properties.deviceName, device::kPortableWorkgroup);
+    if (properties.apiVersion < VK_API_VERSION_1_1) {
+        fail(SYLVITE_UNSUPPORTED, "%s lacks Vulkan 1.1", properties.deviceName);
     }
-    limits = {std::min<int64_t>(most.maxStorageBufferRange, kMostBindingBytes),
-              std::max<int64_t>(most.minStorageBufferOffsetAlignment, kWidestUnit),
-              most.maxComputeWorkGroupCount[0], workgroup_size};
+    const bool is_held = is_held_to_baseline();
+    const VkPhysicalDeviceLimits most = is_held ? baseline_limits() : properties.limits;
+    limits.binding_bytes = std::min<int64_t>(most.maxStorageBufferRange, kMostBindingBytes);
+    limits.binding_alignment = std::max<int64_t>(most.minStorageBufferOffsetAlignment, kWidestUnit);
+    limits.workgroups = most.maxComputeWorkGroupCount[0];
+    limits.workgroup_size =
+        std::min(most.maxComputeWorkGroupInvocations, most.maxComputeWorkGroupSize[0]);
+    limits.shared_bytes = most.maxComputeSharedMemorySize;
+    if (most.maxPerStageDescriptorStorageBuffers >= device::kMaxOperands) {
+        declared_traits_ |= device::kBindsAllOperands;
+    } else {
+        constexpr int64_t kMostSlots = device::kMaxOperands - device::kFewBindings + 1;
+        limits.binding_bytes =
+            baseline_limits().maxStorageBufferRange / kMostSlots / kSlotAlignment * kSlotAlignment;
+    }
 
+    auto controls = described<VkPhysicalDeviceFloatControlsProperties>(
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES);
     auto allocation = described<VkPhysicalDeviceMaintenance3Properties>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
+    allocation.pNext = handles_.float_controls != 0 && !is_held ? &controls : nullptr;
     auto chain =
         described<VkPhysicalDeviceProperties2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2);
     chain.pNext = &allocation;
     vk.GetPhysicalDeviceProperties2(handles_.physical_device, &chain);
     vk.GetPhysicalDeviceMemoryProperties(handles_.physical_device, &memory);
     info = describe(vk, handles_.physical_device);
-    info.features = handles_.features;
+    info.features = is_held ? 0 : handles_.features;
     largest_allocation = std::min<uint64_t>(allocation.maxMemoryAllocationSize, info.memory_bytes);
+    declared_traits_ |= traits_of(controls) |
+                        (has(SYLVITE_VULKAN_FEATURE_8BIT) ? device::kStores8Bits : 0U) |
+                        (has(SYLVITE_VULKAN_FEATURE_16BIT) ? device::kStores16Bits : 0U);
 }
 
-// Every kernel has the same layout, and uses as many of its bindings as it has operands.
-void Gpu::create_layouts() {
-    std::array<VkDescriptorSetLayoutBinding, device::kMaxOperands> bindings{};
-    for (uint32_t i = 0; i < bindings.size(); ++i) {
-        bindings[i] = {i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT,
-                       nullptr};
+uint32_t Gpu::traits() const {
+    return declared_traits_ | (arithmetic.fused_f32 ? device::kFusesF32 : 0U) |
+           (arithmetic.fused_f64 ? device::kFusesF64 : 0U);
+}
+
+Layout Gpu::create_layout(uint32_t bindings) const {
+    Layout layout;
+    layout.bindings = bindings;
+    std::array<VkDescriptorSetLayoutBinding, device::kMaxOperands> buffers{};
+    for (uint32_t i = 0; i < bindings; ++i) {
+        buffers[i] = {i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT,
+                      nullptr};
     }
     auto set = described<VkDescriptorSetLayoutCreateInfo>(
         VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO);
-    set.bindingCount = bindings.size();
-    set.pBindings = bindings.data();
-    set_layout_ = {device(), vk.CreateDescriptorSetLayout, vk.DestroyDescriptorSetLayout, set,
-                   "create a descriptor layout"};
+    set.bindingCount = bindings;
+    set.pBindings = buffers.data();
+    layout.set = {device(), vk.CreateDescriptorSetLayout, vk.DestroyDescriptorSetLayout, set,
+                  "create a descriptor layout"};
 
     const VkPushConstantRange range = {VK_SHADER_STAGE_COMPUTE_BIT, 0,
                                        device::kMaxPushWords * sizeof(uint32_t)};
-    auto layout =
+    auto pipeline =
         described<VkPipelineLayoutCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO);
-    layout.setLayoutCount = 1;
-    layout.pSetLayouts = set_layout_.address();
-    layout.pushConstantRangeCount = 1;
-    layout.pPushConstantRanges = &range;
-    pipeline_layout_ = {device(), vk.CreatePipelineLayout, vk.DestroyPipelineLayout, layout,
-                        "create a pipeline layout"};
+    pipeline.setLayoutCount = 1;
+    pipeline.pSetLayouts = layout.set.address();
+    pipeline.pushConstantRangeCount = 1;
+    pipeline.pPushConstantRanges = &range;
+    layout.pipeline = {device(), vk.CreatePipelineLayout, vk.DestroyPipelineLayout, pipeline,
+                       "create a pipeline layout"};
+    return layout;
+}
+
+const Layout &Gpu::layout_of(const Shader &shader) const {
+    return shader.binding_count > short_layout_.bindings && long_layout_.bindings != 0
+               ? long_layout_
+               : short_layout_;
 }
 
 VkPipeline Gpu::pipeline(const Shader &shader, const device::Constants &constants) {
@@ -130,22 +170,35 @@ VkPipeline Gpu::pipeline(const Shader &shader, const device::Constants &constant
     return pipelines_.try_emplace(key, std::move(compiled)).first->second;
 }
 
-void Gpu::require_features(const Shader &shader, const std::vector<uint32_t> &spirv) const {
-    for (const Requirement &requirement : kRequirements) {
-        if ((info.features & requirement.feature) == 0 && declares(spirv, requirement.capability)) {
-            fail(SYLVITE_UNSUPPORTED, "the kernel %s needs %s, which %s lacks or has not enabled",
-                 shader.name, requirement.text, info.name);
-        }
+void Gpu::require_runnable(const Shader &shader, const std::vector<uint32_t> &spirv) const {
+    constexpr uint32_t kCapabilityFloat64 = 10;
+    constexpr uint32_t kCapabilityInt64 = 11;
+    if (!has(SYLVITE_VULKAN_FEATURE_F64) &&
+        (declares(spirv, kCapabilityFloat64) || declares(spirv, kCapabilityInt64))) {
+        fail(SYLVITE_UNSUPPORTED,
+             "the kernel %s needs f64 (shaderFloat64 and shaderInt64), which %s lacks or has not "
+             "enabled",
+             shader.name, info.name);
+    }
+    if (!limits.admit(shader)) {
+        fail(SYLVITE_UNSUPPORTED,
+             "the kernel %s needs workgroups of %d threads and %u bytes, which %s lacks",
+             shader.name, shader.workgroup_size, shader.shared_bytes, info.name);
+    }
+    const uint32_t bindings = layout_of(shader).bindings;
+    if (shader.binding_count > bindings && shader.written_count >= bindings) {
+        fail(SYLVITE_UNSUPPORTED,
+             "the kernel %s has %u buffers and writes %u, but %s binds only %u, of which one must "
+             "be left for what is read",
+             shader.name, shader.binding_count, shader.written_count, info.name, bindings);
     }
 }
 
 Owned<VkPipeline> Gpu::compile(const Shader &shader, const ConstantWords &chosen) const {
-    const std::vector<uint32_t> spirv = spirv_of(shader);
-    require_features(shader, spirv);
+    const std::vector<uint32_t> spirv = spirv_of(shader, traits());
+    require_runnable(shader, spirv);
     device::Constants constants;
     std::memcpy(static_cast<void *>(&constants), chosen.data(), sizeof constants);
-    constants.fused_f32 = arithmetic.fused_f32;
-    constants.fused_f64 = arithmetic.fused_f64;
     constants.exact_halves = arithmetic.exact_halves;
     auto code = described<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     code.codeSize = spirv.size() * sizeof(uint32_t);
@@ -166,7 +219,7 @@ Owned<VkPipeline> Gpu::compile(const Shader &shader, const ConstantWords &chosen
     pipeline.stage.module = module;
     pipeline.stage.pName = "main";
     pipeline.stage.pSpecializationInfo = &specialisation;
-    pipeline.layout = pipeline_layout_;
+    pipeline.layout = layout_of(shader).pipeline;
     const auto create = [&](VkDevice owner, auto *description, auto allocator, VkPipeline *result) {
         return vk.CreateComputePipelines(owner, VK_NULL_HANDLE, 1, description, allocator, result);
     };

@@ -10,6 +10,9 @@
 
 namespace sylvite::internal::vulkan {
 
+// Of the operands that share a binding. Every device's binding alignment divides it.
+constexpr int64_t kSlotAlignment = 256;
+
 // What one dispatch may cover. Tests lower these to treat small tensors as large ones.
 struct Limits {
     int64_t binding_bytes;
@@ -17,6 +20,24 @@ struct Limits {
     int64_t workgroups;
     int64_t workgroup_size = device::kPortableWorkgroup;
     int64_t least_for_items = 1 << 18;  // Smaller boxes fill a GPU only at one item a thread.
+    int64_t shared_bytes = device::kPortableSharedBytes;
+
+    [[nodiscard]] bool admit(const Shader &shader) const {
+        return shader.workgroup_size <= workgroup_size && shader.shared_bytes <= shared_bytes;
+    }
+};
+
+// The row as it was tuned, or its form for every device if that is beyond the limits.
+inline const Shader &runnable(ShaderRow &row, const Limits &limits) {
+    const Shader *tuned = row();
+    return limits.admit(*tuned) || tuned->portable == nullptr ? *tuned : *tuned->portable;
+}
+
+// Writing descriptors is much of the cost of recording, so shaders with few get a short layout.
+struct Layout {
+    uint32_t bindings = 0;
+    Owned<VkDescriptorSetLayout> set;
+    Owned<VkPipelineLayout> pipeline;
 };
 
 // What Vulkan leaves to the driver, as the probe kernels found it.
@@ -31,8 +52,9 @@ public:
 
     [[nodiscard]] VkDevice device() const { return handles_.device; }
     [[nodiscard]] uint32_t queue_family() const { return handles_.queue_family; }
-    [[nodiscard]] VkDescriptorSetLayout set_layout() const { return set_layout_; }
-    [[nodiscard]] VkPipelineLayout pipeline_layout() const { return pipeline_layout_; }
+    [[nodiscard]] bool has(uint32_t feature) const { return (info.features & feature) != 0; }
+    [[nodiscard]] uint32_t traits() const;  // Of device::Trait.
+    [[nodiscard]] const Layout &layout_of(const Shader &shader) const;
 
     // Compiled on first use. Fails if the device lacks a feature that the shader needs.
     VkPipeline pipeline(const Shader &shader, const device::Constants &constants);
@@ -55,15 +77,15 @@ private:
     using ConstantWords = std::array<int32_t, sizeof(device::Constants) / sizeof(int32_t)>;
 
     void read_properties();
-    void create_layouts();
-    void require_features(const Shader &shader, const std::vector<uint32_t> &spirv) const;
+    [[nodiscard]] Layout create_layout(uint32_t bindings) const;
+    void require_runnable(const Shader &shader, const std::vector<uint32_t> &spirv) const;
     Owned<VkPipeline> compile(const Shader &shader, const ConstantWords &chosen) const;
 
     std::unique_ptr<Instance> owner_;
     sylvite_vulkan_device handles_;
     int forks_before_;
-    Owned<VkDescriptorSetLayout> set_layout_;
-    Owned<VkPipelineLayout> pipeline_layout_;
+    uint32_t declared_traits_ = 0;  // Those that need no probe.
+    Layout short_layout_, long_layout_;
     std::mutex queue_mutex_;
     std::mutex pipelines_mutex_;
     std::map<std::pair<const Shader *, ConstantWords>, Owned<VkPipeline>> pipelines_;

@@ -1,6 +1,7 @@
 #include "vulkan/instance.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 
 #include "core/error.h"
@@ -10,6 +11,12 @@ namespace {
 
 constexpr std::array<const char *, 2> k8BitExtensions = {VK_KHR_8BIT_STORAGE_EXTENSION_NAME,
                                                          VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME};
+
+// Drivers that fall short of Vulkan in graphics, MoltenVK among them, are hidden unless asked for.
+// Older headers lack these names.
+constexpr const char *kPortabilityEnumeration = "VK_KHR_portability_enumeration";
+constexpr const char *kPortabilitySubset = "VK_KHR_portability_subset";
+constexpr VkInstanceCreateFlags kEnumeratePortability = 1;
 
 // Calls one of Vulkan's listing functions twice, for the count and for the items.
 template <class Item, class List> std::vector<Item> enumerate(const List &list) {
@@ -21,11 +28,9 @@ template <class Item, class List> std::vector<Item> enumerate(const List &list) 
     return items;
 }
 
-bool has_extension(const Functions &vk, VkPhysicalDevice device, const char *name) {
-    const auto extensions = enumerate<VkExtensionProperties>([&](uint32_t *count, auto items) {
-        check(vk.EnumerateDeviceExtensionProperties(device, nullptr, count, items),
-              "list a device's extensions");
-    });
+template <class List> bool lists_extension(const char *name, const List &list) {
+    const auto extensions = enumerate<VkExtensionProperties>(
+        [&](uint32_t *count, auto items) { check(list(count, items), "list its extensions"); });
     return std::any_of(extensions.begin(), extensions.end(), [&](const auto &extension) {
         return std::strcmp(extension.extensionName, name) == 0;
     });
@@ -69,6 +74,24 @@ sylvite_vulkan_device_type type_of(VkPhysicalDeviceType type) {
 
 }  // namespace
 
+bool is_held_to_baseline() {
+    const char *name = std::getenv("SYLVITE_VULKAN_LIMITS");
+    if (name == nullptr || *name == '\0' || std::strcmp(name, "device") == 0) {
+        return false;
+    }
+    if (std::strcmp(name, "baseline") != 0) {
+        fail(SYLVITE_RUNTIME_ERROR,
+             "SYLVITE_VULKAN_LIMITS is '%.64s', but must be baseline or device", name);
+    }
+    return true;
+}
+
+bool has_extension(const Functions &vk, VkPhysicalDevice device, const char *name) {
+    return lists_extension(name, [&](uint32_t *count, auto items) {
+        return vk.EnumerateDeviceExtensionProperties(device, nullptr, count, items);
+    });
+}
+
 sylvite_vulkan_device_info describe(const Functions &vk, VkPhysicalDevice device) {
     sylvite_vulkan_device_info info{};
     VkPhysicalDeviceProperties properties;
@@ -85,6 +108,9 @@ sylvite_vulkan_device_info describe(const Functions &vk, VkPhysicalDevice device
         }
     }
 
+    if (is_held_to_baseline()) {
+        return info;
+    }
     FeatureChain features(
         std::all_of(k8BitExtensions.begin(), k8BitExtensions.end(),
                     [&](const char *name) { return has_extension(vk, device, name); }));
@@ -95,13 +121,20 @@ sylvite_vulkan_device_info describe(const Functions &vk, VkPhysicalDevice device
     return info;
 }
 
-Instance::Instance() {
-    const PFN_vkGetInstanceProcAddr get_address = system_loader();
+Instance::Instance(PFN_vkGetInstanceProcAddr get_address) {
     auto application = described<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
     application.pEngineName = "Sylvite";
     application.apiVersion = VK_API_VERSION_1_1;
     auto info = described<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
     info.pApplicationInfo = &application;
+    const auto list = reinterpret_cast<PFN_vkEnumerateInstanceExtensionProperties>(
+        get_address(nullptr, "vkEnumerateInstanceExtensionProperties"));
+    if (lists_extension(kPortabilityEnumeration,
+                        [&](uint32_t *count, auto items) { return list(nullptr, count, items); })) {
+        info.flags = kEnumeratePortability;
+        info.enabledExtensionCount = 1;
+        info.ppEnabledExtensionNames = &kPortabilityEnumeration;
+    }
     const auto create =
         reinterpret_cast<PFN_vkCreateInstance>(get_address(nullptr, "vkCreateInstance"));
     check(create(&info, nullptr, &handles_.instance), "start");
@@ -168,6 +201,13 @@ sylvite_vulkan_device Instance::open(int32_t index) {
     std::vector<const char *> extensions;
     if (with_8bit) {
         extensions.assign(k8BitExtensions.begin(), k8BitExtensions.end());
+    }
+    if (has_extension(vk_, chosen.handle, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME)) {
+        extensions.push_back(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
+        handles_.float_controls = 1;
+    }
+    if (has_extension(vk_, chosen.handle, kPortabilitySubset)) {  // Which is then compulsory.
+        extensions.push_back(kPortabilitySubset);
     }
 
     const float priority = 1;

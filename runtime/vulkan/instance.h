@@ -9,7 +9,13 @@
 
 namespace sylvite::internal::vulkan {
 
-// Its `features` are those that the hardware offers.
+// Whether SYLVITE_VULKAN_LIMITS asks to use no more of any device than the Android Baseline profile
+// promises.
+bool is_held_to_baseline();
+
+bool has_extension(const Functions &vk, VkPhysicalDevice device, const char *name);
+
+// Its `features` are those that the hardware offers, and that Sylvite may use.
 sylvite_vulkan_device_info describe(const Functions &vk, VkPhysicalDevice device);
 
 // A VkInstance of Sylvite's own, and at most one VkDevice on it.
@@ -21,7 +27,7 @@ public:
         sylvite_vulkan_device_info info;
     };
 
-    Instance();
+    explicit Instance(PFN_vkGetInstanceProcAddr get_address = system_loader());
     Instance(const Instance &) = delete;
     Instance &operator=(const Instance &) = delete;
     ~Instance();

@@ -42,7 +42,7 @@ struct Launch {
     int whole_dimensions = 0;                            // So many inner ones are never cut.
     std::optional<int64_t> places_per_workgroup;         // If not one for each thread.
 
-    [[nodiscard]] const Shader &shader() const { return runnable(*row, limits->workgroup_size); }
+    [[nodiscard]] const Shader &shader() const { return runnable(*row, *limits); }
 
     void set_unit(int operand, int64_t unit) {
         operands[operand] = {operands[operand].view, unit, {0, unit - 1}};

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/arithmetic.h"
+#include "kernels/shaders.h"
+
 namespace sylvite::internal::vulkan {
 namespace {
 
@@ -39,7 +42,8 @@ bool overlaps_any(const Range &range, const std::vector<Range> &others) {
 
 }  // namespace
 
-Recorder::Recorder(Gpu &gpu, VkCommandBuffer borrowed) : gpu_(gpu), commands_(borrowed) {
+Recorder::Recorder(Gpu &gpu, Memory &memory, VkCommandBuffer borrowed)
+    : gpu_(gpu), memory_(memory), commands_(borrowed) {
     if (borrowed != VK_NULL_HANDLE) {
         return;
     }
@@ -84,25 +88,69 @@ void Recorder::begin() {
     bound_ = VK_NULL_HANDLE;
 }
 
-void Recorder::order(const Bindings &ranges) {
+// In the order of the shader's bindings.
+Bindings Recorder::bound_ranges(const Shader &shader, const Bindings &operands) {
+    const auto most = static_cast<int>(gpu_.layout_of(shader).bindings);
+    const bool gathers = static_cast<int>(shader.binding_count) > most;
+    const bool reads_words = gathers || (shader.narrow_storage & ~gpu_.traits()) != 0;
+    Bindings ranges;
+    for (uint32_t i = 0; i < shader.binding_count; ++i) {
+        Range range = operands[shader.operands[i]];
+        range.size = reads_words ? round_up(range.size, sizeof(uint32_t)) : range.size;
+        ranges.push_back(range);
+    }
+    if (gathers) {
+        ranges[most - 1] = gather(&ranges[most - 1], ranges.size() - most + 1);
+        ranges.truncate(most);
+    }
+    return ranges;
+}
+
+// Copies each range to a slot of one buffer. A shader does it, since an application's buffers need
+// not allow transfers.
+Range Recorder::gather(const Range *ranges, int count) {
+    int64_t slot = 0;
+    for (int i = 0; i < count; ++i) {
+        slot = std::max(slot, round_up(ranges[i].size, kSlotAlignment));
+    }
+    if (!gathered_ || gathered_->size < slot * count) {
+        gathered_ = memory_.allocate(slot * count);
+        keep(gathered_);
+    }
+    const Shader &shader = runnable(shaders::copy_words, gpu_.limits);
+    for (int i = 0; i < count; ++i) {
+        device::Arguments arguments{};
+        arguments.item_extent = static_cast<uint32_t>(ranges[i].size / sizeof(uint32_t));
+        const int64_t groups =
+            ceil_div(arguments.item_extent, int64_t{device::kCopiedWords} * shader.workgroup_size);
+        dispatch(shader, {}, arguments, {{gathered_->handle, i * slot, ranges[i].size}, ranges[i]},
+                 {static_cast<uint32_t>(groups), 1, 1});
+    }
+    return {gathered_->handle, 0, slot * count};
+}
+
+void Recorder::order(const Bindings &ranges, int written_count) {
     begin();
+    const Range *first_read = ranges.begin() + written_count;
+    const auto meets_read = [&](const Range &range) { return overlaps_any(range, read_); };
     const auto meets_write = [&](const Range &range) { return overlaps_any(range, written_); };
-    if (written_.size() >= kMostTrackedWrites || overlaps_any(ranges[0], read_) ||
+    if (written_.size() >= kMostTrackedWrites ||
+        std::any_of(ranges.begin(), first_read, meets_read) ||
         std::any_of(ranges.begin(), ranges.end(), meets_write)) {
         barrier(gpu_, commands_, kShaders, kShaders);
         read_.clear();
         written_.clear();
     }
-    written_.push_back(ranges[0]);
-    read_.insert(read_.end(), ranges.begin() + 1, ranges.end());
+    written_.insert(written_.end(), ranges.begin(), first_read);
+    read_.insert(read_.end(), first_read, ranges.end());
 }
 
-// Sets are allocated once and rewritten after each reset.
-VkDescriptorSet Recorder::next_descriptor_set() {
-    if (sets_used_ == descriptor_sets_.size()) {
+VkDescriptorSet Recorder::next_descriptor_set(const Layout &layout) {
+    auto &[sets, used] = layout.bindings == device::kFewBindings ? short_sets_ : long_sets_;
+    if (used == sets.size()) {
         const Functions &vk = gpu_.vk;
         const VkDescriptorPoolSize size = {VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                           kSetsPerPool * device::kMaxOperands};
+                                           kSetsPerPool * layout.bindings};
         auto pool =
             described<VkDescriptorPoolCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO);
         pool.maxSets = kSetsPerPool;
@@ -111,36 +159,38 @@ VkDescriptorSet Recorder::next_descriptor_set() {
         descriptor_pools_.emplace_back(gpu_.device(), vk.CreateDescriptorPool,
                                        vk.DestroyDescriptorPool, pool, "create a descriptor pool");
         std::array<VkDescriptorSetLayout, kSetsPerPool> layouts{};
-        layouts.fill(gpu_.set_layout());
+        layouts.fill(layout.set);
         auto request =
             described<VkDescriptorSetAllocateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO);
         request.descriptorPool = descriptor_pools_.back();
         request.descriptorSetCount = kSetsPerPool;
         request.pSetLayouts = layouts.data();
-        std::array<VkDescriptorSet, kSetsPerPool> sets{};
-        check(vk.AllocateDescriptorSets(gpu_.device(), &request, sets.data()),
+        std::array<VkDescriptorSet, kSetsPerPool> allocated{};
+        check(vk.AllocateDescriptorSets(gpu_.device(), &request, allocated.data()),
               "allocate descriptors");
-        descriptor_sets_.insert(descriptor_sets_.end(), sets.begin(), sets.end());
+        sets.insert(sets.end(), allocated.begin(), allocated.end());
     }
-    return descriptor_sets_[sets_used_++];
+    return sets[used++];
 }
 
 void Recorder::dispatch(const Shader &shader, const device::Constants &constants,
-                        const device::Arguments &arguments, const Bindings &bindings,
+                        const device::Arguments &arguments, const Bindings &operands,
                         const std::array<uint32_t, 3> &workgroups) {
     const Functions &vk = gpu_.vk;
     const VkPipeline pipeline = gpu_.pipeline(shader, constants);
-    const VkDescriptorSet set = next_descriptor_set();
-    // Unused bindings repeat the output, so that a set never names a buffer from its earlier use.
+    const Layout &layout = gpu_.layout_of(shader);
+    const Bindings bindings = bound_ranges(shader, operands);
+    const VkDescriptorSet set = next_descriptor_set(layout);
+    // Unused bindings repeat the first, so that a set never names a buffer from its earlier use.
     std::array<VkDescriptorBufferInfo, device::kMaxOperands> buffers{};
-    for (int i = 0; i < device::kMaxOperands; ++i) {
+    for (int i = 0; i < static_cast<int>(layout.bindings); ++i) {
         const Range &range = bindings[i < bindings.size() ? i : 0];
         buffers[i] = {range.buffer, static_cast<VkDeviceSize>(range.offset),
                       static_cast<VkDeviceSize>(range.size)};
     }
     auto write = described<VkWriteDescriptorSet>(VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET);
     write.dstSet = set;
-    write.descriptorCount = buffers.size();
+    write.descriptorCount = layout.bindings;
     write.descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     write.pBufferInfo = buffers.data();
     vk.UpdateDescriptorSets(gpu_.device(), 1, &write, 0, nullptr);
@@ -152,15 +202,15 @@ void Recorder::dispatch(const Shader &shader, const device::Constants &constants
         pushed[i] = words[shader.pushed[i]];
     }
 
-    order(bindings);
+    order(bindings, static_cast<int>(shader.written_count));
     // An application may have bound its own in between.
     if (std::exchange(bound_, pipeline) != pipeline || is_borrowed()) {
         vk.CmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     }
-    vk.CmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, gpu_.pipeline_layout(), 0,
-                             1, &set, 0, nullptr);
-    vk.CmdPushConstants(commands_, gpu_.pipeline_layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0,
-                        sizeof pushed, pushed.data());
+    vk.CmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, layout.pipeline, 0, 1, &set,
+                             0, nullptr);
+    vk.CmdPushConstants(commands_, layout.pipeline, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof pushed,
+                        pushed.data());
     vk.CmdDispatch(commands_, workgroups[0], workgroups[1], workgroups[2]);
 }
 
@@ -202,7 +252,8 @@ void Recorder::reset() {
         check(gpu_.vk.ResetCommandPool(gpu_.device(), pool_, 0), "reset a command pool");
     }
     state_ = State::kEmpty;
-    sets_used_ = 0;
+    short_sets_.used = long_sets_.used = 0;
+    gathered_.reset();
     kept_.clear();
 }
 

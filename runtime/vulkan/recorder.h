@@ -16,13 +16,13 @@ struct Range {
     int64_t size;
 };
 
-// The output, then the inputs.
+// By the operand's number. Those that a shader does not use may hold anything.
 using Bindings = FixedVector<Range, device::kMaxOperands>;
 
 class Recorder {
 public:
     // Records into `borrowed`, or else into a command buffer of its own.
-    explicit Recorder(Gpu &gpu, VkCommandBuffer borrowed = VK_NULL_HANDLE);
+    Recorder(Gpu &gpu, Memory &memory, VkCommandBuffer borrowed = VK_NULL_HANDLE);
     Recorder(const Recorder &) = delete;
     Recorder &operator=(const Recorder &) = delete;
     ~Recorder();
@@ -34,7 +34,7 @@ public:
     void keep(const SharedBuffer &buffer);
 
     void dispatch(const Shader &shader, const device::Constants &constants,
-                  const device::Arguments &arguments, const Bindings &bindings,
+                  const device::Arguments &arguments, const Bindings &operands,
                   const std::array<uint32_t, 3> &workgroups);
 
     // Only in a recorder that holds no dispatch. What is copied becomes visible to the host.
@@ -47,15 +47,24 @@ public:
 private:
     enum class State : uint8_t { kEmpty, kRecording, kFinished };
 
+    // Of one layout. They are allocated once and rewritten after each reset.
+    struct DescriptorSets {
+        std::vector<VkDescriptorSet> sets;
+        size_t used = 0;
+    };
+
     void begin();
-    void order(const Bindings &ranges);
-    VkDescriptorSet next_descriptor_set();
+    Bindings bound_ranges(const Shader &shader, const Bindings &operands);
+    Range gather(const Range *ranges, int count);
+    void order(const Bindings &ranges, int written_count);
+    VkDescriptorSet next_descriptor_set(const Layout &layout);
 
     Gpu &gpu_;
+    Memory &memory_;
     std::vector<SharedBuffer> kept_;
+    SharedBuffer gathered_;
     std::vector<Owned<VkDescriptorPool>> descriptor_pools_;
-    std::vector<VkDescriptorSet> descriptor_sets_;
-    size_t sets_used_ = 0;
+    DescriptorSets short_sets_, long_sets_;
     Owned<VkFence> fence_;
     Owned<VkCommandPool> pool_;
     VkCommandBuffer commands_;

@@ -20,7 +20,8 @@ Session::Session(const sylvite_vulkan_device &handles, std::unique_ptr<Instance>
     static std::mutex mutex;
     static auto &known = *new std::map<std::array<uint32_t, 4>, Arithmetic>;
     const std::array<uint32_t, 4> key = {gpu.properties.vendorID, gpu.properties.deviceID,
-                                         gpu.properties.driverVersion, gpu.info.features};
+                                         gpu.properties.driverVersion,
+                                         gpu.traits() << 8 | gpu.info.features};
     const std::lock_guard lock(mutex);
     const auto found = known.find(key);
     gpu.arithmetic =
@@ -33,14 +34,14 @@ Arithmetic Session::probe() {
         std::array<uint32_t, device::kProbeResults> answers{};
         const SharedBuffer buffer = memory.allocate(sizeof answers);
         run([&](Recorder &recorder) {
-            recorder.dispatch(runnable(row, gpu.limits.workgroup_size), {}, {},
+            recorder.dispatch(runnable(row, gpu.limits), {}, {},
                               {{buffer->handle, 0, sizeof answers}}, {1, 1, 1});
         });
         read(*buffer, 0, answers.data(), sizeof answers);
         return answers;
     };
     const auto answers = answers_of(shaders::probe_f32);
-    const bool has_f64 = (gpu.info.features & SYLVITE_VULKAN_FEATURE_F64) != 0;
+    const bool has_f64 = gpu.has(SYLVITE_VULKAN_FEATURE_F64);
     return {answers[device::kFuses] == 1,
             has_f64 && answers_of(shaders::probe_f64)[device::kFuses] == 1,
             answers[device::kConvertsHalvesExactly] == 1, answers[device::kKeepsSubnormals] == 1};
@@ -55,7 +56,7 @@ void Session::run(FunctionRef<void(Recorder &)> record) {
     }
     lock.unlock();
     if (!recorder) {
-        recorder = std::make_unique<Recorder>(gpu);
+        recorder = std::make_unique<Recorder>(gpu, memory);
     }
     record(*recorder);
     recorder->submit();
@@ -68,7 +69,7 @@ Session::Stage &Session::ready_stage(int64_t chunk) {
     Stage &stage = stages_[chunk % 2];
     if (!stage.recorder) {
         stage.buffer = memory.allocate_staging(kChunkBytes);
-        stage.recorder = std::make_unique<Recorder>(gpu);
+        stage.recorder = std::make_unique<Recorder>(gpu, memory);
     }
     stage.recorder->reset();
     return stage;

@@ -15,12 +15,7 @@ using Shader = sylvitek_shader;
 // functions so that the tuner can put candidates in their place, as it does with the CPU's kernels.
 using ShaderRow = const Shader *();
 
-// The form of the row that a device can run, whose workgroups hold `most_threads`.
-inline const Shader &runnable(ShaderRow &row, int64_t most_threads) {
-    const Shader *tuned = row();
-    return tuned->workgroup_size <= most_threads ? *tuned : *tuned->portable;
-}
-
-std::vector<uint32_t> spirv_of(const Shader &shader);
+// The module for a device that has these of device::Trait.
+std::vector<uint32_t> spirv_of(const Shader &shader, uint32_t traits);
 
 }  // namespace sylvite::internal::vulkan

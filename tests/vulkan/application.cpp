@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <iostream>
 #include <optional>
 
 #include "vulkan/device.h"
@@ -94,8 +95,8 @@ void Application::create_device() {
         *std::find_if(devices.begin(), devices.begin() + count, [&](auto device) {
             return std::strcmp(internal::vulkan::describe(vk, device).name, wanted.name) == 0;
         });
-    handles.features =
-        SYLVITE_VULKAN_FEATURE_8BIT | SYLVITE_VULKAN_FEATURE_16BIT | SYLVITE_VULKAN_FEATURE_F64;
+    handles.features = wanted.features;
+    const auto has = [&](uint32_t feature) { return (wanted.features & feature) != 0; };
 
     // Exactly what vulkan.h says that those need.
     auto int8 = described<VkPhysicalDeviceShaderFloat16Int8Features>(
@@ -107,12 +108,21 @@ void Application::create_device() {
     storage8.storageBuffer8BitAccess = VK_TRUE;
     auto storage16 = described<VkPhysicalDevice16BitStorageFeatures>(
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES);
-    storage16.pNext = &storage8;
-    storage16.storageBuffer16BitAccess = VK_TRUE;
+    storage16.pNext = has(SYLVITE_VULKAN_FEATURE_8BIT) ? &storage8 : nullptr;
     VkPhysicalDeviceFeatures core{};
-    core.shaderInt16 = core.shaderInt64 = core.shaderFloat64 = VK_TRUE;
-    const std::array<const char *, 2> extensions = {VK_KHR_8BIT_STORAGE_EXTENSION_NAME,
-                                                    VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME};
+    storage16.storageBuffer16BitAccess = core.shaderInt16 = has(SYLVITE_VULKAN_FEATURE_16BIT);
+    core.shaderInt64 = core.shaderFloat64 = has(SYLVITE_VULKAN_FEATURE_F64);
+    std::vector<const char *> extensions;
+    if (has(SYLVITE_VULKAN_FEATURE_8BIT)) {
+        extensions = {VK_KHR_8BIT_STORAGE_EXTENSION_NAME,
+                      VK_KHR_SHADER_FLOAT16_INT8_EXTENSION_NAME};
+    }
+    if (!internal::vulkan::is_held_to_baseline() &&
+        internal::vulkan::has_extension(vk, handles.physical_device,
+                                        VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME)) {
+        extensions.push_back(VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME);
+        handles.float_controls = 1;
+    }
 
     const float priority = 1;
     auto queue = described<VkDeviceQueueCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO);
@@ -182,13 +192,40 @@ internal::vulkan::Gpu &VulkanTest::gpu() {
     return internal::vulkan::VulkanDevice::of("context", context()).session()->gpu;
 }
 
+bool VulkanTest::can_run(sylvite_dtype type) {
+    if (type != SYLVITE_F64 || gpu().has(SYLVITE_VULKAN_FEATURE_F64)) {
+        return true;
+    }
+    const ::testing::TestInfo &test = *::testing::UnitTest::GetInstance()->current_test_info();
+    static const ::testing::TestInfo *told = nullptr;
+    if (std::exchange(told, &test) != &test) {
+        std::cout << "[  SKIPPED ] the f64 cases of " << test.test_suite_name() << "."
+                  << test.name() << ": the device lacks shaderFloat64\n";
+    }
+    return false;
+}
+
+std::vector<sylvite_dtype> VulkanTest::runnable_types(std::vector<sylvite_dtype> types) {
+    types.erase(std::remove_if(types.begin(), types.end(), std::not_fn(can_run)), types.end());
+    return types;
+}
+
+HeldToBaseline::HeldToBaseline(const char *limits) {
+    Application::get();  // So that the tests that follow have the device as it is.
+    const char *before = std::getenv(kVariable);
+    before_ = before != nullptr ? before : "";
+    setenv(kVariable, limits, 1);
+}
+
+HeldToBaseline::~HeldToBaseline() { setenv(kVariable, before_.c_str(), 1); }
+
 void VulkanTest::pretend(Scale scale) {
     static const internal::vulkan::Limits real = gpu().limits;
     gpu().limits = real;
     if (scale == Scale::kSeveralItems) {
         gpu().limits.least_for_items = 0;
     } else if (scale == Scale::kTinyLimits) {
-        gpu().limits = {4096, 256, 3};
+        gpu().limits = {4096, 256, 3, std::min<int64_t>(real.workgroup_size, 256)};
     }
 }
 

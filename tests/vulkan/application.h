@@ -57,6 +57,19 @@ private:
     sylvite_tensor view_;
 };
 
+// Contexts that are made while it lives use only what the Android Baseline profile promises.
+class HeldToBaseline {
+public:
+    explicit HeldToBaseline(const char *limits = "baseline");
+    HeldToBaseline(const HeldToBaseline &) = delete;
+    HeldToBaseline &operator=(const HeldToBaseline &) = delete;
+    ~HeldToBaseline();
+
+private:
+    static constexpr const char *kVariable = "SYLVITE_VULKAN_LIMITS";
+    std::string before_;
+};
+
 // Small tensors reach the paths of large ones when the thresholds and limits shrink.
 enum class Scale : uint8_t { kAsItIs, kSeveralItems, kTinyLimits };
 
@@ -68,6 +81,11 @@ protected:
     static sylvite_context *context();
     static internal::vulkan::Gpu &gpu();
     static void pretend(Scale scale);
+
+    // Each says so when it leaves out a type that the device cannot run.
+    static bool can_run(sylvite_dtype type);
+    static std::vector<sylvite_dtype>
+    runnable_types(std::vector<sylvite_dtype> types = float_types());
 
     // Runs operation(x, out) on copies in buffers, and fetches the output.
     template <class Operation>

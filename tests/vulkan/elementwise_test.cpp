@@ -38,7 +38,7 @@ protected:
 };
 
 TEST_P(Bf16, ConversionGivesTheBitsOfTheCpu) {
-    for (const sylvite_dtype type : {SYLVITE_F16, SYLVITE_F32, SYLVITE_F64}) {
+    for (const sylvite_dtype type : runnable_types({SYLVITE_F16, SYLVITE_F32, SYLVITE_F64})) {
         for (const auto &[count, mode] : std::vector<std::pair<int64_t, int>>{
                  {1, 0}, {255, 1}, {258, 2}, {8192, 0}, {5001, 3}}) {
             TestTensor x(type, {count});
@@ -190,7 +190,9 @@ TEST_F(Pow, DefaultKeepsTheCpuBoundsAndAllSpecialCases) {
     EXPECT_LE(worst_error(SYLVITE_F16, SYLVITE_ACCURACY_DEFAULT, 20000), 0.51);
     EXPECT_LE(worst_error(SYLVITE_BF16, SYLVITE_ACCURACY_DEFAULT, 20000), 0.51);
     EXPECT_LE(worst_error(SYLVITE_F32, SYLVITE_ACCURACY_DEFAULT, 50000), 1);
-    EXPECT_LE(worst_error(SYLVITE_F64, SYLVITE_ACCURACY_DEFAULT, 20000), 1);
+    if (can_run(SYLVITE_F64)) {
+        EXPECT_LE(worst_error(SYLVITE_F64, SYLVITE_ACCURACY_DEFAULT, 20000), 1);
+    }
 }
 
 TEST_F(Pow, DISABLED_ReportsItsErrorsAndTheDriversArithmetic) {
@@ -198,14 +200,16 @@ TEST_F(Pow, DISABLED_ReportsItsErrorsAndTheDriversArithmetic) {
     std::cout << gpu().info.name << ": fused f32 " << arithmetic.fused_f32 << ", fused f64 "
               << arithmetic.fused_f64 << ", exact f16 conversions " << arithmetic.exact_halves
               << ", keeps f32 subnormals " << arithmetic.keeps_subnormals_f32 << "\n";
-    for (const sylvite_dtype type : float_types()) {
+    for (const sylvite_dtype type : runnable_types()) {
         std::cout << sylvite_dtype_name(type) << ": "
                   << worst_error(type, SYLVITE_ACCURACY_DEFAULT, 1000000) << " ULP\n";
     }
 }
 
 TEST_F(Pow, HighIsMetInF64AndRefusedOtherwise) {
-    EXPECT_LE(worst_error(SYLVITE_F64, SYLVITE_ACCURACY_HIGH, 20000), 0.52);
+    if (can_run(SYLVITE_F64)) {
+        EXPECT_LE(worst_error(SYLVITE_F64, SYLVITE_ACCURACY_HIGH, 20000), 0.52);
+    }
     const TestTensor x = TestTensor::of(SYLVITE_F32, {1}, {2});
     expect_error(SYLVITE_UNSUPPORTED, "accuracy is high",
                  [&] { pow(x, 3.0, x, PowOptions(SYLVITE_ACCURACY_HIGH), context()); });
@@ -241,7 +245,7 @@ TEST_F(Pow, BroadcastsAndWorksInPlace) {
 }
 
 TEST_F(Pow, TakesANumberForEitherOperand) {
-    for (const sylvite_dtype type : {SYLVITE_F16, SYLVITE_F64}) {
+    for (const sylvite_dtype type : runnable_types({SYLVITE_F16, SYLVITE_F64})) {
         const TestTensor x = TestTensor::of(type, {4}, {0, 1, 3, -2});
         pow(x, 3.0, x, PowOptions(), context());
         EXPECT_EQ(x.values(), (std::vector<double>{0, 1, 27, -8}));

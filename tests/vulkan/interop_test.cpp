@@ -91,14 +91,12 @@ TEST_F(Interop, AMissingFeatureIsNamedAndOtherTypesStillRun) {
     plain.user_data = &locked_submissions;
     plain.lock_queue = [](void *count, int32_t locked) { *static_cast<int *>(count) += locked; };
     const Context limited = Application::import(plain);
-    for (const auto &[type, feature] :
-         {std::pair{SYLVITE_F64, "shaderFloat64"}, {SYLVITE_F16, "shaderInt16"}}) {
-        const TestTensor x = TestTensor::of(type, {1}, {3});
-        expect_error(SYLVITE_UNSUPPORTED, feature, [&] { pow(x, 2.0, x, PowOptions(), limited); });
-        EXPECT_EQ(x.value(0), 3);
-    }
+    const TestTensor wide = TestTensor::of(SYLVITE_F64, {1}, {3});
+    expect_error(SYLVITE_UNSUPPORTED, "shaderFloat64",
+                 [&] { pow(wide, 2.0, wide, PowOptions(), limited); });
+    EXPECT_EQ(wide.value(0), 3);
     const TestTensor x = TestTensor::of(SYLVITE_F32, {1, 1}, {3});
-    sqsum(TestTensor::of(SYLVITE_F32, {1, 2}, {3, 4}), x, SqsumOptions({2}), limited);
+    sqsum(TestTensor::of(SYLVITE_F16, {1, 2}, {3, 4}), x, SqsumOptions({2}), limited);
     EXPECT_EQ(x.value(0), 25);
     EXPECT_GT(locked_submissions, 0);
 }
@@ -176,11 +174,11 @@ TEST_F(Interop, ExhaustedMemoryAndALostDeviceAreErrors) {
     EXPECT_EQ(out, (std::vector<int32_t>{1, 3, 2, 4}));
 }
 
-void use_briefly(const Context &own, int cycle) {
+void use_briefly(const Context &own, int cycle, bool computes) {
     const vulkan::Buffer buffer(own, 1000 + cycle);
     const vulkan::Batch batch(own);
     buffer.write(&cycle, sizeof cycle);
-    if (cycle % 100 == 0) {  // Each context compiles its own pipelines, which is slow.
+    if (computes) {
         shuffle(buffer.view(SYLVITE_I32, {4}), buffer.view(SYLVITE_I32, {4}, {}, 16), two_groups(),
                 batch);
         batch.submit();
@@ -190,18 +188,20 @@ void use_briefly(const Context &own, int cycle) {
 // The layers report any object still alive when the device closes.
 TEST_F(Interop, AThousandCyclesLeaveNoObjectBehind) {
     for (int cycle = 0; cycle < 1000; ++cycle) {
-        use_briefly(FaultyDriver::context(), cycle);
+        // Each context compiles its own pipelines, which is slow.
+        use_briefly(FaultyDriver::context(), cycle, cycle % 100 == 0);
         ASSERT_EQ(FaultyDriver::live_allocations, 0);
     }
 }
 
-// Without the layers, which keep a record of every submission.
+// Without the layers, which keep a record of every submission, and without compiling, of which
+// lavapipe keeps some kilobytes each time.
 TEST_F(Interop, AThousandCyclesDoNotGrowTheHeap) {
 #ifdef __GLIBC__
     const Application plain(false);
     size_t settled = 0;
     for (int cycle = 0; cycle < 1200; ++cycle) {
-        use_briefly(Application::import(plain.handles), cycle);
+        use_briefly(Application::import(plain.handles), cycle, cycle == 0);
         settled = cycle == 199 ? mallinfo2().uordblks : settled;
     }
     EXPECT_LE(mallinfo2().uordblks, settled + (64 << 10));

@@ -1,4 +1,3 @@
-#include <spirv-tools/libspirv.hpp>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -6,7 +5,6 @@
 #include <thread>
 
 #include "application.h"
-#include "kernels/shaders.h"
 #include "vulkan/box.h"
 
 namespace sylvite::testing {
@@ -18,28 +16,6 @@ template <class T> std::vector<T> contents(const vulkan::Buffer &buffer) {
     std::vector<T> values(buffer.size() / sizeof(T));
     buffer.read(values.data(), buffer.size());
     return values;
-}
-
-TEST(Shaders, AreValidAndOnlyF64OnesNeed64Bits) {
-    const spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_1);
-    for (internal::vulkan::ShaderRow *row : internal::vulkan::shaders::all) {
-        const internal::vulkan::Shader *shader = row();
-        EXPECT_EQ(shader->portable != nullptr, shader->workgroup_size > 256) << shader->name;
-        for (; shader != nullptr; shader = shader->portable) {
-            const std::vector<uint32_t> spirv = internal::vulkan::spirv_of(*shader);
-            EXPECT_TRUE(tools.Validate(spirv)) << shader->name;
-            std::string text;
-            ASSERT_TRUE(tools.Disassemble(spirv, &text));
-            const auto says = [&](const std::string &words) {
-                return text.find(words) != std::string::npos;
-            };
-            const bool is_f64 = std::string(shader->name).find("f64") != std::string::npos;
-            EXPECT_EQ(says("Capability Float64"), is_f64) << shader->name;
-            EXPECT_TRUE(is_f64 || !says("Capability Int64")) << shader->name;
-            EXPECT_TRUE(says("LocalSize " + std::to_string(shader->workgroup_size) + " 1 1"))
-                << shader->name;
-        }
-    }
 }
 
 TEST(Divisor, IsExactAroundEveryMultipleTried) {

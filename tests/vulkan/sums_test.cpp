@@ -153,7 +153,7 @@ protected:
 };
 
 TEST_P(Sums, SqsumOverSmallWindows) {
-    for (const sylvite_dtype type : float_types()) {
+    for (const sylvite_dtype type : runnable_types()) {
         expect_sqsum(dense(type, {8, 23, 39}), {{2, 2, 0}, {2, 2, 0}});
     }
     expect_sqsum(dense(SYLVITE_F32, {8, 23, 39}), {{4, 4, 0}});
@@ -175,7 +175,7 @@ TEST_P(Sums, SqsumWithAnyStrides) {
 }
 
 TEST_P(Sums, SqsumOverLongWindows) {
-    for (const sylvite_dtype type : float_types()) {
+    for (const sylvite_dtype type : runnable_types()) {
         expect_sqsum(dense(type, {3, 1000}), {{1000, 1000, 0}});
     }
     expect_sqsum(dense(SYLVITE_F32, {2, 9001}), {{9001, 9001, 0}});
@@ -194,7 +194,7 @@ TEST_P(Sums, SmallSquaresSurviveALargeOne) {
 }
 
 TEST_P(Sums, NormalizeInOnePass) {
-    for (const sylvite_dtype type : float_types()) {
+    for (const sylvite_dtype type : runnable_types()) {
         for (const std::vector<int> &order : {std::vector<int>{}, kChannelsLast}) {
             const TestTensor x = dense(type, {2, 30, 5, 6}, order);
             const TestTensor scale = dense(SYLVITE_F32, {30});
@@ -210,7 +210,7 @@ TEST_P(Sums, NormalizeInOnePass) {
 }
 
 TEST_P(Sums, NormalizeOverSeveralAxesWithAnyStrides) {
-    for (int trial = 0; trial < 12; ++trial) {
+    for (int trial = 0; trial < 12 && can_run(float_types()[trial / 3]); ++trial) {
         const Dims shape = {3, 4, 2, 4};
         NormalizeOptions options =
             trial % 2 == 0 ? NormalizeOptions({1}) : NormalizeOptions({3, 1});
@@ -221,7 +221,9 @@ TEST_P(Sums, NormalizeOverSeveralAxesWithAnyStrides) {
         expect_normalize(scattered(SYLVITE_F32, shape), &out, options, &scale);
     }
     expect_normalize(dense(SYLVITE_BF16, {2, 190, 190}), nullptr, NormalizeOptions({1, 2}));
-    expect_normalize(dense(SYLVITE_F64, {4, 3, 4}), nullptr, NormalizeOptions({0, 2}));
+    if (can_run(SYLVITE_F64)) {
+        expect_normalize(dense(SYLVITE_F64, {4, 3, 4}), nullptr, NormalizeOptions({0, 2}));
+    }
 }
 
 TEST_P(Sums, NormalizeWithEachEpsAndAtTheEdgesOfF16) {
@@ -240,7 +242,7 @@ TEST_P(Sums, NormalizeWithEachEpsAndAtTheEdgesOfF16) {
 }
 
 TEST_P(Sums, LrnAcrossAndWithinChannels) {
-    for (const sylvite_dtype type : float_types()) {
+    for (const sylvite_dtype type : runnable_types()) {
         expect_lrn(dense(type, {2, 13, 5, 7}), strong(LrnOptions(5), 0.75));
     }
     expect_lrn(dense(SYLVITE_F32, {2, 13, 4, 8}, kChannelsLast), strong(LrnOptions(5), 0.6));

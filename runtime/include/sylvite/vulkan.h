@@ -24,7 +24,7 @@ enum {
     SYLVITE_VULKAN_SOFTWARE_DEVICE = 4
 };
 
-/* What some element types need of a device. f32 and 4-byte elements need nothing. */
+/* Only f64 needs its feature. The others make operations on narrow elements faster. */
 enum {
     SYLVITE_VULKAN_FEATURE_8BIT = 1,  /* storageBuffer8BitAccess and shaderInt8 */
     SYLVITE_VULKAN_FEATURE_16BIT = 2, /* storageBuffer16BitAccess and shaderInt16 */

@@ -24,11 +24,15 @@ typedef struct sylvite_vulkan_device {
      * submission and 0 after it. */
     void (*lock_queue)(void *user_data, int32_t locked);
     void *user_data;
+    /* 1 if `device` has enabled VK_KHR_shader_float_controls, or is used as Vulkan 1.2 or later.
+     * Kernels then ask it to keep subnormals and signed zeros, and to round to nearest. */
+    uint32_t float_controls;
+    uint32_t reserved; /* 0 */
 } sylvite_vulkan_device;
 
 static inline sylvite_vulkan_device sylvite_vulkan_device_defaults(void) {
-    const sylvite_vulkan_device device = {sizeof device, NULL, NULL, NULL, NULL,
-                                          NULL,          0,    0,    NULL, NULL};
+    const sylvite_vulkan_device device = {sizeof device, NULL, NULL, NULL, NULL, NULL, 0, 0,
+                                          NULL,          NULL, 0,    0};
     return device;
 }
 
@@ -40,7 +44,8 @@ SYLVITE_API sylvite_status sylvite_vulkan_context_import(const sylvite_vulkan_de
 /* Wraps `size` bytes of `handle` from `byte_offset` on, which may be any multiple of the size of
  * the elements stored there. It needs STORAGE_BUFFER usage, and TRANSFER_DST or TRANSFER_SRC for
  * sylvite_buffer_write or sylvite_buffer_read. Sylvite cannot see that two VkBuffers share memory.
- */
+ * Unless the device has the feature for them, 8- and 16-bit elements are reached through the 32-bit
+ * words that hold them, so the size of a VkBuffer with such elements must be a multiple of 4. */
 SYLVITE_API sylvite_status sylvite_vulkan_buffer_import(sylvite_context *context, VkBuffer handle,
                                                         int64_t byte_offset, int64_t size,
                                                         sylvite_buffer **buffer);
