@@ -143,14 +143,20 @@ def test_running_out_of_space_keeps_the_old_file(tool, source, words):
     assert list(source.parent.iterdir()) == [source]
 
 
-def test_an_interrupt_leaves_nothing(tool, large, tmp_path):
-    with subprocess.Popen([tool.path, *copy(large, tmp_path / "out.npy")]) as process:
+@pytest.mark.parametrize("name", ["TERM", "XCPU", "ALRM", "USR1", "PIPE", "ABRT", "RTMIN"])
+def test_a_fatal_signal_leaves_nothing(tool, large, tmp_path, name):
+    def without_core_dumps():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+    number = getattr(signal, f"SIG{name}")
+    command = [tool.path, *copy(large, tmp_path / "out.npy")]
+    with subprocess.Popen(command, preexec_fn=without_core_dumps) as process:
         while process.poll() is None and not any(
             path != large and path.stat().st_size for path in tmp_path.iterdir()
         ):
             time.sleep(0.001)
-        process.terminate()
-    assert process.returncode == -signal.SIGTERM
+        process.send_signal(number)
+    assert process.returncode == -number
     assert list(tmp_path.iterdir()) == [large]
 
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdio>
@@ -29,15 +30,43 @@ void remove_and_die(int signal) {
     std::raise(signal);
 }
 
+// The others stop the process, resume it or do nothing.
+bool ends_the_process(int signal) {
+    constexpr std::array kHarmless = {
+        SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH,
+#if defined(__APPLE__)
+        SIGINFO, SIGIO,
+#endif
+    };
+    return std::find(kHarmless.begin(), kHarmless.end(), signal) == kHarmless.end();
+}
+
 void handle_signals() {
-    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
-        // A signal that the caller ignores, as nohup does, stays ignored.
-        if (std::signal(signal, remove_and_die) == SIG_IGN) {
-            std::signal(signal, SIG_IGN);
-        }
-    }
     // A limit on file sizes then fails a write, as a full disk does.
     std::signal(SIGXFSZ, SIG_IGN);
+    for (int signal = 1; signal < NSIG; ++signal) {
+        // A signal that the caller ignores, as nohup does, or that a profiler handles, stays so.
+        struct sigaction action{};
+        if (ends_the_process(signal) && sigaction(signal, nullptr, &action) == 0 &&
+            action.sa_handler == SIG_DFL) {
+            std::signal(signal, remove_and_die);
+        }
+    }
+}
+
+// Returns its descriptor, or -1. No signal comes between making the file and noting its name.
+int create_removed_on_signal(std::string &pattern) {
+    handle_signals();
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    const int descriptor = mkstemp(pattern.data());
+    if (descriptor >= 0) {
+        removed_on_signal = pattern.c_str();
+    }
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return descriptor;
 }
 
 // The last link may dangle. Loops have been refused by stat().
@@ -72,12 +101,10 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     const fs::path target = follow_links(path_);
     target_ = target;
     temporary_ = target.parent_path() / ".sylvite-XXXXXX";
-    handle_signals();
-    descriptor_ = mkstemp(temporary_.data());
+    descriptor_ = create_removed_on_signal(temporary_);
     if (descriptor_ < 0) {
         throw FileError::from_errno(path_, "write");
     }
-    removed_on_signal = temporary_.c_str();
     // File systems without permissions refuse this, and lose nothing by it.
     fchmod(descriptor_, exists ? existing.st_mode & 0777 : mode_of_new_files());
 }
