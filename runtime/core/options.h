@@ -4,16 +4,42 @@
 
 #include "core/error.h"
 
+struct sylvite_coo_options;
+struct sylvite_lrn_options;
+struct sylvite_normalize_options;
+struct sylvite_pow_options;
+struct sylvite_shuffle_options;
+struct sylvite_sqsum_options;
+struct sylvite_to_bf16_options;
+struct sylvite_vulkan_device;
+struct sylvite_vulkan_options;
+
 namespace sylvite::internal {
+
+// What the oldest programs pass. A struct is listed here when it is first released, and its number
+// never changes.
+template <class Options> inline constexpr size_t kFirstReleaseSize = sizeof(Options);
+template <>
+inline constexpr size_t kFirstReleaseSize<sylvite_context_options> = 16 + (2 * sizeof(void *));
+template <> inline constexpr size_t kFirstReleaseSize<sylvite_coo_options> = 152;
+template <> inline constexpr size_t kFirstReleaseSize<sylvite_lrn_options> = 104;
+template <>
+inline constexpr size_t kFirstReleaseSize<sylvite_normalize_options> = 88 + (2 * sizeof(void *));
+template <> inline constexpr size_t kFirstReleaseSize<sylvite_pow_options> = 16;
+template <> inline constexpr size_t kFirstReleaseSize<sylvite_shuffle_options> = 48;
+template <> inline constexpr size_t kFirstReleaseSize<sylvite_sqsum_options> = 304;
+template <> inline constexpr size_t kFirstReleaseSize<sylvite_to_bf16_options> = 16;
+template <> inline constexpr size_t kFirstReleaseSize<sylvite_vulkan_options> = 16;
+template <>
+inline constexpr size_t kFirstReleaseSize<sylvite_vulkan_device> = 16 + (7 * sizeof(void *));
 
 // Overlays what the caller's release knew on `defaults`. A struct from a later release is accepted
 // while every field unknown to this one is zero.
 void overlay_options(const void *given, void *defaults, size_t size, size_t first_release_size);
 
-// When a struct grows, pass the size that it had in its first release.
 template <class Options>
 Options read_options(const Options *given, Options defaults,
-                     size_t first_release_size = sizeof(Options)) {
+                     size_t first_release_size = kFirstReleaseSize<Options>) {
     if (given == nullptr) {
         return defaults;
     }

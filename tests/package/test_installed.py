@@ -50,6 +50,26 @@ def test_the_vision_example_agrees_with_plain_loops(prefix, tmp_path):
     assert 0 < float(run(tmp_path / "vision_stages").split()[-1]) < 0.004
 
 
+def test_programs_of_the_first_release_still_run(prefix, flags, libraries, tmp_path):
+    """The archive is never edited: it is `git archive` of these folders at the release."""
+    run("tar", "-xf", Path(__file__).parent / "release-0.1.0.tar.gz", "-C", tmp_path)
+    five_systems = tmp_path / "apps/examples/five_systems/five_systems.c"
+    vision_stages = tmp_path / "apps/examples/vision_stages/vision_stages.cpp"
+
+    def built(compiler, source):
+        linking = [flag for flag in flags("sylvite") if not flag.startswith("-I")]
+        program = tmp_path / source.stem
+        headers = f"-I{tmp_path}/runtime/include"
+        run(*compiler, headers, source, *linking, "-lm", f"-Wl,-rpath,{libraries}", "-o", program)
+        return program
+
+    assert_runs_five_systems(built(["cc"], five_systems))
+    assert 0 < float(run(built(["c++", "-std=c++17"], vision_stages)).split()[-1]) < 0.004
+    assert run(built(["cc"], PROGRAMS / "first_options.c")) == "all 10 structs were read\n"
+    run("cc", "-fsyntax-only", f"-I{prefix}/include", five_systems, PROGRAMS / "first_options.c")
+    run("c++", "-std=c++17", "-fsyntax-only", f"-I{prefix}/include", vision_stages)
+
+
 @pytest.mark.parametrize("package", ["sylvite", "sylvite-static"])
 def test_pkg_config_builds_strict_c99(flags, libraries, tmp_path, package):
     strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
