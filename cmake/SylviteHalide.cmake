@@ -37,5 +37,7 @@ else()
 endif()
 if(NOT Halide_FOUND)
     message(FATAL_ERROR "Sylvite needs Halide 21. Run ./dev build, or `pip install halide==21.0.0`, "
-                        "or set Halide_ROOT to an installation, or turn SYLVITE_FETCH_HALIDE on.")
+                        "or set Halide_ROOT to an installation, or turn SYLVITE_FETCH_HALIDE on. "
+                        "Halide has no wheel for Arm Linux or for Python 3.14 and later: there, only "
+                        "Halide_ROOT works (see docs/python.md).")
 endif()
