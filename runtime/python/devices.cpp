@@ -75,6 +75,25 @@ nb::object set_device(handle index) {
     return nb::none();
 }
 
+nb::object save_pipeline_cache() {
+    std::vector<char> saved;
+    int64_t size = 0;
+    do {
+        saved.resize(size);
+        check(sylvite_vulkan_save_pipeline_cache(context_of(chosen_device), saved.data(), size,
+                                                 &size));
+    } while (static_cast<size_t>(size) > saved.size());
+    return nb::bytes(saved.data(), size);
+}
+
+nb::object restore_pipeline_cache(handle saved) {
+    const auto bytes = nb::cast<nb::bytes>(saved);
+    int32_t restored = 0;
+    check(sylvite_vulkan_restore_pipeline_cache(context_of(chosen_device), bytes.data(),
+                                                static_cast<int64_t>(bytes.size()), &restored));
+    return nb::bool_(restored != 0);
+}
+
 // `bytes` is a contiguous vector of uint8.
 template <bool ToDevice> nb::object transfer(handle capsule, handle offset, handle bytes) {
     const sylvite_tensor host = borrow("bytes", bytes).view;
@@ -187,6 +206,8 @@ void mark_vulkan_array_written(handle object) {
 void define_vulkan_functions(nb::module_ &module) {
     define(module, "vulkan_devices", devices);
     define(module, "vulkan_set_device", set_device);
+    define(module, "vulkan_save_pipeline_cache", save_pipeline_cache);
+    define(module, "vulkan_restore_pipeline_cache", restore_pipeline_cache);
     define(module, "vulkan_allocate", allocate_buffer);
     define(module, "vulkan_write", transfer<true>);
     define(module, "vulkan_read", transfer<false>);

@@ -36,7 +36,9 @@ target_sources(sylvite_objects PRIVATE
     loader.cpp
     lrn.cpp
     memory.cpp
+    memory_types.cpp
     normalize.cpp
+    pipeline_cache.cpp
     recorder.cpp
     session.cpp
     shader.cpp

@@ -32,6 +32,15 @@ sylvite_status sylvite_buffer_write(sylvite_buffer *, int64_t, const void *, int
     return absent();
 }
 sylvite_status sylvite_buffer_read(sylvite_buffer *, int64_t, void *, int64_t) { return absent(); }
+sylvite_status sylvite_buffer_map(sylvite_buffer *, void **) { return absent(); }
+sylvite_status sylvite_buffer_unmap(sylvite_buffer *) { return absent(); }
+sylvite_status sylvite_vulkan_save_pipeline_cache(sylvite_context *, void *, int64_t, int64_t *) {
+    return absent();
+}
+sylvite_status sylvite_vulkan_restore_pipeline_cache(sylvite_context *, const void *, int64_t,
+                                                     int32_t *) {
+    return absent();
+}
 sylvite_status sylvite_vulkan_batch_create(sylvite_context *, sylvite_context **) {
     return absent();
 }

@@ -1,5 +1,7 @@
 // The functions of sylvite/vulkan.h and sylvite/vulkan_interop.h.
 
+#include <cstring>
+
 #include "core/options.h"
 #include "vulkan/device.h"
 
@@ -40,6 +42,9 @@ const sylvite_buffer &checked_transfer(sylvite_buffer *given, int64_t byte_offse
                                        int64_t size) {
     const sylvite_buffer &buffer = require_pointer("buffer", given);
     buffer.session->gpu.require_not_inherited();
+    if (buffer.is_mapped) {
+        refuse("buffer is mapped, but must be unmapped before a transfer");
+    }
     require_byte_count("byte_offset", byte_offset);
     require_byte_count("size", size);
     if (byte_offset + size > buffer.range->size) {
@@ -150,6 +155,8 @@ sylvite_status sylvite_vulkan_buffer_import(sylvite_context *context, VkBuffer h
 
 void sylvite_buffer_destroy(sylvite_buffer *buffer) {
     if (buffer != nullptr && !buffer->session->gpu.is_inherited()) {
+        // What the host's cache still held would later fall on the memory's next user.
+        sylvite_buffer_unmap(buffer);
         delete buffer;
     }
 }
@@ -171,6 +178,72 @@ sylvite_status sylvite_buffer_read(sylvite_buffer *buffer, int64_t byte_offset, 
     return guarded([&] {
         const sylvite_buffer &from = checked_transfer(buffer, byte_offset, data, size);
         from.session->read(*from.range, byte_offset, data, size);
+    });
+}
+
+sylvite_status sylvite_buffer_map(sylvite_buffer *buffer, void **data) {
+    return guarded([&] {
+        require_pointer("data", data);
+        Session &session = *require_pointer("buffer", buffer).session;
+        session.gpu.require_not_inherited();
+        const Buffer &range = *buffer->range;
+        if (range.mapped == nullptr) {
+            fail(SYLVITE_UNSUPPORTED, "buffer cannot be mapped: %s; write and read it instead",
+                 session.gpu.info.unified_memory != 0 ? "it is the application's own"
+                                                      : "its device has no unified memory");
+        }
+        if (!buffer->is_mapped) {
+            session.reclaim(range, 0, range.size);
+        }
+        buffer->is_mapped = true;
+        *data = range.mapped;
+    });
+}
+
+sylvite_status sylvite_buffer_unmap(sylvite_buffer *buffer) {
+    if (buffer != nullptr && !buffer->is_mapped) {
+        return SYLVITE_OK;
+    }
+    return guarded([&] {
+        Session &session = *require_pointer("buffer", buffer).session;
+        session.gpu.require_not_inherited();
+        session.memory.flush(*buffer->range, 0, buffer->range->size);
+        buffer->is_mapped = false;
+    });
+}
+
+sylvite_status sylvite_vulkan_save_pipeline_cache(sylvite_context *context, void *data,
+                                                  int64_t capacity, int64_t *size) {
+    return guarded([&] {
+        require_pointer("size", size);
+        require_byte_count("capacity", capacity);
+        if (capacity > 0) {
+            require_pointer("data", static_cast<char *>(data));
+        }
+        const std::vector<char> saved =
+            VulkanDevice::of("context", context).session()->gpu.pipeline_cache().save();
+        *size = static_cast<int64_t>(saved.size());
+        if (*size <= capacity) {
+            std::memcpy(data, saved.data(), saved.size());
+        }
+    });
+}
+
+sylvite_status sylvite_vulkan_restore_pipeline_cache(sylvite_context *context, const void *data,
+                                                     int64_t size, int32_t *restored) {
+    return guarded([&] {
+        require_byte_count("size", size);
+        const auto *saved = static_cast<const char *>(data);
+        if (size > 0) {
+            require_pointer("data", saved);
+        }
+        const bool is_sound = VulkanDevice::of("context", context)
+                                  .session()
+                                  ->gpu.pipeline_cache()
+                                  .restore(saved, size);
+        if (restored != nullptr) {
+            *restored = is_sound ? 1 : 0;
+        }
     });
 }
 

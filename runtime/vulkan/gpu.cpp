@@ -69,6 +69,7 @@ Gpu::Gpu(const sylvite_vulkan_device &handles, std::unique_ptr<Instance> owner)
             handles.instance);
     vk.load(handles.device);
     read_properties();
+    pipeline_cache_.emplace(vk, device(), properties);
     short_layout_ = create_layout(device::kFewBindings);
     if ((declared_traits_ & device::kBindsAllOperands) != 0) {
         long_layout_ = create_layout(device::kMaxOperands);
@@ -220,10 +221,7 @@ Owned<VkPipeline> Gpu::compile(const Shader &shader, const ConstantWords &chosen
     pipeline.stage.pName = "main";
     pipeline.stage.pSpecializationInfo = &specialisation;
     pipeline.layout = layout_of(shader).pipeline;
-    const auto create = [&](VkDevice owner, auto *description, auto allocator, VkPipeline *result) {
-        return vk.CreateComputePipelines(owner, VK_NULL_HANDLE, 1, description, allocator, result);
-    };
-    return {device(), create, vk.DestroyPipeline, pipeline, "compile a shader"};
+    return pipeline_cache_->compile(pipeline);
 }
 
 void Gpu::submit(VkCommandBuffer commands, VkFence fence) {

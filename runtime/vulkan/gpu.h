@@ -4,8 +4,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "vulkan/instance.h"
+#include "vulkan/pipeline_cache.h"
 #include "vulkan/shader.h"
 
 namespace sylvite::internal::vulkan {
@@ -59,6 +61,8 @@ public:
     // Compiled on first use. Fails if the device lacks a feature that the shader needs.
     VkPipeline pipeline(const Shader &shader, const device::Constants &constants);
 
+    PipelineCache &pipeline_cache() { return *pipeline_cache_; }
+
     void submit(VkCommandBuffer commands, VkFence fence);
 
     // A driver's threads are gone after a fork, so that calling it would hang.
@@ -86,6 +90,7 @@ private:
     int forks_before_;
     uint32_t declared_traits_ = 0;  // Those that need no probe.
     Layout short_layout_, long_layout_;
+    std::optional<PipelineCache> pipeline_cache_;
     std::mutex queue_mutex_;
     std::mutex pipelines_mutex_;
     std::map<std::pair<const Shader *, ConstantWords>, Owned<VkPipeline>> pipelines_;

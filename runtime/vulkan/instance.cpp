@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/error.h"
+#include "vulkan/memory_types.h"
 
 namespace sylvite::internal::vulkan {
 namespace {
@@ -102,11 +103,8 @@ sylvite_vulkan_device_info describe(const Functions &vk, VkPhysicalDevice device
 
     VkPhysicalDeviceMemoryProperties memory;
     vk.GetPhysicalDeviceMemoryProperties(device, &memory);
-    for (uint32_t i = 0; i < memory.memoryHeapCount; ++i) {
-        if ((memory.memoryHeaps[i].flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0) {
-            info.memory_bytes = std::max<uint64_t>(info.memory_bytes, memory.memoryHeaps[i].size);
-        }
-    }
+    info.memory_bytes = local_heap_bytes(memory);
+    info.unified_memory = has_unified_memory(memory, properties.deviceType) ? 1 : 0;
 
     if (is_held_to_baseline()) {
         return info;

@@ -53,6 +53,7 @@ void check(VkResult result, const char *action) {
     }
     switch (result) {
     case VK_ERROR_OUT_OF_HOST_MEMORY:
+    case VK_ERROR_MEMORY_MAP_FAILED:
         fail(SYLVITE_OUT_OF_MEMORY, "Vulkan could not %s: the host is out of memory", action);
     case VK_ERROR_OUT_OF_DEVICE_MEMORY:
     case VK_ERROR_TOO_MANY_OBJECTS:

@@ -24,8 +24,9 @@ namespace sylvite::internal::vulkan {
     X(CreateShaderModule) X(DestroyBuffer) X(DestroyCommandPool) X(DestroyDescriptorPool) \
     X(DestroyDescriptorSetLayout) X(DestroyDevice) X(DestroyFence) X(DestroyPipeline) X(DestroyPipelineLayout) \
     X(DestroyShaderModule) X(EndCommandBuffer) X(FreeMemory) X(GetBufferMemoryRequirements) X(GetDeviceQueue) \
-    X(MapMemory) X(QueueSubmit) X(ResetCommandPool) X(ResetFences) \
-    X(UpdateDescriptorSets) X(WaitForFences)
+    X(MapMemory) X(QueueSubmit) X(ResetCommandPool) X(ResetFences) X(UpdateDescriptorSets) X(WaitForFences) \
+    X(FlushMappedMemoryRanges) X(InvalidateMappedMemoryRanges) \
+    X(CreatePipelineCache) X(DestroyPipelineCache) X(GetPipelineCacheData) X(MergePipelineCaches)
 // clang-format on
 
 struct Functions {

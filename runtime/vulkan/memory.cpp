@@ -27,6 +27,16 @@ struct Memory::Lease : Buffer {
     Memory *home = nullptr;
     std::list<Allocation> allocation;
 
+    void cover(int64_t bytes) {
+        const Allocation &own = allocation.front();
+        handle = own.buffer;
+        size = bytes;
+        mapped = own.mapped;
+        if (own.is_incoherent) {
+            incoherent = own.memory;
+        }
+    }
+
     ~Lease() {
         if (home != nullptr) {
             home->keep_spare(allocation);
@@ -34,8 +44,7 @@ struct Memory::Lease : Buffer {
     }
 };
 
-Memory::Allocation Memory::create(int64_t capacity, VkMemoryPropertyFlags required,
-                                  VkMemoryPropertyFlags preferred) const {
+Memory::Allocation Memory::create(int64_t capacity, MemoryUse use) const {
     const Functions &vk = gpu_.vk;
     Allocation allocation;
     allocation.capacity = capacity;
@@ -48,26 +57,21 @@ Memory::Allocation Memory::create(int64_t capacity, VkMemoryPropertyFlags requir
 
     VkMemoryRequirements needs;
     vk.GetBufferMemoryRequirements(gpu_.device(), allocation.buffer, &needs);
-    const auto first_type_with = [&](VkMemoryPropertyFlags flags) {
-        uint32_t type = 0;
-        while (type < gpu_.memory.memoryTypeCount &&
-               (((needs.memoryTypeBits >> type) & 1U) == 0 ||
-                (gpu_.memory.memoryTypes[type].propertyFlags & flags) != flags)) {
-            ++type;
-        }
-        return type;
-    };
     auto memory = described<VkMemoryAllocateInfo>(VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO);
     memory.allocationSize = needs.size;
-    memory.memoryTypeIndex = first_type_with(required | preferred);
-    if (memory.memoryTypeIndex == gpu_.memory.memoryTypeCount) {
-        // Vulkan promises every buffer a device-local type and a coherent host type.
-        memory.memoryTypeIndex = first_type_with(required);
-    }
+    memory.memoryTypeIndex = choose_memory_type(gpu_.memory, needs.memoryTypeBits, use);
     allocation.memory = {gpu_.device(), vk.AllocateMemory, vk.FreeMemory, memory,
                          "allocate a buffer"};
     check(vk.BindBufferMemory(gpu_.device(), allocation.buffer, allocation.memory, 0),
           "bind a buffer's memory");
+    if (use != MemoryUse::kTensors) {
+        void *mapped = nullptr;
+        check(vk.MapMemory(gpu_.device(), allocation.memory, 0, VK_WHOLE_SIZE, 0, &mapped),
+              "map a buffer");
+        allocation.mapped = static_cast<char *>(mapped);
+        allocation.is_incoherent = (gpu_.memory.memoryTypes[memory.memoryTypeIndex].propertyFlags &
+                                    VK_MEMORY_PROPERTY_HOST_COHERENT_BIT) == 0;
+    }
     return allocation;
 }
 
@@ -81,31 +85,51 @@ SharedBuffer Memory::allocate(int64_t size) {
     auto lease = std::make_shared<Lease>();
     lease->allocation = take_spare(capacity);
     if (lease->allocation.empty()) {
+        const MemoryUse use =
+            gpu_.info.unified_memory != 0 ? MemoryUse::kUnifiedTensors : MemoryUse::kTensors;
         try {
-            lease->allocation.push_back(create(capacity, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0));
+            lease->allocation.push_back(create(capacity, use));
         } catch (const Failure &) {
             release_spares();
-            lease->allocation.push_back(create(capacity, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0));
+            lease->allocation.push_back(create(capacity, use));
         }
     }
     lease->home = this;
-    lease->handle = lease->allocation.front().buffer;
-    lease->size = size;
+    lease->cover(size);
     return lease;
 }
 
 SharedBuffer Memory::allocate_staging(int64_t size) {
     auto lease = std::make_shared<Lease>();
-    const Allocation &allocation = lease->allocation.emplace_back(
-        create(size, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-               VK_MEMORY_PROPERTY_HOST_CACHED_BIT));
-    void *mapped = nullptr;
-    check(gpu_.vk.MapMemory(gpu_.device(), allocation.memory, 0, VK_WHOLE_SIZE, 0, &mapped),
-          "map a staging buffer");
-    lease->handle = allocation.buffer;
-    lease->size = size;
-    lease->mapped = static_cast<char *>(mapped);
+    lease->allocation.push_back(create(size, MemoryUse::kStaging));
+    lease->cover(size);
     return lease;
+}
+
+int64_t Memory::line_bytes(const Buffer &buffer) const {
+    return buffer.incoherent != VK_NULL_HANDLE ? gpu_.properties.limits.nonCoherentAtomSize : 1;
+}
+
+void Memory::manage_cache(PFN_vkFlushMappedMemoryRanges action, const Buffer &buffer,
+                          int64_t offset, int64_t size) const {
+    if (buffer.incoherent == VK_NULL_HANDLE || size == 0) {
+        return;
+    }
+    const int64_t line = line_bytes(buffer);
+    const int64_t end = round_up(offset + size, line);
+    auto range = described<VkMappedMemoryRange>(VK_STRUCTURE_TYPE_MAPPED_MEMORY_RANGE);
+    range.memory = buffer.incoherent;
+    range.offset = offset / line * line;
+    range.size = end <= buffer.size ? end - range.offset : VK_WHOLE_SIZE;
+    check(action(gpu_.device(), 1, &range), "share memory with the host");
+}
+
+void Memory::flush(const Buffer &buffer, int64_t offset, int64_t size) const {
+    manage_cache(gpu_.vk.FlushMappedMemoryRanges, buffer, offset, size);
+}
+
+void Memory::invalidate(const Buffer &buffer, int64_t offset, int64_t size) const {
+    manage_cache(gpu_.vk.InvalidateMappedMemoryRanges, buffer, offset, size);
 }
 
 std::list<Memory::Allocation> Memory::take_spare(int64_t capacity) {

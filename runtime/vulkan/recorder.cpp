@@ -24,7 +24,8 @@ constexpr Scope kShaders = {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHAD
 constexpr Scope kShadersAndCopies = {kShaders.stages | VK_PIPELINE_STAGE_TRANSFER_BIT,
                                      kShaders.writes | VK_ACCESS_TRANSFER_WRITE_BIT,
                                      kShaders.reads | VK_ACCESS_TRANSFER_READ_BIT};
-constexpr Scope kHost = {VK_PIPELINE_STAGE_HOST_BIT, 0, VK_ACCESS_HOST_READ_BIT};
+constexpr Scope kHost = {VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_WRITE_BIT,
+                         VK_ACCESS_HOST_READ_BIT};
 
 void barrier(const Gpu &gpu, VkCommandBuffer commands, const Scope &before, const Scope &after) {
     const VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, before.writes,
@@ -221,6 +222,11 @@ void Recorder::copy(const Range &to, const Range &from) {
                                  static_cast<VkDeviceSize>(to.offset),
                                  static_cast<VkDeviceSize>(to.size)};
     gpu_.vk.CmdCopyBuffer(commands_, from.buffer, to.buffer, 1, &region);
+    yield_to_host();
+}
+
+void Recorder::yield_to_host() {
+    begin();
     barrier(gpu_, commands_, kShadersAndCopies, kHost);
 }
 

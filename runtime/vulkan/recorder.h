@@ -40,6 +40,9 @@ public:
     // Only in a recorder that holds no dispatch. What is copied becomes visible to the host.
     void copy(const Range &to, const Range &from);
 
+    // Lets the host see, and overwrite, what all earlier commands wrote.
+    void yield_to_host();
+
     void submit();
     void wait();
     void reset();

@@ -75,12 +75,44 @@ Session::Stage &Session::ready_stage(int64_t chunk) {
     return stage;
 }
 
+void Session::reclaim(const Buffer &buffer, int64_t offset, int64_t size) {
+    run([](Recorder &recorder) { recorder.yield_to_host(); });
+    memory.invalidate(buffer, offset, size);
+}
+
 void Session::write(const Buffer &to, int64_t offset, const void *data, int64_t size) {
+    const auto *bytes = static_cast<const char *>(data);
+    // Flushing a cache line of which only a part is written could undo what another thread has the
+    // device write to the rest, so the device copies such parts.
+    const int64_t line = memory.line_bytes(to);
+    const int64_t end = offset + size;
+    const int64_t first = round_up(offset, line);
+    const int64_t last = end == to.size ? end : end / line * line;
+    if (to.mapped == nullptr || first >= last) {
+        return write_staged(to, offset, bytes, size);
+    }
+    reclaim(to, first, 0);
+    std::memcpy(to.mapped + first, bytes + (first - offset), last - first);
+    memory.flush(to, first, last - first);
+    write_staged(to, offset, bytes, first - offset);
+    write_staged(to, last, bytes + (last - offset), end - last);
+}
+
+void Session::read(const Buffer &from, int64_t offset, void *data, int64_t size) {
+    if (from.mapped == nullptr || size == 0) {
+        return read_staged(from, offset, static_cast<char *>(data), size);
+    }
+    reclaim(from, offset, size);
+    std::memcpy(data, from.mapped + offset, size);
+}
+
+void Session::write_staged(const Buffer &to, int64_t offset, const char *data, int64_t size) {
     const std::lock_guard lock(transfer_mutex_);
     for (int64_t done = 0; done < size; done += kChunkBytes) {
         const int64_t length = std::min(kChunkBytes, size - done);
         const Stage &stage = ready_stage(done / kChunkBytes);
-        std::memcpy(stage.buffer->mapped, static_cast<const char *>(data) + done, length);
+        std::memcpy(stage.buffer->mapped, data + done, length);
+        memory.flush(*stage.buffer, 0, length);
         stage.recorder->copy({to.handle, to.offset + offset + done, length},
                              {stage.buffer->handle, 0, length});
         stage.recorder->submit();
@@ -92,7 +124,7 @@ void Session::write(const Buffer &to, int64_t offset, const void *data, int64_t 
     }
 }
 
-void Session::read(const Buffer &from, int64_t offset, void *data, int64_t size) {
+void Session::read_staged(const Buffer &from, int64_t offset, char *data, int64_t size) {
     const std::lock_guard lock(transfer_mutex_);
     const int64_t chunks = ceil_div(size, kChunkBytes);
     const auto length_of = [&](int64_t chunk) {
@@ -107,8 +139,9 @@ void Session::read(const Buffer &from, int64_t offset, void *data, int64_t size)
             stage.recorder->submit();
         }
         if (const int64_t arrived = chunk - 1; arrived >= 0) {
-            std::memcpy(static_cast<char *>(data) + (arrived * kChunkBytes),
-                        ready_stage(arrived).buffer->mapped, length_of(arrived));
+            const Buffer &staging = *ready_stage(arrived).buffer;
+            memory.invalidate(staging, 0, length_of(arrived));
+            std::memcpy(data + (arrived * kChunkBytes), staging.mapped, length_of(arrived));
         }
     }
 }

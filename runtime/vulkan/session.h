@@ -17,6 +17,10 @@ public:
     void write(const Buffer &to, int64_t offset, const void *data, int64_t size);
     void read(const Buffer &from, int64_t offset, void *data, int64_t size);
 
+    // Waits for all that was submitted, after which the host may use these bytes of a mapped
+    // buffer.
+    void reclaim(const Buffer &buffer, int64_t offset, int64_t size);
+
     Gpu gpu;
     Memory memory;
 
@@ -28,6 +32,8 @@ private:
     };
 
     Stage &ready_stage(int64_t chunk);
+    void write_staged(const Buffer &to, int64_t offset, const char *data, int64_t size);
+    void read_staged(const Buffer &from, int64_t offset, char *data, int64_t size);
     Arithmetic probe();
 
     std::mutex idle_mutex_;
@@ -47,4 +53,5 @@ template <class Pointer> void abandon(Pointer pointer) {
 struct sylvite_buffer {
     std::shared_ptr<sylvite::internal::vulkan::Session> session;
     sylvite::internal::vulkan::SharedBuffer range;  // Destroyed first.
+    bool is_mapped = false;                         // By the application.
 };

@@ -62,6 +62,9 @@ View Work::resident(const Tensor &tensor) const {
         refuse("%s is in a buffer of another Vulkan context, but must be in one of this context's",
                tensor.name());
     }
+    if (buffer.is_mapped && runs_at_once_) {
+        refuse("%s is in a buffer that is mapped, but that must be unmapped first", tensor.name());
+    }
     const int64_t offset = tensor.view().byte_offset;
     if (offset + tensor.lowest_offset() < 0 || offset + tensor.end_offset() > buffer.range->size) {
         refuse("%s covers bytes %" PRId64 " to %" PRId64 " of its buffer, but that has %" PRId64,

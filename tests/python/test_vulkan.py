@@ -152,3 +152,11 @@ def test_without_vulkan_the_cpu_works_and_the_error_says_why(tool, tmp_path, mis
     )
     assert result.stdout == "None 8.0\n"
     assert "RuntimeError" in result.stderr and missing in result.stderr
+
+
+def test_the_pipeline_cache_is_restored_unless_it_is_damaged():
+    saved = vulkan.save_pipeline_cache()
+    assert vulkan.restore_pipeline_cache(bytearray(saved)) is True
+    assert vulkan.restore_pipeline_cache(saved[:-1]) is False
+    with pytest.raises(TypeError):
+        vulkan.restore_pipeline_cache("cache.bin")

@@ -1,8 +1,8 @@
 find_package(SPIRV-Tools REQUIRED)
 
 sylvite_test(vulkan
-    SOURCES application.cpp driver_test.cpp elementwise_test.cpp interop_test.cpp runtime_test.cpp
-            shuffle_test.cpp sums_test.cpp
+    SOURCES application.cpp driver_test.cpp elementwise_test.cpp interop_test.cpp other_devices_test.cpp
+            runtime_test.cpp shuffle_test.cpp sums_test.cpp
     LIBRARIES sylvite_vulkan_headers sylvite_kernels SPIRV-Tools-static)
 
 # The tests' own instance turns the layers on itself. This covers the instances that Sylvite makes.

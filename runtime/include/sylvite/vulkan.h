@@ -35,8 +35,9 @@ typedef struct sylvite_vulkan_device_info {
     char name[256];
     sylvite_vulkan_device_type type;
     uint32_t features;
-    uint64_t memory_bytes; /* Of the largest device-local heap. */
-    uint64_t reserved[6];
+    uint64_t memory_bytes;   /* Of the largest device-local heap. */
+    uint64_t unified_memory; /* 1 if the host shares that heap, so that buffers can be mapped. */
+    uint64_t reserved[5];
 } sylvite_vulkan_device_info;
 
 /* Describes up to `capacity` devices and sets `count` to how many there are. They are ordered by
@@ -63,6 +64,19 @@ SYLVITE_API sylvite_status sylvite_vulkan_context_create(const sylvite_vulkan_op
 SYLVITE_API sylvite_status sylvite_vulkan_get_device_info(sylvite_context *context,
                                                           sylvite_vulkan_device_info *info);
 
+/* The driver compiles each kernel on its first use in a context. An application can spare later
+ * runs that wait by saving the context's cache and restoring it before their first operation.
+ *
+ * This sets `size` to the bytes of the cache, and writes them if `capacity` allows. */
+SYLVITE_API sylvite_status sylvite_vulkan_save_pipeline_cache(sylvite_context *context, void *data,
+                                                              int64_t capacity, int64_t *size);
+
+/* A cache that is damaged, or from another device or version of the driver, is ignored, which is no
+ * error. `restored`, unless it is NULL, is set to 0 in that case and otherwise to 1. */
+SYLVITE_API sylvite_status sylvite_vulkan_restore_pipeline_cache(sylvite_context *context,
+                                                                 const void *data, int64_t size,
+                                                                 int32_t *restored);
+
 /* ---- Buffers ---- */
 
 /* Device memory with undefined contents, for use with `context` and its batches. */
@@ -79,6 +93,15 @@ SYLVITE_API sylvite_status sylvite_buffer_write(sylvite_buffer *buffer, int64_t 
                                                 const void *data, int64_t size);
 SYLVITE_API sylvite_status sylvite_buffer_read(sylvite_buffer *buffer, int64_t byte_offset,
                                                void *data, int64_t size);
+
+/* On unified memory, hands the buffer to the host once all work submitted so far has finished:
+ * `data` points at its bytes, to read and write in place. Until it is unmapped, transfers and
+ * operations on it are refused, and a batch that uses it must not be submitted. The status is
+ * SYLVITE_UNSUPPORTED on other devices and for an imported buffer. */
+SYLVITE_API sylvite_status sylvite_buffer_map(sylvite_buffer *buffer, void **data);
+
+/* Hands it back to the device, if it is mapped. */
+SYLVITE_API sylvite_status sylvite_buffer_unmap(sylvite_buffer *buffer);
 
 /* A view of a buffer; row-major if `strides` is NULL. Operations check it, this does not. */
 static inline sylvite_tensor sylvite_buffer_view(sylvite_buffer *buffer, int64_t byte_offset,

@@ -34,6 +34,25 @@ inline DeviceInfo get_device_info(sylvite_context *context) {
     return info;
 }
 
+inline std::vector<char> save_pipeline_cache(sylvite_context *context) {
+    std::vector<char> saved;
+    for (int64_t size = 0;;) {
+        const auto capacity = static_cast<int64_t>(saved.size());
+        check(sylvite_vulkan_save_pipeline_cache(context, saved.data(), capacity, &size));
+        saved.resize(size);
+        if (size <= capacity) {
+            return saved;
+        }
+    }
+}
+
+// False if the cache was stale or damaged, and so ignored.
+inline bool restore_pipeline_cache(sylvite_context *context, const void *data, int64_t size) {
+    int32_t restored = 0;
+    check(sylvite_vulkan_restore_pipeline_cache(context, data, size, &restored));
+    return restored != 0;
+}
+
 class Buffer {
 public:
     Buffer(sylvite_context *context, int64_t size) {
@@ -53,6 +72,13 @@ public:
     void read(void *data, int64_t size, int64_t byte_offset = 0) const {
         check(sylvite_buffer_read(*this, byte_offset, data, size));
     }
+
+    template <class Element = void> [[nodiscard]] Element *map() const {
+        void *data = nullptr;
+        check(sylvite_buffer_map(*this, &data));
+        return static_cast<Element *>(data);
+    }
+    void unmap() const { check(sylvite_buffer_unmap(*this)); }
 
     // Row-major if no strides are given.
     [[nodiscard]] Tensor view(sylvite_dtype dtype, Extents shape, Extents strides = {},

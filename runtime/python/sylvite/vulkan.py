@@ -14,7 +14,17 @@ from numpy.typing import DTypeLike, NDArray
 from sylvite import _native
 from sylvite._batches import State, Storage, batch, is_batch_open
 
-__all__ = ["Array", "Device", "array", "batch", "devices", "empty", "set_device"]
+__all__ = [
+    "Array",
+    "Device",
+    "array",
+    "batch",
+    "devices",
+    "empty",
+    "restore_pipeline_cache",
+    "save_pipeline_cache",
+    "set_device",
+]
 
 _DeviceType = Literal["discrete", "integrated", "virtual", "other", "software"]
 _TYPES: list[_DeviceType] = ["discrete", "integrated", "virtual", "other", "software"]
@@ -45,6 +55,16 @@ def _set_bits(features: int) -> Iterator[str]:
 def set_device(index: int) -> None:
     """Use ``devices()[index]`` from now on, in the whole process. Arrays stay where they are."""
     _native.vulkan_set_device(index)
+
+
+def save_pipeline_cache() -> bytes:
+    """What the device's driver has compiled so far, for `restore_pipeline_cache` in a later run."""
+    return _native.vulkan_save_pipeline_cache()
+
+
+def restore_pipeline_cache(saved: bytes) -> bool:
+    """Spare the driver compiling again. False if `saved` is stale or damaged, and so ignored."""
+    return _native.vulkan_restore_pipeline_cache(bytes(memoryview(saved)))
 
 
 class Array:
