@@ -5,23 +5,13 @@
 #
 # Makes the static library <name> and its C header <name>.h. docs/generating.md has the details.
 # Needs Halide's package and the target Sylvite::algorithms.
-include("${CMAKE_CURRENT_LIST_DIR}/SylviteProfile.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/SylviteKernels.cmake")
 
 # One executable serves all kernels. A cross build finds it in a host build of Sylvite.
-function(sylvite_fixed_generator)
-    if(TARGET Sylvite::halide_generators::sylvite_generate_fixed)
-        return()
-    endif()
-    get_target_property(sources Sylvite::algorithms INTERFACE_INCLUDE_DIRECTORIES)
-    list(GET sources 0 sources)
-    add_halide_generator(sylvite_generate_fixed SOURCES "${sources}/generators/register/fixed.cpp"
-        PACKAGE_NAME Sylvite-halide_generators PACKAGE_NAMESPACE Sylvite::halide_generators::)
-    if(TARGET sylvite_generate_fixed)
-        target_include_directories(sylvite_generate_fixed PRIVATE "${sources}")
-        set_target_properties(sylvite_generate_fixed PROPERTIES NO_SYSTEM_FROM_IMPORTED NO)
-        # A generator spends its time inside libHalide; optimising it only slows the build.
-        target_compile_options(sylvite_generate_fixed PRIVATE -O0 -g0)
-    endif()
+function(_sylvite_fixed_generator)
+    _sylvite_root(root)
+    _sylvite_generator(Sylvite sylvite_generate_fixed "${root}/generators/register/fixed.cpp"
+                       "${root}/generators/fixed/main.cpp")
 endfunction()
 
 # The row of the library's table that does most of the same work, whose knobs the kernel takes.
@@ -110,23 +100,24 @@ function(sylvite_add_kernel name)
     string(REGEX REPLACE "^.*axis=([^;]*).*$" "\\1" axis "axis=1;${kernel_PARAMS}")
     string(REGEX MATCH "^(${innermost_axis})$" is_innermost "${axis}")
     _sylvite_nearest_row(row ${kernel_OPERATION} ${kernel_TYPE} "${is_innermost}")
-    get_property(features GLOBAL PROPERTY SYLVITE_FEATURES_${kernel_TARGET}_${row})
-    get_property(knobs GLOBAL PROPERTY SYLVITE_KNOBS_${kernel_TARGET}_${row})
-    if(NOT features)
+    _sylvite_platform()
+    if(NOT row OR NOT kernel_TARGET IN_LIST variants)
         message(FATAL_ERROR
             "${caller}: there is no OPERATION ${kernel_OPERATION} on TYPE ${kernel_TYPE} for TARGET "
             "${kernel_TARGET}. The operations are shuffle, sqsum, normalize, lrn, pow, to_bf16, "
             "add_to_bf16 and from_bf16; the targets are baseline, avx2 and avx512, or neon on Arm.")
     endif()
-    list(TRANSFORM kernel_PROFILE PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/" REGEX "^[^/]")
-    sylvite_read_profiles(settings ${kernel_PROFILE})
-    sylvite_profile_knobs(tuned "${settings}" ${kernel_TARGET} ${row})
+    _sylvite_root(root)
+    file(GLOB shipped "${root}/schedules/profiles/*.json")
+    _sylvite_profile_paths(profiles "${CMAKE_CURRENT_SOURCE_DIR}" ${shipped} ${kernel_PROFILE})
+    list(TRANSFORM profiles PREPEND profile= OUTPUT_VARIABLE tuning)
+    list(TRANSFORM kernel_FEATURES PREPEND feature= OUTPUT_VARIABLE features)
 
     # Imported targets are not visible above the folder of a subproject.
     if(NOT TARGET Halide::Runtime)
         find_package(HalideHelpers REQUIRED)
     endif()
-    sylvite_fixed_generator()
+    _sylvite_fixed_generator()
     set(generator Sylvite::halide_generators::sylvite_generate_fixed)
     set(scheduling "")
     if(DEFINED kernel_AUTOSCHEDULER)
@@ -134,17 +125,18 @@ function(sylvite_add_kernel name)
     endif()
     list(JOIN kernel_SHAPE x shape)
     list(JOIN kernel_PARAMS " " parameters)
-    string(JOIN - target ${Halide_CMAKE_TARGET} ${features} ${kernel_FEATURES} no_runtime)
     set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.kernel")
     _sylvite_c_signature(${kernel_OPERATION} ${kernel_TYPE} "${parameters}")
     configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/package/kernel.h.in"
                    "${folder}/include/${name}.h" @ONLY)
     configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/package/kernel.c.in" "${folder}/${name}.c" @ONLY)
     add_custom_command(OUTPUT "${folder}/${name}_body.o" "${folder}/${name}_body.h"
-        COMMAND ${generator} -n ${name}_body -f ${name}_body -g ${kernel_OPERATION}
-                -e c_header,object -o . target=${target} type=${kernel_TYPE} shape=${shape}
-                layout=${kernel_LAYOUT} ${knobs} ${tuned} ${scheduling} ${kernel_PARAMS}
-        DEPENDS ${generator} WORKING_DIRECTORY "${folder}" VERBATIM)
+        COMMAND ${SYLVITE_GENERATOR_LAUNCHER} $<TARGET_FILE:${generator}>
+                -n ${name}_body -f ${name}_body -g ${kernel_OPERATION}
+                -e c_header,object -o . platform=${platform} variant=${kernel_TARGET} ${features}
+                row=${row} ${tuning} type=${kernel_TYPE} shape=${shape} layout=${kernel_LAYOUT}
+                ${scheduling} ${kernel_PARAMS}
+        DEPENDS ${generator} ${profiles} WORKING_DIRECTORY "${folder}" VERBATIM)
     add_library(${name} STATIC "${folder}/${name}.c" "${folder}/${name}_body.o" "${folder}/${name}_body.h")
     target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${folder}/include>")
     target_link_libraries(${name} PRIVATE $<BUILD_LOCAL_INTERFACE:Halide::Runtime>)

@@ -23,12 +23,14 @@ write_basic_package_version_file("${staging_dir}/SylviteConfigVersion.cmake"
 install(FILES "${staging_dir}/SylviteConfig.cmake" "${staging_dir}/SylviteConfigVersion.cmake"
         DESTINATION "${package_dir}")
 
-# The component `algorithms`. Sylvite's shaders need its own Vulkan runtime, so they stay behind.
+# The component `algorithms`: the sources from which a user's build makes its generators.
 install(DIRECTORY generators schedules DESTINATION "${algorithms_dir}"
-        FILES_MATCHING PATTERN *.h PATTERN *.hpp PATTERN fixed.cpp
-        REGEX "/(device|profiles|vulkan)$" EXCLUDE)
-install(FILES cmake/SylviteAddKernel.cmake cmake/SylviteHalide.cmake cmake/SylviteProfile.cmake
-        "${PROJECT_BINARY_DIR}/generators/SylviteTable.cmake" DESTINATION "${package_dir}")
+        FILES_MATCHING PATTERN *.h PATTERN *.hpp PATTERN *.cpp PATTERN *.json
+        PATTERN operations EXCLUDE)
+find_path(SYLVITE_JSON_INCLUDE_DIR nlohmann/json.hpp CMAKE_FIND_ROOT_PATH_BOTH REQUIRED)
+install(DIRECTORY "${SYLVITE_JSON_INCLUDE_DIR}/nlohmann" DESTINATION "${algorithms_dir}/third_party")
+install(FILES cmake/SylviteAddKernel.cmake cmake/SylviteHalide.cmake cmake/SylviteKernels.cmake
+        DESTINATION "${package_dir}")
 install(FILES cmake/package/kernel.c.in cmake/package/kernel.h.in
         DESTINATION "${package_dir}/package")
 

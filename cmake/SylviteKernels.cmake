@@ -1,138 +1,189 @@
-# Turns the rows of generators/kernels.cmake into objects for every CPU variant, and into the
-# headers through which the runtime chooses among them.
+# Turns source files, the units of generators/compile/table.h, into kernels. It serves Sylvite's own
+# build and its users', and needs Halide's package and the target Sylvite::algorithms.
 
-# Slowest first, as kVariants in runtime/core/isa.h.
-if(Halide_CMAKE_TARGET MATCHES "^x86-64")
-    set(sylvite_variants baseline avx2 avx512)
-elseif(Halide_CMAKE_TARGET MATCHES "^arm")
-    set(sylvite_variants neon)
-else()
-    message(FATAL_ERROR "Sylvite runs on x86-64 and Arm, not on ${Halide_CMAKE_TARGET}")
-endif()
-set(sylvite_features_baseline "")
-set(sylvite_features_neon "")
-set(sylvite_features_avx2 sse41 avx avx2 fma f16c)
-set(sylvite_features_avx512 ${sylvite_features_avx2} avx512 avx512_skylake)
+set(SYLVITE_VARIANTS "" CACHE STRING
+    "For development: the CPU variants to build, if not all. The others run the nearest one's code")
+set(SYLVITE_GENERATOR_LAUNCHER "$ENV{SYLVITE_GENERATOR_LAUNCHER}" CACHE STRING
+    "A program that runs each command of a generator, such as a cache")
 
-# strict_float keeps the written order of operations, which the same bits on every CPU rest on.
-# The runtime checks arguments, owns the threads and gives kernels their scratch memory, so they
-# need nothing of Halide's runtime and cannot collide with an application's copy of it.
-set(sylvite_common_features strict_float no_asserts no_bounds_query)
-if(CMAKE_OSX_SYSROOT MATCHES "[Ss]imulator")
-    list(APPEND sylvite_common_features simulator)
-endif()
-# Android reserves x18 for its shadow call stack, but Halide tells LLVM that the system is Linux.
-if(Halide_CMAKE_TARGET STREQUAL "arm-64-android")
-    set_property(DIRECTORY PROPERTY RULE_LAUNCH_CUSTOM
-                 "\"${CMAKE_COMMAND}\" -E env HL_LLVM_ARGS=-reserve-regs-for-regalloc=X18")
-endif()
-add_library(sylvite_no_halide_runtime INTERFACE)
+# The folder that holds generators/ and schedules/.
+function(_sylvite_root result)
+    get_target_property(folders Sylvite::algorithms INTERFACE_INCLUDE_DIRECTORIES)
+    list(GET folders 0 root)
+    set(${result} "${root}" PARENT_SCOPE)
+endfunction()
 
-set(sylvite_kernel_dir "${CMAKE_CURRENT_BINARY_DIR}")
-if(SYLVITE_KERNELS_FROM)
-    set(sylvite_kernel_dir "${SYLVITE_KERNELS_FROM}/generators")
-endif()
+# The files, made absolute from `base`.
+function(_sylvite_profile_paths result base)
+    set(paths "")
+    foreach(path IN LISTS ARGN)
+        cmake_path(ABSOLUTE_PATH path BASE_DIRECTORY "${base}")
+        if(NOT EXISTS "${path}" OR IS_DIRECTORY "${path}")
+            message(FATAL_ERROR " ${path}: the profile is not a file")
+        endif()
+        list(APPEND paths "${path}")
+    endforeach()
+    set(${result} "${paths}" PARENT_SCOPE)
+endfunction()
 
-# Carries the include paths; its SYLVITE_OBJECTS property lists the objects.
-add_library(sylvite_kernels INTERFACE)
-target_include_directories(sylvite_kernels SYSTEM INTERFACE "${sylvite_kernel_dir}")
-target_link_libraries(sylvite_kernels INTERFACE Halide::Runtime)
-
-# Halide appends the generators to this package, which cross builds load, on every configure.
-file(REMOVE "${PROJECT_BINARY_DIR}/cmake/${PROJECT_NAME}-halide_generatorsConfig.cmake")
-
-# The executable made from generators/register/<operation>.cpp. Each operation has its own, so
-# that a change regenerates only its kernels.
-function(sylvite_generator operation)
-    set(generator sylvite_generate_${operation})
-    if(TARGET ${generator} OR TARGET ${PROJECT_NAME}::halide_generators::${generator})
+# The static library that generators link.
+function(_sylvite_driver)
+    if(TARGET sylvite_driver)
         return()
     endif()
-    add_halide_generator(${generator} SOURCES register/${operation}.cpp)
-    if(TARGET ${generator})
-        target_include_directories(${generator} PRIVATE "${PROJECT_SOURCE_DIR}")
-        target_link_libraries(${generator} PRIVATE sylvite_warnings)
-        set_target_properties(${generator} PROPERTIES NO_SYSTEM_FROM_IMPORTED NO)
-        # A generator spends its time inside libHalide; optimising it only slows the build.
-        target_compile_options(${generator} PRIVATE -O0 -g0)
+    if(NOT TARGET Halide::Halide)
+        find_package(Halide 21 REQUIRED)
+    endif()
+    _sylvite_root(root)
+    set(patterns generators/compile generators/families generators/recipe generators/vulkan schedules)
+    list(TRANSFORM patterns REPLACE "(.+)" "${root}/\\1/*.cpp")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+    add_library(sylvite_driver STATIC EXCLUDE_FROM_ALL ${sources})
+    target_link_libraries(sylvite_driver PUBLIC Halide::Halide Sylvite::algorithms
+                          $<TARGET_NAME_IF_EXISTS:sylvite_warnings>)
+    if(EXISTS "${root}/third_party/nlohmann")
+        target_include_directories(sylvite_driver SYSTEM PRIVATE "${root}/third_party")
+    else()
+        find_package(nlohmann_json REQUIRED)
+        target_link_libraries(sylvite_driver PRIVATE nlohmann_json::nlohmann_json)
+    endif()
+    # A generator spends its time inside libHalide; optimising it only slows the build.
+    target_compile_options(sylvite_driver PUBLIC -O0 -g0)
+    target_precompile_headers(sylvite_driver PRIVATE <Halide.h>)
+    set_target_properties(sylvite_driver PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+endfunction()
+
+# The program <package>::halide_generators::<name>. A cross build finds it in a host build.
+function(_sylvite_generator package name)
+    if(TARGET ${package}::halide_generators::${name})
+        return()
+    endif()
+    add_halide_generator(${name} SOURCES ${ARGN} PACKAGE_NAME ${package}-halide_generators
+                         PACKAGE_NAMESPACE ${package}::halide_generators::)
+    if(TARGET ${name})
+        _sylvite_driver()
+        # The driver has a main() in place of Halide's.
+        set_target_properties(${name} PROPERTIES NO_SYSTEM_FROM_IMPORTED NO EXCLUDE_FROM_ALL ON
+                              LINK_LIBRARIES sylvite_driver POSITION_INDEPENDENT_CODE OFF)
+        target_precompile_headers(${name} REUSE_FROM sylvite_driver)
     endif()
 endfunction()
 
-# sylvite_kernel(<operation> <name> [GENERATOR <registered name, if not <name>>]
-#                [PARAMS <what is computed>...] [KNOBS <knob>=<value>...]
-#                [KNOBS_<variant> <knob>=<value>...] [VBMI_FORM_OF <earlier row>])
+# Sets `platform`, `variants` and `objects`, which generators/compile/variants.cpp explains.
+function(_sylvite_platform)
+    if(Halide_CMAKE_TARGET MATCHES "^x86-64")
+        set(variants baseline avx2 avx512)
+        set(objects ${variants} vbmi bf16)
+    elseif(Halide_CMAKE_TARGET MATCHES "^arm-64")
+        set(variants neon)
+        set(objects neon f16)
+    elseif(Halide_CMAKE_TARGET MATCHES "^arm-32")
+        set(variants neon)
+        set(objects neon scalar)
+    else()
+        message(FATAL_ERROR "Sylvite runs on x86-64 and Arm, not on ${Halide_CMAKE_TARGET}")
+    endif()
+    set(platform ${Halide_CMAKE_TARGET})
+    if(CMAKE_OSX_SYSROOT MATCHES "[Ss]imulator")
+        string(APPEND platform -simulator)
+    endif()
+    return(PROPAGATE platform variants objects)
+endfunction()
+
+# _sylvite_compile_units(<target> SOURCES <file>... FOLDER <folder> VULKAN <bool> [FINISHED]
+#                        [LIBRARY <name>] [PROFILE <file>...] [VARIANTS <variant>...])
 #
-# The runtime sees the row as kernels::<name> in "kernels/<operation>.h". A VBMI form is compiled
-# for AVX-512 with byte permutes (Ice Lake, Zen 4), and shares the earlier row's other variants.
-function(sylvite_kernel operation name)
-    cmake_parse_arguments(PARSE_ARGV 2 row "" "GENERATOR;VBMI_FORM_OF"
-                          "PARAMS;KNOBS;KNOBS_baseline;KNOBS_avx2;KNOBS_avx512;KNOBS_neon")
-    if(NOT row_GENERATOR)
-        set(row_GENERATOR ${name})
+# Makes the interface library <target>, which has the generated headers. Its properties
+# SYLVITE_OBJECTS and SYLVITE_SOURCES list the objects and the C files to link. FINISHED says that
+# another build has filled FOLDER.
+function(_sylvite_compile_units target)
+    cmake_parse_arguments(PARSE_ARGV 1 arg FINISHED "FOLDER;VULKAN;LIBRARY" "SOURCES;PROFILE;VARIANTS")
+    _sylvite_platform()
+    foreach(variant IN LISTS arg_VARIANTS)
+        if(NOT variant IN_LIST variants)
+            list(JOIN variants ", " variants)
+            message(FATAL_ERROR "'${variant}' is not a variant of ${platform}, which has ${variants}")
+        endif()
+    endforeach()
+    set(folder "${arg_FOLDER}")
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} SYSTEM INTERFACE "${folder}")
+    target_link_libraries(${target} INTERFACE Halide::Runtime)
+
+    set(profiles ${arg_PROFILE})
+    set(package ${PROJECT_NAME})
+    if(NOT arg_LIBRARY)
+        _sylvite_root(root)
+        file(GLOB shipped CONFIGURE_DEPENDS "${root}/schedules/profiles/*.json")
+        list(PREPEND profiles ${shipped})
     endif()
-    if(row_VBMI_FORM_OF)
-        list(APPEND sylvite_features_avx512 avx512_cannonlake)
-    endif()
-    # Only with arm_fp16 does Halide convert f16 with fcvtl and fcvtn, which every arm64 core has.
-    # The feature also permits newer instructions; tests/portability checks that none is used.
-    if(Halide_CMAKE_TARGET MATCHES "^arm-64" AND "format=f16" IN_LIST row_PARAMS)
-        set(sylvite_features_neon arm_fp16)
-    endif()
-    # 32-bit NEON flushes subnormals, so there all arithmetic is scalar, in narrow loops. So is
-    # 64-bit data, on whose interleaved stores LLVM crashes.
-    if(Halide_CMAKE_TARGET MATCHES "^arm-32" AND NOT operation STREQUAL "planning"
-       AND (name MATCHES "64" OR NOT name MATCHES "^(shuffle|to_bf16|from_bf16)"))
-        set(sylvite_features_neon no_neon)
-        set(row_KNOBS_neon unroll=1 vector_bytes=8)
-    endif()
-    set(includes "")
-    set(entries "")
-    foreach(variant IN LISTS sylvite_variants)
-        if(row_VBMI_FORM_OF AND NOT variant STREQUAL "avx512")
-            set(symbol sylvitek_${row_VBMI_FORM_OF}_${variant})
-            string(APPEND entries "    {${symbol}, \"${row_VBMI_FORM_OF}_${variant}\"},\n")
+    list(TRANSFORM profiles PREPEND profile= OUTPUT_VARIABLE common)
+    list(TRANSFORM arg_VARIANTS PREPEND variant= OUTPUT_VARIABLE built)
+    list(APPEND common target=${platform} library=${arg_LIBRARY} vulkan=$<BOOL:${arg_VULKAN}>)
+
+    set(units "")
+    set(outputs "")
+    set(listings "")
+    foreach(source IN LISTS arg_SOURCES)
+        cmake_path(GET source STEM unit)
+        string(MAKE_C_IDENTIFIER "${unit}" unit)
+        if(unit IN_LIST units OR unit STREQUAL "all")
+            message(FATAL_ERROR "${source}: the name ${unit} is taken; give the file another")
+        endif()
+        list(APPEND units ${unit})
+        list(TRANSFORM objects REPLACE "(.+)" "${folder}/${unit}_\\1.o" OUTPUT_VARIABLE files)
+        set_property(TARGET ${target} APPEND PROPERTY SYLVITE_OBJECTS ${files})
+        set_property(TARGET ${target} APPEND PROPERTY SYLVITE_SOURCES
+                     "${folder}/${unit}.c" "${folder}/${unit}_vulkan.c")
+        if(arg_FINISHED)
             continue()
         endif()
-        set(symbol sylvitek_${name}_${variant})
-        set(features ${sylvite_features_${variant}} ${sylvite_common_features})
-        # Of two values for one knob the generator takes the later.
-        sylvite_profile_knobs(tuned "${sylvite_profile_settings}" ${variant} ${name})
-        set(knobs ${row_KNOBS} ${row_KNOBS_${variant}} ${tuned})
-        sylvite_record_kernel(NAME ${name} VARIANT ${variant} FORM_OF ${row_VBMI_FORM_OF}
-            EXECUTABLE ${PROJECT_NAME}::halide_generators::sylvite_generate_${operation}
-            GENERATOR ${row_GENERATOR} FEATURES ${features} PARAMS ${row_PARAMS} KNOBS ${knobs})
-        if(NOT SYLVITE_KERNELS_FROM)
-            sylvite_generator(${operation})
-            add_halide_library(${symbol}
-                FROM sylvite_generate_${operation} GENERATOR ${row_GENERATOR}
-                TARGETS cmake FEATURES ${features} PARAMS ${row_PARAMS} ${knobs}
-                USE_RUNTIME sylvite_no_halide_runtime)
-            add_dependencies(sylvite_kernels ${symbol}.update)
-        endif()
-        set_property(TARGET sylvite_kernels APPEND PROPERTY SYLVITE_OBJECTS
-                     "${sylvite_kernel_dir}/${symbol}.o")
-        string(APPEND includes "#include \"${symbol}.h\"\n")
-        string(APPEND entries "    {${symbol}, \"${name}_${variant}\"},\n")
-    endforeach()
-    set_property(DIRECTORY APPEND PROPERTY SYLVITE_OPERATIONS ${operation})
-    set_property(DIRECTORY APPEND_STRING PROPERTY SYLVITE_INCLUDES_${operation} "${includes}")
-    set_property(DIRECTORY APPEND_STRING PROPERTY SYLVITE_ROWS_${operation}
-                 "inline constexpr Kernel<decltype(${symbol})> ${name}{{{\n${entries}}}};\n")
-endfunction()
 
-function(sylvite_write_kernel_headers)
-    get_directory_property(operations SYLVITE_OPERATIONS)
-    list(REMOVE_DUPLICATES operations)
-    foreach(operation IN LISTS operations)
-        get_directory_property(includes SYLVITE_INCLUDES_${operation})
-        get_directory_property(rows SYLVITE_ROWS_${operation})
-        file(CONFIGURE OUTPUT kernels/${operation}.h @ONLY CONTENT [[
-// Generated from generators/kernels.cmake.
-#pragma once
-#include "core/kernel.h"
-@includes@
-namespace sylvite::internal::kernels {
-@rows@}
-]])
+        string(JOIN _ name sylvite_generate ${arg_LIBRARY} ${unit})
+        _sylvite_generator(${package} ${name} "${source}")
+        set(program ${package}::halide_generators::${name})
+        # Any change to the driver's library relinks every program. Most come out as they were,
+        # and then this copy keeps its date and nothing is generated again.
+        set(copy "${folder}/${unit}.program")
+        add_custom_command(OUTPUT "${copy}" DEPENDS ${program} VERBATIM COMMENT ""
+            COMMAND "${CMAKE_COMMAND}" -E copy_if_different $<TARGET_FILE:${program}> "${copy}")
+        set(run COMMAND ${SYLVITE_GENERATOR_LAUNCHER} $<TARGET_FILE:${program}> unit=${unit}
+                "out=${folder}" ${common})
+        set(rule DEPENDS "${copy}" ${profiles} VERBATIM)
+        set(headers "${folder}/kernels/${unit}.h")
+        if(arg_LIBRARY)
+            list(APPEND headers "${folder}/include/${arg_LIBRARY}/${unit}.h")
+        endif()
+        add_custom_command(OUTPUT "${folder}/${unit}.json" BYPRODUCTS "${folder}/${unit}.c" ${headers}
+                           ${run} ${built} write=records ${rule})
+        add_custom_command(OUTPUT "${folder}/${unit}_vulkan.c" ${run} write=shaders ${rule})
+        foreach(object file IN ZIP_LISTS objects files)
+            add_custom_command(OUTPUT "${file}" ${run} ${built} write=${object} ${rule})
+        endforeach()
+        list(APPEND listings "${folder}/${unit}.json")
+        list(APPEND outputs "${folder}/${unit}_vulkan.c" ${files})
+        set_property(TARGET ${target} APPEND PROPERTY SYLVITE_PROGRAMS ${program})
     endforeach()
+    set_property(TARGET ${target} PROPERTY SYLVITE_UNITS ${units})
+    set_property(TARGET ${target} PROPERTY SYLVITE_ARGUMENTS ${common})
+    if(arg_FINISHED)
+        return()
+    endif()
+
+    list(TRANSFORM units REPLACE "(.+)" "#include \"kernels/\\1.h\"\n" OUTPUT_VARIABLE includes)
+    list(TRANSFORM units REPLACE "(.+)" " X(\\1)" OUTPUT_VARIABLE each)
+    string(JOIN "" text "#pragma once\n" ${includes} "#define SYLVITEK_FOR_EACH_UNIT(X)" ${each})
+    file(CONFIGURE OUTPUT "${folder}/kernels/all.h" CONTENT "${text}\n" @ONLY)
+
+    # Kernels come and go between releases, so an entry for none of them is only a warning.
+    if(arg_PROFILE)
+        list(TRANSFORM arg_PROFILE PREPEND profile= OUTPUT_VARIABLE given)
+        list(TRANSFORM listings PREPEND listing= OUTPUT_VARIABLE known)
+        add_custom_command(OUTPUT "${folder}/profiles.checked" COMMAND ${program} ${given} ${known}
+                           COMMAND "${CMAKE_COMMAND}" -E touch "${folder}/profiles.checked"
+                           DEPENDS ${listings} ${arg_PROFILE} VERBATIM)
+        list(APPEND outputs "${folder}/profiles.checked")
+    endif()
+    add_custom_target(${target}_files DEPENDS ${listings} ${outputs})
+    add_dependencies(${target} ${target}_files)
 endfunction()

@@ -1,20 +1,23 @@
-include(SylviteKernels)
-include(SylviteTuning)
-include(SylviteShaders)
-include(kernels.cmake)
-if(SYLVITE_VULKAN)
-    include(shaders.cmake)
-    sylvite_compile_shaders()
-endif()
-sylvite_write_kernel_headers()
-sylvite_write_kernel_table()
-
-# The algorithms and schedules, for other people's Halide generators and for sylvite_add_kernel.
+# The algorithms and schedules, for the generators here and for other people's.
 add_library(sylvite_algorithms INTERFACE)
 add_library(Sylvite::algorithms ALIAS sylvite_algorithms)
 target_include_directories(sylvite_algorithms INTERFACE "${PROJECT_SOURCE_DIR}"
                            include "${PROJECT_SOURCE_DIR}/schedules/include")
 include(SylviteAddKernel)
-if(NOT SYLVITE_KERNELS_FROM)
-    sylvite_fixed_generator()
+
+# Halide appends the generators to this package, which cross builds load, on every configure.
+file(REMOVE "${PROJECT_BINARY_DIR}/cmake/${PROJECT_NAME}-halide_generatorsConfig.cmake")
+
+set(folder FOLDER "${CMAKE_CURRENT_BINARY_DIR}")
+if(SYLVITE_KERNELS_FROM)
+    if(SYLVITE_PROFILE)
+        message(FATAL_ERROR "SYLVITE_PROFILE cannot change the finished kernels of SYLVITE_KERNELS_FROM")
+    endif()
+    set(folder FOLDER "${SYLVITE_KERNELS_FROM}/generators" FINISHED)
+else()
+    _sylvite_fixed_generator()
 endif()
+_sylvite_profile_paths(profiles "${CMAKE_SOURCE_DIR}" ${SYLVITE_PROFILE})
+file(GLOB units CONFIGURE_DEPENDS operations/*.cpp)
+_sylvite_compile_units(sylvite_kernels SOURCES ${units} ${folder} VULKAN ${SYLVITE_VULKAN}
+                       PROFILE ${profiles} VARIANTS ${SYLVITE_VARIANTS})

@@ -118,8 +118,8 @@ TEST_P(Shuffle, ChannelsLastAroundEveryVectorWidth) {
 TEST_P(Shuffle, BytesWithoutVbmi) {
     using internal::KernelAxis;
     using internal::KernelBuffer;
-    auto *const kernel =
-        internal::kernels::shuffle_lanes_8.variants[internal::variant_allowed_by(GetParam())].run;
+    auto *const kernel = reinterpret_cast<int (*)(halide_buffer_t *, halide_buffer_t *)>(
+        sylvitek_shuffle_lanes_8.variants[internal::variant_allowed_by(GetParam())].direct);
     const Dims extents = {2, 3, 4, 5, 8, 16, 20, 32, 58, 64, 68, 130};
     for (const int64_t groups : extents) {
         for (const int64_t members : extents) {

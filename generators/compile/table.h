@@ -1,6 +1,6 @@
 // The table of kernels: what a file of generators/operations asks the build to compile.
 //
-// Each file is a unit. Linked with driver.cpp it is a program, which writes
+// Each file is a unit. Linked with main.cpp it is a program, which writes
 //   kernels/UNIT.h    declarations of the records, then Table::header
 //   UNIT.c            the records of kernels and settings (runtime/core/records.h), then source
 //   UNIT_vulkan.c     the records of shaders, then vulkan_source
@@ -26,6 +26,12 @@ struct KnobsByVariant {
     KnobsByVariant(const CpuKnobs &all = {}) : baseline(all), avx2(all), avx512(all), neon(all) {}
     CpuKnobs baseline, avx2, avx512, neon;
 };
+
+// On Xeons a store to a line that was not requested ahead stalls the core. Zen 3 gains nothing.
+inline KnobsByVariant with_prefetch(KnobsByVariant knobs = {}) {
+    knobs.avx512.prefetch_bytes = 2048;
+    return knobs;
+}
 
 // A scheduled pipeline. Its function takes `inputs` in this order, then the pipeline's outputs.
 // It is compiled with strict_float and without assertions or Halide's runtime: it must not
@@ -76,11 +82,24 @@ struct Setting {
     std::map<std::string, int> knobs;
 };
 
+// A few microseconds of work: several times what handing a task to a spinning worker costs.
+inline Setting default_grain(const std::string &operation) {
+    return {operation + "_grain", {{"grain_bytes", 196608}}};
+}
+
+// A tile should about fit the L1 cache; smaller ones lose more to their fixed cost than they gain.
+// Long rows, which prefetchers follow, gain more than a band read twice from L3 in place of L2
+// loses.
+inline Setting default_tiles(const std::string &operation) {
+    return {operation + "_tiles", {{"tile_bytes", 32768}, {"band_bytes", 4194304}}};
+}
+
 // Filling it must be cheap, as each run does so; the work belongs in `build`. An exception from
 // either ends the build with its message.
 struct Table {
-    std::string unit;    // The file's name without its extension.
-    bool vulkan = true;  // If not, `shaders` and `vulkan_source` are dropped.
+    std::string unit;     // The file's name without its extension.
+    std::string library;  // The NAME of sylvite_add_operations, or empty in Sylvite's own build.
+    bool vulkan = true;   // If not, `shaders` and `vulkan_source` are dropped.
 
     std::vector<CpuKernel> kernels;
     std::vector<Shader> shaders;
@@ -98,6 +117,9 @@ struct Table {
 struct Rows {
     explicit Rows(std::function<void(Table &)> add);
 };
+
+// Makes those calls, and checks the rows' names.
+void fill(Table &table);
 
 // A typed row whose pipeline comes from a registered Halide::Generator, which has the knobs among
 // its GeneratorParams.

@@ -1,9 +1,9 @@
-// What the CPU generators share. Files in this folder are the only ones that see both an algorithm
-// and a schedule.
+// What the CPU generators share. They see both an algorithm and a schedule.
 #pragma once
 
 #include <Halide.h>
 
+#include "generators/compile/table.h"
 #include "generators/math/float_formats.h"
 #include "schedules/cpu/prefetch.h"
 #include "schedules/knobs.h"

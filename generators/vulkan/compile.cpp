@@ -12,11 +12,24 @@ namespace {
 using namespace Halide::Internal;
 namespace gpu = algorithms::gpu;
 
+struct ThreadCounter : IRVisitor {
+    using IRVisitor::visit;
+    void visit(const For *loop) override {
+        if (loop->for_type == ForType::GPUThread) {
+            count = std::max(count, static_cast<int>(as_const_int(loop->extent).value_or(0)));
+        }
+        IRVisitor::visit(loop);
+    }
+    int count = 1;
+};
+
 struct LoweringPass : IRMutator {
-    explicit LoweringPass(int workgroup_size) : lanes(workgroup_size) {}
     using IRMutator::mutate;
-    Stmt mutate(const Stmt &pipeline) override { return lower_for_spirv(pipeline, lanes); }
-    int lanes;
+    Stmt mutate(const Stmt &pipeline) override {
+        pipeline.accept(&threads);
+        return lower_for_spirv(pipeline, threads.count);
+    }
+    ThreadCounter threads;
 };
 
 // Reads the order of the shader's parameters from the call that would have launched it.
@@ -103,11 +116,13 @@ std::vector<std::vector<uint32_t>> spirv_modules(const Halide::Module &module) {
     return modules;
 }
 
-Compiled compile_shader(const std::string &name, const Halide::Func &output, int workgroup_size) {
+Compiled compile_shader(const std::string &name, const Halide::Func &output) {
     Halide::Pipeline pipeline(output);
-    pipeline.add_custom_lowering_pass(new LoweringPass(workgroup_size));
+    LoweringPass lowering;
+    pipeline.add_custom_lowering_pass(&lowering, nullptr);
     const Halide::Module module =
         pipeline.compile_to_module(pipeline.infer_arguments(), name, vulkan_target());
+    const int workgroup_size = lowering.threads.count;
     InterfaceReader reader;
     module.get_function_by_name(name).body.accept(&reader);
 

@@ -27,7 +27,7 @@ struct Compiled {
     int workgroup_size = 0;
 };
 
-Compiled compile_shader(const std::string &name, const Halide::Func &output, int workgroup_size);
+Compiled compile_shader(const std::string &name, const Halide::Func &output);
 
 struct Record {
     std::string name;

@@ -7,7 +7,6 @@
 #include "core/arithmetic.h"
 #include "core/cpu_count.h"
 #include "core/interruption.h"
-#include "core/kernel.h"
 #include "core/settings.h"
 #include "core/thread_pool.h"
 
@@ -61,18 +60,13 @@ void work_in_steps(int64_t begin, int64_t end, int64_t item_cost,
     }
 }
 
-template <int Count> std::array<int32_t, Count> knobs_of(const Planning::Row &row, int variant) {
-    std::array<int32_t, Count> knobs{};
-    row.variants[variant].run(dense_buffer(knobs.data(), Count));
-    return knobs;
-}
-
 }  // namespace
 
 Call::Call(const sylvite_context *context)
     : context_(context != nullptr ? *context : default_context.context) {
     const Settings settings = process_settings();
     variant_ = std::min<int>(settings.variant, variant_allowed_by(context_.options.max_isa));
+    extensions_ = variant_ == SYLVITEK_VARIANTS - 1 ? settings.extensions : 0;
     verbose_ = settings.verbose;
     threads_ = context_.options.num_threads;
 }
@@ -117,13 +111,13 @@ int Call::threads_for(int64_t cost) const {
     if (planning_.grain == nullptr || cost < 2 * kLeastGrain || threads() == 1) {
         return 1;
     }
-    const int32_t grain = knobs_of<1>(*planning_.grain, variant_)[0];
+    const int32_t grain = planning_.grain->variants[variant_].grain_bytes;
     return static_cast<int>(std::clamp<int64_t>(cost / grain, 1, threads()));
 }
 
 TileSizes Call::tile_sizes() const {
-    const auto [tile_bytes, band_bytes] = knobs_of<2>(*planning_.tiles, variant_);
-    return {tile_bytes, band_bytes};
+    const auto &knobs = planning_.tiles->variants[variant_];
+    return {knobs.tile_bytes, knobs.band_bytes};
 }
 
 void Call::parallel_ranges(int64_t count, int64_t item_cost,

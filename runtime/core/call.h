@@ -8,6 +8,7 @@
 #include "core/float_environment.h"
 #include "core/function_ref.h"
 #include "core/isa.h"
+#include "core/records.h"
 #include "core/tensor.h"
 
 struct halide_buffer_t;
@@ -16,9 +17,9 @@ namespace sylvite::internal {
 
 template <class Function> struct Kernel;
 
-// An operation's rows of generators/register/planning.cpp. No result depends on them.
+// An operation's settings in the table of kernels. No result depends on them.
 struct Planning {
-    using Row = Kernel<int(halide_buffer_t *)>;
+    using Row = sylvitek_setting;
     const Row *grain = nullptr;  // Without it, parallel_ranges stays on the calling thread.
     const Row *tiles = nullptr;
 };
@@ -41,9 +42,9 @@ public:
 
     // This call's variant of a kernel. Choose on the calling thread; the latest choice is the one
     // that the log and sylvite_last_kernel() report.
+    auto choose(const sylvitek_kernel &kernel) { return choose_code(kernel).run; }
     template <class Function> Function *choose(const Kernel<Function> &kernel) {
-        report_kernel(kernel.variants[variant_].name);
-        return kernel.variants[variant_].run;
+        return reinterpret_cast<Function *>(choose_code(*kernel.record).direct);
     }
 
     // For code that is not in the table of kernels. `name` is "NAME_VARIANT" and lives for ever.
@@ -73,11 +74,19 @@ public:
     void finish(const char *operation) const;
 
 private:
+    const sylvitek_code &choose_code(const sylvitek_kernel &kernel) {
+        const sylvitek_code &code =
+            (kernel.extension & extensions_) != 0 ? kernel.extended : kernel.variants[variant_];
+        report_kernel(code.name);
+        return code;
+    }
+
     int default_threads() const;
     void run_tasks(int threads, int count, FunctionRef<void(int)> task);
 
     const sylvite_context &context_;
     int variant_;
+    uint32_t extensions_;  // Those that the processor has, under the best variant only.
     mutable int threads_;  // 0 until the default is first needed.
     int threads_used_ = 1;
     Planning planning_;

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "core/records.h"
+
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
@@ -13,7 +15,9 @@ namespace sylvite::internal {
 namespace {
 
 struct CpuidLeaf {
-    explicit CpuidLeaf(unsigned leaf) { __get_cpuid_count(leaf, 0, &eax, &ebx, &ecx, &edx); }
+    explicit CpuidLeaf(unsigned leaf, unsigned part = 0) {
+        __get_cpuid_count(leaf, part, &eax, &ebx, &ecx, &edx);
+    }
     unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
 };
 
@@ -48,16 +52,23 @@ int best_supported_variant() {
     return variant_allowed_by(avx512 ? SYLVITE_ISA_AVX512 : SYLVITE_ISA_AVX2);
 }
 
-bool supports_vbmi() {
+// The forms are compiled for Cannon Lake and Zen 4, so they need what LLVM may use there.
+uint8_t supported_extensions() {
     const CpuidLeaf extended(7);
-    return has_all(extended.ecx, bit_AVX512VBMI) && has_all(extended.ebx, bit_AVX512IFMA);
+    if (!has_all(extended.ecx, bit_AVX512VBMI) || !has_all(extended.ebx, bit_AVX512IFMA)) {
+        return 0;
+    }
+    const bool bf16 = has_all(CpuidLeaf(7, 1).eax, bit_AVX512BF16) &&
+                      has_all(extended.ecx, bit_AVX512VBMI2 | bit_AVX512VNNI | bit_AVX512BITALG |
+                                                bit_AVX512VPOPCNTDQ | bit_GFNI);
+    return bf16 ? SYLVITEK_VBMI | SYLVITEK_BF16 : SYLVITEK_VBMI;
 }
 
 #else
 
 int best_supported_variant() { return 0; }
 
-bool supports_vbmi() { return false; }
+uint8_t supported_extensions() { return 0; }
 
 #endif
 

@@ -7,16 +7,15 @@
 #include <cstdint>
 
 #include "core/isa.h"
+#include "core/records.h"
 
 namespace sylvite::internal {
 
-// One row of generators/kernels.cmake. The build defines these in "kernels/OPERATION.h".
+static_assert(SYLVITEK_VARIANTS == kVariants.size());
+
+// A record with the type of its functions. The build defines these in "kernels/UNIT.h".
 template <class Function> struct Kernel {
-    struct Variant {
-        Function *run;
-        const char *name;
-    };
-    std::array<Variant, kVariants.size()> variants;
+    const sylvitek_kernel *record;
 };
 
 // Innermost first. Kernels compute offsets in int32, so extent * stride must fit with room to add.

@@ -66,7 +66,7 @@ bool read_verbose() {
 // held. A negative thread count means not read yet.
 std::atomic<int16_t> known_variant{0};
 std::atomic<bool> known_verbose{false};
-std::atomic<bool> known_vbmi{false};
+std::atomic<uint8_t> known_extensions{0};
 std::atomic<int16_t> known_threads{-1};
 
 }  // namespace
@@ -75,13 +75,13 @@ Settings process_settings() {
     if (known_threads.load(std::memory_order_acquire) < 0) {
         known_variant.store(static_cast<int16_t>(read_variant()));
         known_verbose.store(read_verbose());
-        known_vbmi.store(supports_vbmi());
+        known_extensions.store(supported_extensions());
         known_threads.store(static_cast<int16_t>(read_threads()));
     }
     return {known_variant.load(std::memory_order_relaxed),
             known_threads.load(std::memory_order_relaxed),
             known_verbose.load(std::memory_order_relaxed),
-            known_vbmi.load(std::memory_order_relaxed)};
+            known_extensions.load(std::memory_order_relaxed)};
 }
 
 }  // namespace sylvite::internal

@@ -9,7 +9,7 @@ struct Settings {
     int16_t variant;  // An index in kVariants.
     int16_t threads;  // 0 unless SYLVITE_NUM_THREADS is set.
     bool verbose;
-    bool has_vbmi;
+    uint8_t extensions;  // Of core/records.h.
 };
 
 // Fails, on every call, while a SYLVITE_ variable has an unknown value.

@@ -5,7 +5,6 @@
 #include "core/options.h"
 #include "core/overlap.h"
 #include "kernels/bf16.h"
-#include "kernels/planning.h"
 
 namespace sylvite::internal {
 namespace {
@@ -76,7 +75,7 @@ sylvite_status sylvite_to_bf16(sylvite_context *context, const sylvite_tensor *x
                  sylvite_dtype_name(input.dtype()));
         }
         dispatch(call, checked_problem(input, nullptr, output, options), convert_on_cpu,
-                 {&kernels::to_bf16_grain});
+                 {&sylvitek_to_bf16_grain});
     });
 }
 
@@ -92,7 +91,7 @@ sylvite_status sylvite_add_to_bf16(sylvite_context *context, const sylvite_tenso
         require_same_shape(addend, input);
         require_disjoint(output, addend);
         dispatch(call, checked_problem(input, &addend, output, options), add_and_convert_on_cpu,
-                 {&kernels::add_to_bf16_grain});
+                 {&sylvitek_add_to_bf16_grain});
     });
 }
 
@@ -103,6 +102,6 @@ sylvite_status sylvite_from_bf16(sylvite_context *context, const sylvite_tensor 
         const Tensor output = call.tensor("out", out);
         require_dtype(input, SYLVITE_BF16);
         check_output(output, SYLVITE_F32, input);
-        dispatch(call, FromBf16Problem{input, output}, widen_on_cpu, {&kernels::from_bf16_grain});
+        dispatch(call, FromBf16Problem{input, output}, widen_on_cpu, {&sylvitek_from_bf16_grain});
     });
 }

@@ -111,7 +111,7 @@ public:
         const int64_t groups = problem.groups;
         const int64_t lanes = layout.lanes.extent;
         const Loop &line = layout.pixels.loops[0];
-        // generators/register/shuffle.cpp has the same lists.
+        // generators/operations/shuffle.cpp has the same lists.
         return (groups == 2 || groups == 3 || groups == 4 || groups == 8) &&
                (lanes == 4 || lanes == 8 || lanes == 16) && size <= 4 &&
                layout.lanes.stride[0] == size && layout.lanes.stride[1] == size &&

@@ -8,7 +8,6 @@
 #include "core/options.h"
 #include "core/overlap.h"
 #include "kernels/normalize.h"
-#include "kernels/planning.h"
 #include "ops/pow_kernels.h"
 #include "sylvite/sqsum.h"
 #include "window/rescale.h"
@@ -186,6 +185,6 @@ sylvite_status sylvite_lrn(sylvite_context *context, const sylvite_tensor *x,
         const Tensor output = call.tensor("out", out);
         const auto known = read_options(options, sylvite_lrn_defaults());
         dispatch(call, checked_problem(input, output, known), lrn_on_cpu,
-                 {&kernels::lrn_grain, &kernels::lrn_tiles});
+                 {&sylvitek_lrn_grain, &sylvitek_lrn_tiles});
     });
 }

@@ -9,7 +9,6 @@
 #include "core/options.h"
 #include "core/overlap.h"
 #include "core/scratch.h"
-#include "kernels/planning.h"
 #include "sylvite/sqsum.h"
 #include "window/rescale.h"
 #include "window/window_sums.h"
@@ -149,6 +148,6 @@ sylvite_status sylvite_normalize(sylvite_context *context, const sylvite_tensor 
             add_scale_vector(problem, *vector, known.scale_axis);
         }
         dispatch(call, problem, normalize_on_cpu,
-                 {&kernels::normalize_grain, &kernels::normalize_tiles});
+                 {&sylvitek_normalize_grain, &sylvitek_normalize_tiles});
     });
 }

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdlib>
 
-#include "core/settings.h"
 #include "kernels/shuffle.h"
 
 namespace sylvite::internal {
@@ -48,9 +47,7 @@ PermutedCopy::PermutedCopy(Call &call, const LoopNest &nest, int element_size) :
             &kernels::shuffle_lanes_8, &kernels::shuffle_lanes_16, &kernels::shuffle_lanes_32,
             &kernels::shuffle_lanes_64};
         unit_ = static_cast<int>(run_bytes);
-        const bool permute_bytes = unit_ == 1 && process_settings().has_vbmi;
-        kernel_ = call.choose(permute_bytes ? kernels::shuffle_lanes_8_vbmi
-                                            : *kByWidth[__builtin_ctz(unit_)]);
+        kernel_ = call.choose(*kByWidth[__builtin_ctz(unit_)]);
         pair_densest_loops(loops);
     } else {
         kernel_ = call.choose(kernels::shuffle_runs);

@@ -6,7 +6,6 @@
 #include "core/elementwise.h"
 #include "core/options.h"
 #include "core/overlap.h"
-#include "kernels/planning.h"
 #include "kernels/pow.h"
 #include "ops/pow_kernels.h"
 
@@ -86,7 +85,7 @@ void check_and_run(Call &call, PowFunction function, const Tensor &x, const Tens
     require_distinct_elements(out);
     require_same_view_or_disjoint(out, x);
     require_same_view_or_disjoint(out, y);
-    dispatch(call, PowProblem{x, y, out, function, accuracy}, pow_on_cpu, {&kernels::pow_grain});
+    dispatch(call, PowProblem{x, y, out, function, accuracy}, pow_on_cpu, {&sylvitek_pow_grain});
 }
 
 sylvite_status run_on_tensors(const char *operation, PowFunction function, sylvite_context *context,

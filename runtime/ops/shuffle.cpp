@@ -4,7 +4,7 @@
 #include "core/call.h"
 #include "core/options.h"
 #include "core/overlap.h"
-#include "kernels/planning.h"
+#include "kernels/shuffle.h"
 #include "ops/blocked_shuffle.h"
 #include "ops/permuted_copy.h"
 
@@ -81,6 +81,6 @@ sylvite_status sylvite_shuffle(sylvite_context *context, const sylvite_tensor *x
         const Tensor output = call.tensor("out", out);
         const auto known = read_options(options, sylvite_shuffle_defaults());
         dispatch(call, checked_problem(input, output, known), shuffle_on_cpu,
-                 {&kernels::shuffle_grain});
+                 {&sylvitek_shuffle_grain});
     });
 }

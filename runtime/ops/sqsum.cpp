@@ -9,7 +9,7 @@
 #include "core/options.h"
 #include "core/overlap.h"
 #include "core/packing.h"
-#include "kernels/planning.h"
+#include "kernels/sqsum.h"
 #include "window/window_sums.h"
 
 namespace sylvite::internal {
@@ -128,7 +128,7 @@ sylvite_status sylvite_sqsum(sylvite_context *context, const sylvite_tensor *x,
         require_shape(output, output_shape(input, problem.windows).begin(), input.rank());
         require_distinct_elements(output);
         require_disjoint(output, input);
-        dispatch(call, problem, sqsum_on_cpu, {&kernels::sqsum_grain, &kernels::sqsum_tiles});
+        dispatch(call, problem, sqsum_on_cpu, {&sylvitek_sqsum_grain, &sylvitek_sqsum_tiles});
     });
 }
 

@@ -23,9 +23,7 @@ target_include_directories(sylvite_vulkan_headers SYSTEM INTERFACE "${CMAKE_CURR
 target_include_directories(sylvite_vulkan_headers INTERFACE "${PROJECT_SOURCE_DIR}")
 
 target_link_libraries(sylvite_objects PRIVATE sylvite_vulkan_headers)
-get_target_property(shader_source sylvite_kernels SYLVITE_SHADER_SOURCE)
 target_sources(sylvite_objects PRIVATE
-    "${shader_source}"
     api.cpp
     box.cpp
     device.cpp

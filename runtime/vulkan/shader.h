@@ -11,7 +11,7 @@ namespace sylvite::internal::vulkan {
 
 using Shader = sylvitek_shader;
 
-// One row of generators/shaders.cmake; the build declares these in "kernels/shaders.h". They are
+// A row of the table of kernels; the build declares these in "kernels/UNIT.h". They are
 // functions so that the tuner can put candidates in their place, as it does with the CPU's kernels.
 using ShaderRow = const Shader *();
 

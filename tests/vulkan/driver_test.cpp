@@ -6,11 +6,15 @@
 #include <cstring>
 
 #include "application.h"
-#include "kernels/shaders.h"
+#include "kernels/all.h"
 #include "vulkan/device.h"
+#include "vulkan/shader.h"
 
 namespace sylvite::testing {
 namespace {
+
+#define SHADERS_OF(unit) SYLVITEK_SHADERS_OF_##unit
+internal::vulkan::ShaderRow *const kAllShaders[] = {SYLVITEK_FOR_EACH_UNIT(SHADERS_OF)};
 
 using internal::vulkan::Shader;
 
@@ -31,7 +35,7 @@ bool says(const std::string &text, const std::string &words) {
 }
 
 TEST(Shaders, AreValidAndNeedNoFeatureUnlessTheyHoldF64) {
-    for (internal::vulkan::ShaderRow *row : internal::vulkan::shaders::all) {
+    for (internal::vulkan::ShaderRow *row : kAllShaders) {
         for (const Shader *shader = row(); shader != nullptr; shader = shader->portable) {
             disassembled(*shader, UINT32_MAX);
             const std::string plain = disassembled(*shader, 0);

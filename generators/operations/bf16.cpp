@@ -58,6 +58,23 @@ public:
     }
 };
 
+void add_rows(compile::Table &table) {
+    const auto knobs = compile::with_prefetch(schedules::CpuKnobs{0, 4, 0});
+    for (const std::string format : {"f16", "f32", "f64"}) {
+        table.kernels.push_back(
+            compile::generator_kernel("to_bf16_" + format, "to_bf16", {{"format", format}}, knobs));
+        table.kernels.back().moves_bits_only = format != "f64";
+    }
+    table.kernels.push_back(compile::generator_kernel("add_to_bf16", "add_to_bf16", {}, knobs));
+    table.kernels.push_back(compile::generator_kernel("from_bf16", "from_bf16", {}, knobs));
+    table.kernels.back().moves_bits_only = true;
+    for (const char *operation : {"to_bf16", "add_to_bf16", "from_bf16"}) {
+        table.settings.push_back(compile::default_grain(operation));
+    }
+}
+
+const compile::Rows rows(add_rows);
+
 }  // namespace
 }  // namespace sylvite::generators
 

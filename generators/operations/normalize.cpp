@@ -133,6 +133,35 @@ public:
     }
 };
 
+void add_rows(compile::Table &table) {
+    compile::KnobsByVariant paired;
+    paired.neon.vector_bytes = 32;
+    for (const std::string format : {"f16", "bf16", "f32", "f64"}) {
+        const auto add = [&](const std::string &generator, const compile::KnobsByVariant &knobs) {
+            table.kernels.push_back(compile::generator_kernel(generator + "_" + format, generator,
+                                                              {{"format", format}}, knobs));
+        };
+        auto knobs = compile::with_prefetch(paired);
+        if (format != "f64") {
+            add("lrn_three_quarters", knobs);
+            auto fused = knobs;
+            fused.baseline.unroll = fused.avx512.unroll = fused.neon.unroll = 2;
+            fused.avx2.unroll = 4;
+            add("lrn_fused", fused);
+        }
+        if (format == "f32" || format == "f64") {
+            knobs.avx2.unroll = 2;
+            add("normalize_factor", {});
+            add("lrn_base", paired);
+        }
+        add("rescale", knobs);
+    }
+    table.settings = {compile::default_grain("normalize"), compile::default_tiles("normalize"),
+                      compile::default_grain("lrn"), compile::default_tiles("lrn")};
+}
+
+const compile::Rows rows(add_rows);
+
 }  // namespace
 }  // namespace sylvite::generators
 

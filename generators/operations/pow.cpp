@@ -114,6 +114,51 @@ public:
     }
 };
 
+void add_rows(compile::Table &table) {
+    using Parameters = Halide::GeneratorParamsMap;
+    auto knobs = compile::with_prefetch(schedules::CpuKnobs{0, 4, 0});
+    knobs.baseline.unroll = 1;
+    knobs.neon.unroll = 2;
+    const auto add = [&](const std::string &name, const Parameters &parameters) {
+        table.kernels.push_back(compile::generator_kernel(name, "pow", parameters, knobs));
+    };
+    // Each tier gives the same bits as the one before it, for more bases and in more time.
+    const auto add_tiers = [&](const std::string &name, Parameters parameters) {
+        for (const std::string bases : {"positive", "common", "all"}) {
+            parameters["bases"] = bases;
+            add(name + (bases == "positive" ? "" : "_" + bases), parameters);
+        }
+    };
+    for (const std::string format : {"f16", "bf16", "f32", "f64"}) {
+        const std::string suffix = "_" + format;
+        for (const std::string function : {"powr", "pown", "rootn"}) {
+            add(function + suffix, {{"function", function}, {"format", format}});
+        }
+        const std::string name = "pow" + suffix;
+        table.kernels.push_back(compile::generator_kernel(name + "_shortcut", "shortcut_pow",
+                                                          {{"format", format}},
+                                                          schedules::CpuKnobs{0, 2, 0}));
+        add_tiers(name, {{"format", format}});
+        add_tiers(name + "_high", {{"format", format}, {"accuracy", "high"}});
+        if (format == "f32" || format == "f64") {
+            add_tiers(name + "_scalar", {{"format", format}, {"scalar_exponent", "true"}});
+            add_tiers(
+                name + "_modest",
+                {{"format", format}, {"scalar_exponent", "true"}, {"modest_exponent", "true"}});
+        }
+    }
+    add("pow_f32_fast", {{"accuracy", "fast"}, {"bases", "positive"}});
+    add("pow_f32_fast_all", {{"accuracy", "fast"}, {"bases", "all"}});
+    table.kernels.push_back(compile::generator_kernel("settle_pow", "settle_pow"));
+    for (const std::string bits : {"16", "32"}) {
+        table.kernels.push_back(compile::generator_kernel("column_maxima_u" + bits, "column_maxima",
+                                                          {{"word", "uint" + bits}}));
+    }
+    table.settings.push_back(compile::default_grain("pow"));
+}
+
+const compile::Rows rows(add_rows);
+
 }  // namespace
 }  // namespace sylvite::generators
 

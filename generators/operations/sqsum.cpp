@@ -50,6 +50,27 @@ public:
     }
 };
 
+void add_rows(compile::Table &table) {
+    for (const std::string format : {"f16", "bf16", "f32", "f64"}) {
+        for (const std::string method : {"short", "columns", "rows"}) {
+            // Two NEON registers at a time keep an in-order core busy. Short sums stay at one,
+            // because on two LLVM takes windows of 4 apart lane by lane.
+            auto knobs = compile::with_prefetch();
+            knobs.neon.vector_bytes = method == "columns" ? 32 : 0;
+            const std::string name = "sum_" + method + "_" + format;
+            for (const bool square : {true, false}) {
+                table.kernels.push_back(compile::generator_kernel(
+                    square ? "sq" + name : name, "window_sum",
+                    {{"method", method}, {"format", format}, {"square", square ? "true" : "false"}},
+                    knobs));
+            }
+        }
+    }
+    table.settings = {compile::default_grain("sqsum"), compile::default_tiles("sqsum")};
+}
+
+const compile::Rows rows(add_rows);
+
 }  // namespace
 }  // namespace sylvite::generators
 

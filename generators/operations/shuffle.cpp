@@ -81,6 +81,30 @@ public:
     }
 };
 
+void add_rows(compile::Table &table) {
+    const auto add = [&](const std::string &generator, const std::string &bits) {
+        compile::CpuKernel kernel =
+            bits.empty()
+                ? compile::generator_kernel(generator, generator)
+                : compile::generator_kernel(generator + "_" + bits, generator, {{"bits", bits}});
+        kernel.knobs = compile::with_prefetch();
+        kernel.moves_bits_only = bits != "64";
+        table.kernels.push_back(kernel);
+    };
+    add("shuffle_runs", "");
+    add("shuffle_lanes", "8");
+    table.kernels.back().extension = compile::Extension::kVbmi;
+    for (const char *bits : {"16", "32", "64"}) {
+        add("shuffle_lanes", bits);
+    }
+    for (const char *bits : {"8", "16", "32"}) {
+        add("shuffle_blocks", bits);
+    }
+    table.settings.push_back(compile::default_grain("shuffle"));
+}
+
+const compile::Rows rows(add_rows);
+
 }  // namespace
 }  // namespace sylvite::generators
 
