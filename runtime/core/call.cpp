@@ -16,6 +16,9 @@ namespace {
 // The least grain that a profile may set.
 constexpr int64_t kLeastGrain = 4096;
 
+// Among threads that start anyway.
+constexpr int64_t kSharesOfAGrain = 8;
+
 // Long work is cut finer than one range a thread, so that a slow or busy core delays it less.
 constexpr int64_t kLeastCostPerSpareRange = int64_t{4} << 20;
 constexpr int64_t kMostRangesPerThread = 8;
@@ -112,7 +115,9 @@ int Call::threads_for(int64_t cost) const {
         return 1;
     }
     const int32_t grain = planning_.grain->variants[variant_].grain_bytes;
-    return static_cast<int>(std::clamp<int64_t>(cost / grain, 1, threads()));
+    const bool has_idle_threads = context_.pool_starts_every_thread && cost / grain > 1;
+    const int64_t repaid = cost / (has_idle_threads ? grain / kSharesOfAGrain : grain);
+    return static_cast<int>(std::clamp<int64_t>(repaid, 1, threads()));
 }
 
 TileSizes Call::tile_sizes() const {

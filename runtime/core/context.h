@@ -9,6 +9,7 @@
 struct sylvite_context {
     sylvite_context_options options = sylvite_context_defaults();
     std::unique_ptr<sylvite::internal::Device> device;  // Null on the CPU.
+    bool pool_starts_every_thread = false;  // So a further thread costs next to nothing.
 };
 
 namespace sylvite::internal {

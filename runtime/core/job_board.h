@@ -22,25 +22,23 @@ public:
 
     // Names a job, so that a member who comes late takes nothing from the next, which may be meant
     // for fewer threads.
-    struct Ticket {
-        uint16_t job = 0;
-        int members = 0;
-    };
+    using Job = uint16_t;
 
     // `shares` has room for the members of every job.
     explicit JobBoard(Share *shares) : shares_(shares) {}
 
     // The job before must be finished.
-    Ticket post(int members, int32_t count, Task task, void *task_data) {
+    Job post(int members, int32_t count, Task task, void *task_data) {
         task_ = task;
         task_data_ = task_data;
-        ticket_ = {static_cast<uint16_t>(ticket_.job + 1), members};
-        latest_job_.store(ticket_.job, std::memory_order_relaxed);
+        const auto job = static_cast<Job>(latest_job_.load(std::memory_order_relaxed) + 1);
+        latest_job_.store(job, std::memory_order_relaxed);
+        members_.store(members, std::memory_order_relaxed);
         unfinished_.store(count, std::memory_order_relaxed);
         uint64_t first = 0;
         for (int member = 0; member < members; ++member) {
             const uint64_t end = ((uint64_t{1} + member) * count + members - 1) / members;
-            shares_[member].word.store((uint64_t{ticket_.job} << 48) | (first << 24) | end,
+            shares_[member].word.store((uint64_t{job} << 48) | (first << 24) | end,
                                        std::memory_order_release);
             first = end;
         }
@@ -50,33 +48,41 @@ public:
 #else
         unfinished_ += 0;
 #endif
-        return ticket_;
+        return job;
     }
 
-    [[nodiscard]] bool has_tasks_for(int member) const { return has_tasks(shares_[member].word); }
+    // Whether the member has been given a share since `job`, even if others have taken it all.
+    [[nodiscard]] bool has_news_for(int member, Job job) const {
+        const uint64_t word = shares_[member].word;
+        return job_of(word) != job || has_tasks(word);
+    }
 
-    // Returns the job's ticket, or one without members if the share was empty.
-    Ticket run_own_share(int member) {
+    // Returns the share's job.
+    Job run_own_share(int member) {
         std::atomic<uint64_t> &share = shares_[member].word;
-        Ticket ticket;
         int32_t done = 0;
-        for (uint64_t word = share; has_tasks(word);) {
+        uint64_t word = share;
+        while (has_tasks(word)) {
             // A claimed task keeps the job open, so its fields are read only after a claim.
             if (share.compare_exchange_weak(word, word + (uint64_t{1} << 24))) {
-                ticket = ticket_;
                 task_(task_data_, first_of(word));
                 ++done;
                 word = share;
             }
         }
         finish(done);
-        return ticket;
+        return job_of(word);
     }
 
-    void run_others_shares(int member, Ticket ticket) {
-        for (int step = 1; step < ticket.members && is_open(ticket); ++step) {
-            std::atomic<uint64_t> &share = shares_[(member + step) % ticket.members].word;
-            for (uint64_t word = share; has_tasks(word) && word >> 48 == ticket.job;) {
+    void run_others_shares(int member, Job job) {
+        // A balanced job is about to end. Looking at once would take a share from a member who is
+        // barely late, and cache lines from all.
+        constexpr int kPatience = 48;
+        holds_within(kPatience, [&] { return !is_open(job); });
+        const int members = members_.load(std::memory_order_relaxed);
+        for (int step = 1; step < members && is_open(job); ++step) {
+            std::atomic<uint64_t> &share = shares_[(member + step) % members].word;
+            for (uint64_t word = share; has_tasks(word) && job_of(word) == job;) {
                 if (share.compare_exchange_weak(word, word - 1)) {
                     task_(task_data_, end_of(word) - 1);
                     finish(1);
@@ -92,13 +98,14 @@ public:
     }
 
 private:
+    static Job job_of(uint64_t word) { return static_cast<Job>(word >> 48); }
     static int32_t first_of(uint64_t word) { return static_cast<int32_t>(word >> 24 & kMostTasks); }
     static int32_t end_of(uint64_t word) { return static_cast<int32_t>(word & kMostTasks); }
     static bool has_tasks(uint64_t word) { return first_of(word) != end_of(word); }
 
     // Only a hint.
-    [[nodiscard]] bool is_open(Ticket ticket) const {
-        return latest_job_.load(std::memory_order_relaxed) == ticket.job &&
+    [[nodiscard]] bool is_open(Job job) const {
+        return latest_job_.load(std::memory_order_relaxed) == job &&
                unfinished_.load(std::memory_order_relaxed) != 0;
     }
 
@@ -111,8 +118,8 @@ private:
     Share *const shares_;
     alignas(64) Task task_ = nullptr;
     void *task_data_ = nullptr;
-    Ticket ticket_;
-    std::atomic<uint16_t> latest_job_{0};
+    std::atomic<Job> latest_job_{0};
+    std::atomic<int> members_{0};
     alignas(64) std::atomic<int32_t> unfinished_{0};
     Waiter poster_;
 };

@@ -55,12 +55,12 @@ public:
             }
         }
         const int members = 1 + start_workers(threads - 1);
-        const JobBoard::Ticket ticket = board_.post(members, count, task, task_data);
+        const JobBoard::Job job = board_.post(members, count, task, task_data);
         for (int member = 1; member < members; ++member) {
             workers_[member - 1]->waiter.wake();
         }
         board_.run_own_share(0);
-        board_.run_others_shares(0, ticket);
+        board_.run_others_shares(0, job);
         board_.wait();
         busy_.store(false, std::memory_order_release);
         return true;
@@ -112,17 +112,14 @@ private:
         if (!prepared) {
             return;
         }
-        const auto has_work = [&] { return board_.has_tasks_for(member); };
+        JobBoard::Job job = 0;
         while (true) {
-            self->waiter.wait_until(has_work);
-            const JobBoard::Ticket ticket = board_.run_own_share(member);
-            // A balanced job is over by now. Looking at once would take cache lines from the
-            // others just as the next job is posted.
-            constexpr int kPatience = 32;
-            for (int spin = 0; spin < kPatience && !has_work(); ++spin) {
-                relax_cpu();
+            self->waiter.wait_until([&] { return board_.has_news_for(member, job); });
+            job = board_.run_own_share(member);
+            // As run_others_shares waits, but on this worker's own cache line.
+            if (!holds_within(32, [&] { return board_.has_news_for(member, job); })) {
+                board_.run_others_shares(member, job);
             }
-            board_.run_others_shares(member, ticket);
         }
     }
 
@@ -164,7 +161,7 @@ void run_alone(int32_t count, Task task, void *task_data) {
 // A job on an application's pool, each of whose tasks is one member.
 struct GuestJob {
     JobBoard board;
-    JobBoard::Ticket ticket;
+    JobBoard::Job number;
     const InterruptionWatch *watch = InterruptionWatch::current();
 
     static void run_member(void *erased, int32_t member) {
@@ -173,7 +170,7 @@ struct GuestJob {
             return;
         }
         job.board.run_own_share(member);
-        job.board.run_others_shares(member, job.ticket);
+        job.board.run_others_shares(member, job.number);
         // Every task has started. The caller could not poll while it waited inside the pool.
         if (job.watch != nullptr && job.watch->is_own()) {
             job.board.wait();
@@ -202,11 +199,11 @@ void run_on_application_pool(sylvite_parallel_for parallel_for, void *pool, int 
         return;
     }
     GuestJob job{JobBoard(many != nullptr ? many.get() : few.data()), {}};
-    job.ticket = job.board.post(threads, count, task, task_data);
+    job.number = job.board.post(threads, count, task, task_data);
     parallel_for(pool, threads, GuestJob::run_member, &job);
     // For the case that none of the pool's threads had the memory to take part.
     job.board.run_own_share(0);
-    job.board.run_others_shares(0, job.ticket);
+    job.board.run_others_shares(0, job.number);
 }
 
 }  // namespace sylvite::internal

@@ -18,6 +18,16 @@ inline void relax_cpu() {
 #endif
 }
 
+template <class Ready> bool holds_within(int spins, const Ready &ready) {
+    for (; spins > 0; --spins) {
+        if (ready()) {
+            return true;
+        }
+        relax_cpu();
+    }
+    return false;
+}
+
 // Where one thread waits. It spins first, because waking a sleeper costs more than a small
 // operation and inference engines call back to back.
 class Waiter {
@@ -59,18 +69,19 @@ public:
 private:
     template <class Ready> static bool spin_until(const Ready &ready) {
         constexpr auto kSpinTime = std::chrono::microseconds(100);
+        constexpr auto kUnyieldingTime = std::chrono::microseconds(30);
         const auto start = std::chrono::steady_clock::now();
-        do {
-            for (int spin = 0; spin < 128; ++spin) {
-                if (ready()) {
-                    return true;
-                }
-                relax_cpu();
+        while (!holds_within(128, ready)) {
+            const auto spent = std::chrono::steady_clock::now() - start;
+            if (spent >= kSpinTime) {
+                return false;
             }
             // With more threads than CPUs, the thread being waited for may need this one.
-            std::this_thread::yield();
-        } while (std::chrono::steady_clock::now() - start < kSpinTime);
-        return false;
+            if (spent >= kUnyieldingTime) {
+                std::this_thread::yield();
+            }
+        }
+        return true;
     }
 
     std::mutex mutex_;

@@ -99,6 +99,7 @@ sylvite_context *torch_context() {
         options.num_threads = threads;
         options.parallel_for = run_on_team;
         check(sylvite_context_create(&options, &contexts[threads]));
+        contexts[threads]->pool_starts_every_thread = true;
     }
     return contexts[threads];
 }
