@@ -14,7 +14,9 @@ add_library(sylvite_tool_commands STATIC
     info.cpp
     io/input_file.cpp
     io/output_file.cpp
+    io/output_folder.cpp
     io/progress.cpp
+    io/temporary.cpp
     sparse/decimal.cpp
     sparse/duplicates.cpp
     sparse/entry_lines.cpp

@@ -4,17 +4,12 @@
 #include <string>
 
 #include "command_line.h"
+#include "io/printable.h"
 
 namespace {
 
-// Messages quote names and files' contents, which must not break the line or steer the terminal.
-void report(std::string message) {
-    for (char &c : message) {
-        if (static_cast<unsigned char>(c) < ' ' || c == '\x7f') {
-            c = '?';
-        }
-    }
-    std::fprintf(stderr, "sylvite: %s\n", message.c_str());
+void report(const std::string &message) {
+    std::fprintf(stderr, "sylvite: %s\n", sylvite::tool::printable(message).c_str());
 }
 
 }  // namespace

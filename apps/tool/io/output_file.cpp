@@ -5,9 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <atomic>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
@@ -19,55 +16,6 @@ namespace sylvite::tool {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::atomic<const char *> removed_on_signal{nullptr};
-
-void remove_and_die(int signal) {
-    if (const char *path = removed_on_signal.load()) {
-        unlink(path);
-    }
-    std::signal(signal, SIG_DFL);
-    std::raise(signal);
-}
-
-// The others stop the process, resume it or do nothing.
-bool ends_the_process(int signal) {
-    constexpr std::array kHarmless = {
-        SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH,
-#if defined(__APPLE__)
-        SIGINFO, SIGIO,
-#endif
-    };
-    return std::find(kHarmless.begin(), kHarmless.end(), signal) == kHarmless.end();
-}
-
-void handle_signals() {
-    // A limit on file sizes then fails a write, as a full disk does.
-    std::signal(SIGXFSZ, SIG_IGN);
-    for (int signal = 1; signal < NSIG; ++signal) {
-        // A signal that the caller ignores, as nohup does, or that a profiler handles, stays so.
-        struct sigaction action{};
-        if (ends_the_process(signal) && sigaction(signal, nullptr, &action) == 0 &&
-            action.sa_handler == SIG_DFL) {
-            std::signal(signal, remove_and_die);
-        }
-    }
-}
-
-// Returns its descriptor, or -1. No signal comes between making the file and noting its name.
-int create_removed_on_signal(std::string &pattern) {
-    handle_signals();
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    const int descriptor = mkstemp(pattern.data());
-    if (descriptor >= 0) {
-        removed_on_signal = pattern.c_str();
-    }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    return descriptor;
-}
 
 // The last link may dangle. Loops have been refused by stat().
 fs::path follow_links(fs::path path) {
@@ -101,33 +49,49 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     const fs::path target = follow_links(path_);
     target_ = target;
     temporary_ = target.parent_path() / ".sylvite-XXXXXX";
-    descriptor_ = create_removed_on_signal(temporary_);
+    removal_.add([&] {
+        descriptor_ = mkstemp(temporary_.data());
+        if (descriptor_ < 0) {
+            throw FileError::from_errno(path_, "write");
+        }
+        return temporary_;
+    });
+    seekable_ = true;
+    // File systems without permissions refuse this, and lose nothing by it.
+    fchmod(descriptor_, exists ? existing.st_mode & 0777 : mode_of_new_files());
+}
+
+OutputFile::OutputFile(std::string path, const std::string &existing)
+    : path_(std::move(path)), descriptor_(open(existing.c_str(), O_WRONLY)), seekable_(true) {
     if (descriptor_ < 0) {
         throw FileError::from_errno(path_, "write");
     }
-    // File systems without permissions refuse this, and lose nothing by it.
-    fchmod(descriptor_, exists ? existing.st_mode & 0777 : mode_of_new_files());
 }
 
 OutputFile::~OutputFile() {
     if (descriptor_ >= 0) {
         close(descriptor_);
     }
-    if (!temporary_.empty()) {
-        unlink(temporary_.c_str());
-    }
-    removed_on_signal = nullptr;
 }
 
 void OutputFile::write(const void *data, size_t size) {
+    write_at(appended_, data, size);
+    appended_ += size;
+}
+
+void OutputFile::write_at(uint64_t offset, const void *data, size_t size) {
     constexpr size_t kLargestWrite = size_t{1} << 30;
     const auto *next = static_cast<const char *>(data);
     while (size > 0) {
-        const ssize_t written = ::write(descriptor_, next, std::min(size, kLargestWrite));
+        const size_t part = std::min(size, kLargestWrite);
+        const ssize_t written = seekable_
+                                    ? pwrite(descriptor_, next, part, static_cast<off_t>(offset))
+                                    : ::write(descriptor_, next, part);
         if (written < 0) {
             throw FileError::from_errno(path_, "write");
         }
         next += written;
+        offset += written;
         size -= written;
     }
 }
@@ -141,7 +105,7 @@ void OutputFile::commit() {
     if (replaces && std::rename(temporary_.c_str(), target_.c_str()) != 0) {
         throw FileError::from_errno(path_, "replace");
     }
-    removed_on_signal = nullptr;
+    removal_.keep();
     temporary_.clear();
 }
 
