@@ -1,13 +1,20 @@
 // Merges the equal entries of a sorted tensor.
 #pragma once
 
+#include <vector>
+
 #include "coo/job.h"
-#include "core/call.h"
+#include "coo/reducer.h"
+#include "coo/runs.h"
 
 namespace sylvite::internal::coo {
 
-// Leaves one entry for each run of equal ones at the front, and returns how many. The values are
-// elements of `dtype`.
-size_t merge_duplicates(const Entries &entries, sylvite_dtype dtype, Call &call);
+// Leaves one entry for each run of equal ones at the front, and returns how many. `reducers` are
+// for the last planes of the table. Half-merged entries would be lost, so nothing interrupts this.
+size_t merge_duplicates(const Entries &entries, const std::vector<Reducer> &reducers, Call &call);
+
+// Writes the value of each run to the cell of `out` that its number names.
+void write_reduced(const RunBatch &batch, const Terms &terms, const Reducer &reducer,
+                   const Plane &out);
 
 }  // namespace sylvite::internal::coo

@@ -53,7 +53,8 @@ void ExactSum::carry() {
     adds_since_carry_ = 0;
 }
 
-double ExactSum::round_magnitude() const {
+// Times 2^scale.
+double ExactSum::round_magnitude(int scale) const {
     size_t top = highest_;
     while (top > lowest_ && limbs_[top] == 0) {
         --top;
@@ -75,10 +76,14 @@ double ExactSum::round_magnitude() const {
     // The conversion rounds, with the lowest bit standing for all that follow. The scaling is
     // exact: a subnormal sum has under 53 bits.
     return std::ldexp(static_cast<double>(leading | (more ? 1 : 0)),
-                      (static_cast<int>(top) - 1) * kLimbBits - shift + kLeastExponent);
+                      (static_cast<int>(top) - 1) * kLimbBits - shift + kLeastExponent + scale);
 }
 
-double ExactSum::take() {
+double ExactSum::quotient(double divisor) && {
+    if (non_finite_ != 0) {
+        // Which NaN survives an addition depends on the order.
+        return std::isnan(non_finite_) ? std::numeric_limits<double>::quiet_NaN() : non_finite_;
+    }
     carry();
     const bool negative = limbs_[highest_] < 0;
     if (negative) {
@@ -87,18 +92,12 @@ double ExactSum::take() {
         }
         carry();
     }
-    double sum = negative ? -round_magnitude() : round_magnitude();
-    if (non_finite_ != 0) {
-        // Which NaN survives an addition depends on the order.
-        sum = std::isnan(non_finite_) ? std::numeric_limits<double>::quiet_NaN() : non_finite_;
+    constexpr int kCountBits = 64;
+    double magnitude = round_magnitude(0) / divisor;
+    if (std::isinf(magnitude)) {
+        magnitude = std::ldexp(round_magnitude(-kCountBits) / divisor, kCountBits);
     }
-    for (size_t i = lowest_; i <= highest_; ++i) {
-        limbs_[i] = 0;
-    }
-    lowest_ = kLimbs - 1;
-    highest_ = 0;
-    non_finite_ = 0;
-    return sum;
+    return negative ? -magnitude : magnitude;
 }
 
 }  // namespace sylvite::internal::coo

@@ -12,8 +12,9 @@ class ExactSum {
 public:
     void add(double value);
 
-    // The sum rounded once, to nearest even; +0 if it is zero. Starts a new sum.
-    double take();
+    // The sum rounded once to 53 bits, to nearest even, and then divided; +0 if it is zero. Only
+    // the quotient can overflow. Ends the sum.
+    double quotient(double divisor) &&;
 
 private:
     static constexpr int kLimbBits = 32;
@@ -21,7 +22,7 @@ private:
     static constexpr size_t kLimbs = 69;
 
     void carry();
-    double round_magnitude() const;
+    double round_magnitude(int scale) const;
 
     // Limb i counts units of 2^(32 i - 1074). Carries wait in the upper half of each limb.
     std::array<int64_t, kLimbs> limbs_{};

@@ -17,7 +17,6 @@ struct Entries {
     Table table;
     Modes modes;
     size_t count = 0;
-    size_t index_planes = 0;  // The planes after these hold values.
 };
 
 struct Job {
@@ -25,6 +24,7 @@ struct Job {
     const Modes &modes;
     const Plan &plan;
     KeySort sort_keys;
+    bool stable;
 };
 
 // One thread's scratch memory. The sample, the blocks and the leaves use it in turn.

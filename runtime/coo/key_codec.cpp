@@ -1,37 +1,9 @@
 #include "coo/key_codec.h"
 
 #include <algorithm>
-#include <utility>
+#include <numeric>
 
 namespace sylvite::internal::coo {
-namespace {
-
-// Unsigned, because the distance between two int64 values may need all 64 bits.
-uint64_t distance(int64_t from, int64_t to) {
-    return static_cast<uint64_t>(to) - static_cast<uint64_t>(from);
-}
-
-template <class Index> std::pair<int64_t, int64_t> bounds(Plane column, Range range) {
-    // Two chains of each, from both halves, hide the latency of a comparison and its select.
-    const size_t half = range.count / 2;
-    int64_t least = load_index<Index>(column, range.end() - 1);
-    int64_t greatest = least;
-    int64_t other_least = least;
-    int64_t other_greatest = least;
-    for (size_t i = range.begin; i < range.begin + half; ++i) {
-        prefetch_ahead(column, i);
-        prefetch_ahead(column, i + half);
-        const int64_t index = load_index<Index>(column, i);
-        const int64_t other = load_index<Index>(column, i + half);
-        least = std::min(least, index);
-        greatest = std::max(greatest, index);
-        other_least = std::min(other_least, other);
-        other_greatest = std::max(other_greatest, other);
-    }
-    return {std::min(least, other_least), std::max(greatest, other_greatest)};
-}
-
-}  // namespace
 
 KeyCodec KeyCodec::for_range(const Modes &modes, Range range, int bits) {
     return {modes, range, bits, /*keep_constant_modes=*/false};
@@ -45,94 +17,78 @@ KeyCodec KeyCodec::for_sample(const Modes &sample, size_t count, int bits) {
 KeyCodec::KeyCodec(const Modes &modes, Range range, int bits, bool keep_constant_modes) {
     uint64_t room = uint64_t{1} << bits;  // key_count_ * room <= 2^bits throughout
     for (size_t mode = 0; mode < modes.count && exact_; ++mode) {
-        const auto [least, greatest] = with_index_type(modes.width(), [&](auto index) {
-            return bounds<decltype(index)>(modes.columns[mode], range);
-        });
-        const uint64_t span = distance(least, greatest);
+        Bounds bounds;
+        extend_bounds(modes.columns[mode], range, modes.isa, bounds);
+        const uint64_t span = distance(bounds.least, bounds.greatest);
         if (span == 0 && !keep_constant_modes) {
             continue;
         }
+        int dropped_bits = 0;
         if (span >= room) {
             exact_ = false;
             if (room < 2) {
                 break;
             }
-            dropped_bits_ = bit_width(span) - bit_width(room) + 1;
+            dropped_bits = bit_width(span) - bit_width(room) + 1;
         }
-        const uint64_t radix = (span >> dropped_bits_) + 1;
-        digits_[digit_count_++] = {mode, least, span, radix};
-        key_count_ *= radix;
+        const uint64_t radix = (span >> dropped_bits) + 1;
+        places_[place_count_++] = {mode, radix, {bounds.least, span, 0, dropped_bits}};
         room /= radix;
+    }
+    for (size_t p = place_count_; p-- > 0;) {
+        places_[p].digit.weight = key_count_;
+        key_count_ *= places_[p].radix;
     }
 }
 
 uint64_t KeyCodec::key_outside_bounds(const Modes &modes, size_t entry) const {
     uint64_t key = 0;
-    bool inside = true;
-    for (size_t d = 0; d < digit_count_; ++d) {
-        const Digit &digit = digits_[d];
-        key *= digit.radix;
-        if (!inside) {
-            continue;
+    for (size_t p = 0; p < place_count_; ++p) {
+        const Digit &digit = places_[p].digit;
+        const int64_t ordinal = ordinal_at(modes.columns[places_[p].mode], entry);
+        const uint64_t offset = distance(digit.least, ordinal);
+        if (offset > digit.span) {
+            key += ordinal < digit.least ? 0 : places_[p].radix * digit.weight;
+            break;
         }
-        const int64_t index = index_at(modes.columns[digit.mode], entry);
-        const uint64_t offset = distance(digit.least, index);
-        inside = index >= digit.least && offset <= digit.span;
         // The last digit is never inside here, so no bits need dropping.
-        if (index >= digit.least) {
-            key += inside ? offset : digit.radix;
-        }
+        key += offset * digit.weight;
     }
     return 2 * key;
 }
 
-template <class Index, bool CheckBounds, class Count, class Finish>
-void KeyCodec::encode(const Modes &modes, Count digit_count, Range range, Finish finish,
-                      uint64_t *keys) const {
-    // Local copies, which the stores to `keys` cannot alias.
-    std::array<Digit, kMaxModes> digits;
-    std::array<Plane, kMaxModes> columns;
-    for (size_t d = 0; d < digit_count; ++d) {
-        digits[d] = digits_[d];
-        columns[d] = modes.columns[digits_[d].mode].from(range.begin);
+bool KeyCodec::add_keys(const Modes &modes, Range batch, int shift, uint64_t *keys) const {
+    bool any_outside = false;
+    for (size_t p = 0; p < place_count_; ++p) {
+        Digit digit = places_[p].digit;
+        digit.weight <<= shift;
+        any_outside |= add_digit(modes.columns[places_[p].mode], batch, digit, modes.isa, keys);
     }
-    const int dropped_bits = dropped_bits_;
-    for (size_t i = 0; i < range.count; ++i) {
-        uint64_t key = 0;
-        size_t d = 0;
-        for (; d < digit_count; ++d) {
-            if (CheckBounds) {
-                prefetch_ahead(columns[d], i);
-            }
-            const uint64_t offset = distance(digits[d].least, load_index<Index>(columns[d], i));
-            if (CheckBounds && __builtin_expect(offset > digits[d].span, 0)) {
-                break;
-            }
-            key = key * digits[d].radix + (d + 1 == digit_count ? offset >> dropped_bits : offset);
-        }
-        keys[i] = d == digit_count ? finish(key, i) : key_outside_bounds(modes, range.begin + i);
-    }
+    return any_outside;
 }
 
 void KeyCodec::encode_tagged(const Modes &modes, Range range, int tag_bits, uint64_t first_tag,
                              uint64_t *tagged) const {
-    const uint64_t scale = uint64_t{1} << tag_bits;
-    const auto finish = [=](uint64_t key, size_t i) { return key * scale + first_tag + i; };
-    with_index_type(modes.width(), [&](auto index) {
-        with_unrolled<3>(digit_count_, [&](auto digit_count) {
-            encode<decltype(index), /*CheckBounds=*/false>(modes, digit_count, range, finish,
-                                                           tagged);
-        });
-    });
+    for (size_t done = 0; done < range.count; done += kBatch) {
+        const Range batch = range.part(range.begin + done, kBatch);
+        std::iota(tagged + done, tagged + done + batch.count, first_tag + done);
+        add_keys(modes, batch, tag_bits, tagged + done);
+    }
 }
 
 void KeyCodec::encode_any(const Modes &modes, Range range, uint64_t *keys) const {
-    const auto finish = [](uint64_t key, size_t /*i*/) { return 2 * key + 1; };
-    with_index_type(modes.width(), [&](auto index) {
-        with_unrolled<3>(digit_count_, [&](auto digit_count) {
-            encode<decltype(index), /*CheckBounds=*/true>(modes, digit_count, range, finish, keys);
-        });
-    });
+    for (size_t at = range.begin; at < range.end(); at += kBatch) {
+        const Range batch = range.part(at, kBatch);
+        std::fill_n(keys, batch.count, 1);
+        if (add_keys(modes, batch, 1, keys)) {
+            for (size_t i = 0; i < batch.count; ++i) {
+                if ((keys[i] & kOutsideBounds) != 0) {
+                    keys[i] = key_outside_bounds(modes, at + i);
+                }
+            }
+        }
+        keys += batch.count;
+    }
 }
 
 }  // namespace sylvite::internal::coo

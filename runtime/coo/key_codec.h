@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "coo/modes.h"
+#include "coo/mode_loops.h"
 
 namespace sylvite::internal::coo {
 
@@ -35,28 +35,22 @@ public:
     uint64_t largest_key() const { return 2 * key_count_; }
 
 private:
-    struct Digit {
+    struct Place {
         size_t mode;
-        int64_t least;
-        uint64_t span;  // the greatest index less the least
         uint64_t radix;
+        Digit digit;
     };
 
     KeyCodec(const Modes &modes, Range range, int bits, bool keep_constant_modes);
     uint64_t key_outside_bounds(const Modes &modes, size_t entry) const;
 
-    template <class Index, bool CheckBounds, class Count, class Finish>
-    void encode(const Modes &modes, Count digit_count, Range range, Finish finish,
-                uint64_t *keys) const;
+    // Adds key << shift to each of a batch. Returns whether it marked any as outside the bounds.
+    bool add_keys(const Modes &modes, Range batch, int shift, uint64_t *keys) const;
 
-    std::array<Digit, kMaxModes> digits_;
-    size_t digit_count_ = 0;
-    int dropped_bits_ = 0;  // of the last digit
+    std::array<Place, SYLVITE_COO_MAX_RANK> places_;
+    size_t place_count_ = 0;
     uint64_t key_count_ = 1;
     bool exact_ = true;
 };
-
-// The bits needed to write `value`: 0 for 0.
-inline int bit_width(uint64_t value) { return value == 0 ? 0 : 64 - __builtin_clzll(value); }
 
 }  // namespace sylvite::internal::coo

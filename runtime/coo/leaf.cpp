@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "coo/key_codec.h"
 
@@ -10,6 +11,8 @@ namespace {
 
 // Up to here, comparing entries costs less than making their keys.
 constexpr size_t kMaxInsertionSort = 6;
+// From here on, moving a cell once is worth the walk along the permutation's cycles.
+constexpr size_t kMinCycledWidth = 128;
 
 // The workspace holds, in order: the stack of runs, the sources, and the three key arrays, whose
 // room is used again for the entries on their way to their places.
@@ -103,8 +106,12 @@ private:
 
     void permute(Range run) {
         for (const Plane &plane : job_.table) {
-            // A plane too wide for the room moves in slices.
             const bool fits = plane.width * run.count <= room_bytes_;
+            if (!fits && plane.width >= kMinCycledWidth) {
+                permute_along_cycles(plane.from(run.begin), run.count);
+                continue;
+            }
+            // A plane too wide for the room moves in slices.
             const size_t slice_width = fits ? plane.width : room_bytes_ / run.count / 8 * 8;
             for (size_t offset = 0; offset < plane.width; offset += slice_width) {
                 const size_t width = std::min(slice_width, plane.width - offset);
@@ -114,6 +121,38 @@ private:
                 // stream.
                 copy(held, slice, run.count);
                 gather(slice, held, sources_, run.count);
+            }
+        }
+    }
+
+    // The room holds the sources that are still to be followed, and then one cell or a slice of it.
+    void permute_along_cycles(const Plane &plane, size_t count) {
+        constexpr size_t kStepsAhead = 6;
+        constexpr size_t kMostPrefetched = 1024;
+        auto *const pending = reinterpret_cast<uint32_t *>(room_);
+        std::byte *const held = room_ + list_bytes(count);
+        const size_t slice_width = room_bytes_ - list_bytes(count);
+        for (size_t offset = 0; offset < plane.width; offset += slice_width) {
+            const Plane slice{plane.base + offset, plane.stride,
+                              std::min(slice_width, plane.width - offset)};
+            std::copy_n(sources_, count, pending);
+            for (uint32_t first = 0; first < count; ++first) {
+                if (pending[first] == first) {
+                    continue;
+                }
+                uint32_t ahead = first;
+                for (size_t step = 0; step < kStepsAhead; ++step) {
+                    ahead = sources_[ahead];
+                }
+                std::memcpy(held, slice.at(first), slice.width);
+                for (uint32_t hole = first; pending[hole] != hole;) {
+                    prefetch_bytes(slice.address(ahead), std::min(slice.width, kMostPrefetched));
+                    ahead = sources_[ahead];
+                    const uint32_t source = std::exchange(pending[hole], hole);
+                    std::memcpy(slice.at(hole), source == first ? held : slice.at(source),
+                                slice.width);
+                    hole = source;
+                }
             }
         }
     }

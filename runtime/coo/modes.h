@@ -4,59 +4,68 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <type_traits>
 
 #include "coo/table.h"
 #include "sylvite/coo.h"
 
 namespace sylvite::internal::coo {
 
-// A stable sort appends each entry's position, which takes two 32-bit modes past 2^31 entries.
-inline constexpr size_t kMaxModes = SYLVITE_COO_MAX_RANK + 2;
-
-// The columns of signed integers that decide the order, most significant first.
-// There is at least one, and all have the same width, 4 or 8.
-struct Modes {
-    std::array<Plane, kMaxModes> columns;
-    size_t count = 0;
-
-    size_t width() const { return columns[0].width; }
-    void append(Plane column) { columns[count++] = column; }
+// A column of integers of 1, 2, 4 or 8 bytes. Each is read as its ordinal, an int64 in the same
+// order: a signed integer is its own, and an unsigned one is moved down by half of its type's
+// range.
+struct Mode : Plane {
+    int64_t zero;  // The ordinal of 0. Exclusive or with it turns a sign-extended integer into one.
 };
 
-template <class Index> int64_t load_index(const Plane &column, size_t entry) {
-    Index index;
-    std::memcpy(&index, column.at(entry), sizeof index);
-    return index;
+inline Mode signed_mode(const Plane &plane) { return {plane, 0}; }
+inline Mode unsigned_mode(const Plane &plane) {
+    return {plane, static_cast<int64_t>(~uint64_t{0} << (8 * plane.width - 1))};
 }
 
-inline int64_t index_at(const Plane &column, size_t entry) {
-    return column.width == 8 ? load_index<int64_t>(column, entry)
-                             : load_index<int32_t>(column, entry);
-}
+// The columns that decide the order, most significant first. There is at least one.
+struct Modes {
+    explicit Modes(sylvite_isa variant) : isa(variant) {}
 
-// Calls `loop` with a zero of the index type.
-template <class Loop> auto with_index_type(size_t width, Loop loop) {
-    return width == 8 ? loop(int64_t{}) : loop(int32_t{});
-}
+    void append(const Mode &column) { columns[count++] = column; }
 
-// Calls `loop` with `count`: as a compile-time constant if it is from 1 to `Most`, so that loops
-// over the modes of common tensors unroll.
-template <size_t Most, class Loop> auto with_unrolled(size_t count, Loop loop) {
-    if constexpr (Most == 0) {
-        return loop(count);
-    } else {
-        return count == Most ? loop(std::integral_constant<size_t, Most>{})
-                             : with_unrolled<Most - 1>(count, loop);
+    sylvite_isa isa;  // Of the loops that read them.
+    size_t count = 0;
+    std::array<Mode, SYLVITE_COO_MAX_RANK> columns;
+};
+
+// Calls `loop` with a zero of the signed type of that width.
+template <class Loop> auto with_integer(size_t width, Loop loop) {
+    if (width == 8) {
+        return loop(int64_t{});
     }
+    if (width == 4) {
+        return loop(int32_t{});
+    }
+    return width == 2 ? loop(int16_t{}) : loop(int8_t{});
 }
 
-// Negative, zero or positive, as entry `first` sorts before, with or after entry `second`.
-inline int compare(const Modes &modes, size_t first, size_t second) {
+inline int64_t ordinal_at(const Mode &mode, size_t entry) {
+    return mode.zero ^ with_integer(mode.width, [&](auto type) -> int64_t {
+               return load<decltype(type)>(mode.at(entry));
+           });
+}
+
+// Unsigned, because the distance between two int64 values may need all 64 bits.
+inline uint64_t distance(int64_t from, int64_t to) {
+    return static_cast<uint64_t>(to) - static_cast<uint64_t>(from);
+}
+
+// The integer itself, modulo 2^64.
+inline uint64_t index_at(const Mode &mode, size_t entry) {
+    return distance(mode.zero, ordinal_at(mode, entry));
+}
+
+// Negative, zero or positive, as entry `first` sorts before, with or after entry `second` of
+// `others`, whose modes have the same types.
+inline int compare(const Modes &modes, size_t first, const Modes &others, size_t second) {
     for (size_t m = 0; m < modes.count; ++m) {
-        const int64_t left = index_at(modes.columns[m], first);
-        const int64_t right = index_at(modes.columns[m], second);
+        const int64_t left = ordinal_at(modes.columns[m], first);
+        const int64_t right = ordinal_at(others.columns[m], second);
         if (left != right) {
             return left < right ? -1 : 1;
         }
@@ -64,10 +73,9 @@ inline int compare(const Modes &modes, size_t first, size_t second) {
     return 0;
 }
 
-enum class Trend : uint8_t { kNeverFalls, kAlwaysRises, kNeverRises };
-
-// Stops soon after the first pair of neighbours that breaks the trend.
-bool follows(const Modes &modes, Range range, Trend trend);
+inline int compare(const Modes &modes, size_t first, size_t second) {
+    return compare(modes, first, modes, second);
+}
 
 // The first entry of `range` for which `holds` is false, given that it holds for a prefix only.
 template <class Predicate> size_t end_of_prefix(Range range, Predicate holds) {
@@ -80,8 +88,7 @@ template <class Predicate> size_t end_of_prefix(Range range, Predicate holds) {
     return range.begin;
 }
 
-// Writes, as offsets from range.begin, the entries that differ from the one before them, and
-// returns how many there are. The first entry counts as differing.
-size_t find_run_starts(const Modes &modes, Range range, uint32_t *starts);
+// The bits needed to write `value`: 0 for 0.
+inline int bit_width(uint64_t value) { return value == 0 ? 0 : 64 - __builtin_clzll(value); }
 
 }  // namespace sylvite::internal::coo

@@ -8,6 +8,9 @@
 //  3. Permute. Threads carry blocks along the chains of that permutation.
 //  4. Mend. Buckets do not begin on slot boundaries, and the unfilled blocks are still to be
 //  placed.
+//
+// Steps 1 to 3 keep the order of each bucket's entries. A stable partition pays one more pass in
+// step 4 to keep it there too.
 #include "coo/partition.h"
 
 #include <algorithm>
@@ -37,6 +40,7 @@ struct Collector {
     // The first entry of each block that no bucket is using.
     std::array<uint32_t, kSpareBlocks> spares{};
     Range written_slots;
+    size_t saved_slot = kNothingToMove;  // Whose block is in the first spare, in step 4.
 };
 
 class Partition {
@@ -60,15 +64,20 @@ public:
         place_buckets();
         team_.run([&](size_t member) { address(collectors_[member]); });
         team_.run([&](size_t member) { permute(collectors_[member]); });
-        align_buckets();
-        team_.run(
-            [&](size_t member) { place_unfilled(team_.share({0, buckets_.size()}, member)); });
+        if (job_.stable) {
+            team_.run([&](size_t member) { save_first_block(member); });
+            team_.run([&](size_t member) { mend_in_order(member); });
+        } else {
+            align_buckets();
+            team_.run([&](size_t member) { place_unfilled(buckets_of(member)); });
+        }
         return std::move(buckets_);
     }
 
 private:
     Range slot_entries(size_t slot) const { return {range_.begin + slot * block_, block_}; }
     size_t slot_of(size_t entry) const { return (entry - range_.begin) / block_; }
+    Range buckets_of(size_t member) const { return team_.share({0, buckets_.size()}, member); }
 
     Range unfilled_block(const Collector &collector, size_t bucket) const {
         const size_t count = collector.cursors[bucket] & (block_ - 1);
@@ -76,13 +85,8 @@ private:
     }
 
     void prepare(Collector &collector, const Workspace &workspace) const {
-        const size_t capacity = (buckets_.size() + kSpareBlocks) * block_;
-        std::byte *memory = workspace.bytes();
-        collector.blocks = job_.table;
-        for (Plane &plane : collector.blocks) {
-            plane = {memory, static_cast<ptrdiff_t>(plane.width), plane.width};
-            memory += capacity * plane.width;
-        }
+        collector.blocks =
+            dense_table(job_.table, (buckets_.size() + kSpareBlocks) * block_, workspace.bytes());
         collector.cursors.resize(buckets_.size());
         collector.filled.resize(buckets_.size());
         size_t next_block = 0;
@@ -100,11 +104,11 @@ private:
         const bool last = member + 1 == team_.size();
         const size_t end = last ? range_.end() : slot_entries(slots.end()).begin;
         collector.written_slots = {slots.begin, 0};
-        std::array<uint32_t, Splitters::kBatch> buckets;
-        constexpr size_t kBatchesPerPoll = 256;
+        std::array<uint32_t, kBatch> buckets;
+        const size_t batches_per_poll = entries_per_poll(job_.table) / kBatch + 1;
         size_t batches = 0;
         for (size_t at = slot_entries(slots.begin).begin; at < end; at += buckets.size()) {
-            if (++batches % kBatchesPerPoll == 0 && is_interrupted()) {
+            if (++batches % batches_per_poll == 0 && is_interrupted()) {
                 return;
             }
             const Range batch{at, std::min(buckets.size(), end - at)};
@@ -135,7 +139,7 @@ private:
     // many. A bucket that fills its block goes on in a spare, so that each plane can move in one
     // tight loop.
     size_t distribute(Collector &collector, Range batch, const uint32_t *buckets) {
-        std::array<uint32_t, Splitters::kBatch> targets;
+        std::array<uint32_t, kBatch> targets;
         std::array<uint32_t, kSpareBlocks> full_buckets;
         uint32_t *const cursors = collector.cursors.data();
         const auto block = static_cast<uint32_t>(block_);
@@ -275,6 +279,41 @@ private:
                 const Range unfilled = unfilled_block(collector, b);
                 copy_entries(job_.table, at, collector.blocks, unfilled);
                 at += unfilled.count;
+            }
+        }
+    }
+
+    // Of a member's blocks only the first can begin among the buckets of the member before.
+    void save_first_block(size_t member) {
+        Collector &own = collectors_[member];
+        for (size_t b = buckets_of(member).begin; b < buckets_of(member).end(); ++b) {
+            if (entries_in_blocks_[b] > 0) {
+                own.saved_slot = slot_of(buckets_[b].begin);
+                copy_entries(own.blocks, own.spares[0], job_.table, slot_entries(own.saved_slot));
+                return;
+            }
+        }
+    }
+
+    // Puts each collector's unfilled block after its full ones. Every block moves towards the end,
+    // so the last goes first. Step 2 has left each `filled` at the slot after those blocks.
+    void mend_in_order(size_t member) {
+        const Collector &own = collectors_[member];
+        for (size_t b = buckets_of(member).end(); b-- > buckets_of(member).begin;) {
+            size_t at = buckets_[b].end();
+            for (size_t c = collectors_.size(); c-- > 0;) {
+                const Range unfilled = unfilled_block(collectors_[c], b);
+                at -= unfilled.count;
+                copy_entries(job_.table, at, collectors_[c].blocks, unfilled);
+
+                const size_t first =
+                    c == 0 ? slot_of(buckets_[b].begin) : collectors_[c - 1].filled[b];
+                const size_t count = (collectors_[c].filled[b] - first) * block_;
+                const size_t saved = count > 0 && first == own.saved_slot ? block_ : 0;
+                at -= count;
+                move_entries(job_.table, at + saved,
+                             {slot_entries(first).begin + saved, count - saved});
+                copy_entries(job_.table, at, own.blocks, {own.spares[0], saved});
             }
         }
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "coo/key_codec.h"
 #include "coo/leaf.h"
 #include "coo/splitters.h"
 
@@ -16,8 +15,8 @@ constexpr size_t kMinSamples = 256;
 
 }  // namespace
 
-Plan::Plan(const Tuning &tuning, size_t entries, size_t entry_bytes, size_t mode_count, int threads)
-    : tuning_(tuning), entry_bytes_(entry_bytes), mode_count_(mode_count), threads_(threads),
+Plan::Plan(const Tuning &tuning, size_t entries, const Table &table, size_t mode_count, int threads)
+    : tuning_(tuning), entry_bytes_(entry_bytes(table)), mode_count_(mode_count), threads_(threads),
       workspace_bytes_(leaf_workspace_bytes(std::min(entries, tuning.max_leaf_entries))),
       leaf_entries_(entries),
       max_levels_(tuning.levels_per_bit * (static_cast<size_t>(bit_width(entries)) + mode_count)) {
@@ -25,14 +24,17 @@ Plan::Plan(const Tuning &tuning, size_t entries, size_t entry_bytes, size_t mode
         threads_ = 1;
         return;
     }
-    const size_t budget = std::max(entries / 100 * entry_bytes * tuning.workspace_percent,
+    tuning_.min_block_bytes =
+        std::max(tuning.min_block_bytes, table.size() * tuning.min_block_bytes_per_plane);
+    tuning_.max_block_bytes = std::max(tuning.max_block_bytes, 2 * tuning_.min_block_bytes);
+    const size_t budget = std::max(entries / 100 * entry_bytes_ * tuning.workspace_percent,
                                    tuning.workspace_floor_bytes);
     const auto busy_threads = static_cast<size_t>(threads_for(entries));
     const size_t workspaces =
         std::clamp<size_t>(budget / tuning.min_workspace_bytes, 1, busy_threads);
     threads_ = static_cast<int>(workspaces);
     workspace_bytes_ = std::max({std::min(budget / workspaces, tuning.max_workspace_bytes),
-                                 (kMinBuckets + kSpareBlocks) * entry_bytes,
+                                 (kMinBuckets + kSpareBlocks) * entry_bytes_,
                                  sample_workspace_bytes(kMinSamples, mode_count)});
     leaf_entries_ = tuning.max_leaf_entries;
     while (leaf_workspace_bytes(leaf_entries_) > workspace_bytes_) {

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include "coo/table.h"
+
 namespace sylvite::internal::coo {
 
 // Every tunable of the sort. None changes a result, except the order of equal entries.
@@ -27,7 +29,14 @@ struct Tuning {
     size_t samples_per_bucket = 12;
     // Entries travel in blocks, which are long enough to hide the latency of memory.
     size_t min_block_bytes = 512;
+    size_t min_block_bytes_per_plane = 64;
     size_t max_block_bytes = 4096;
+
+    // Nearly sorted input has its strays taken out, sorted and merged back, if they fit this share
+    // of the entries' bytes or the floor above. One thread does that, so many outrun it.
+    size_t stray_percent = 4;
+    size_t min_entries_for_strays = 2048;
+    int max_threads_for_strays = 7;
 
     // A range is heap sorted once it has been partitioned this many times for each bit of the
     // number of entries and for each mode. Only an adversary brings that about.
@@ -45,7 +54,7 @@ struct PartitionShape {
 
 class Plan {
 public:
-    Plan(const Tuning &tuning, size_t entries, size_t entry_bytes, size_t mode_count, int threads);
+    Plan(const Tuning &tuning, size_t entries, const Table &table, size_t mode_count, int threads);
 
     int threads() const { return threads_; }
     // How many of them a range of this size keeps busy.

@@ -1,6 +1,6 @@
 #include "coo/row_pointers.h"
 
-#include <cstring>
+#include <cstdio>
 
 #include "coo/sort.h"
 #include "coo/team.h"
@@ -8,59 +8,81 @@
 namespace sylvite::internal::coo {
 namespace {
 
-void require_sorted_rows(const Plane &rows, size_t count, int64_t row_count, Call &call) {
-    Modes modes;
+void require_sorted_rows(const Mode &rows, size_t count, size_t row_count, Call &call) {
+    Modes modes(call.isa());
     modes.append(rows);
-    if (!follows_in_parallel(modes, {0, count}, Trend::kNeverFalls, call)) {
-        size_t entry = 1;
-        while (entry + 1 < count && compare(modes, entry - 1, entry) <= 0) {
-            ++entry;
-        }
-        refuse("indices has row %" PRId64 " after row %" PRId64 " at entry %zu, but must be sorted",
-               index_at(rows, entry), index_at(rows, entry - 1), entry);
+    const size_t entry = end_of_trend_in_parallel(modes, {0, count}, kNeverFalls, call);
+    if (entry < count) {
+        refuse("indices has row %s after row %s at entry %zu, but must be sorted",
+               IndexText(rows, entry).c_str(), IndexText(rows, entry - 1).c_str(), entry);
     }
-    if (count > 0 && index_at(rows, 0) < 0) {
-        refuse("indices has row %" PRId64 ", but rows must not be negative", index_at(rows, 0));
+    if (count > 0 && ordinal_at(rows, 0) < rows.zero) {
+        refuse("indices has row %s, but rows must not be negative", IndexText(rows, 0).c_str());
     }
     if (count > 0 && index_at(rows, count - 1) >= row_count) {
-        refuse("indices has row %" PRId64 ", but rows must be below %" PRId64
-               ", one less than the length of out",
-               index_at(rows, count - 1), row_count);
+        refuse("indices has row %s, but rows must be below %zu, one less than the length of out",
+               IndexText(rows, count - 1).c_str(), row_count);
     }
 }
 
-template <class Index, class Pointer>
-void fill(const Plane &rows, size_t count, const Plane &out, Range pointers) {
-    const auto below = [&](size_t entry, size_t row) {
-        return load_index<Index>(rows, entry) < static_cast<int64_t>(row);
-    };
-    size_t entry = end_of_prefix({0, count}, [&](size_t e) { return below(e, pointers.begin); });
-    for (size_t row = pointers.begin; row < pointers.end(); ++row) {
-        while (entry < count && below(entry, row)) {
-            ++entry;
-        }
-        const auto pointer = static_cast<Pointer>(entry);
-        std::memcpy(out.at(row), &pointer, sizeof pointer);
+void point(const Plane &pointers, size_t row, size_t entry) {
+    if (pointers.width == 8) {
+        store(uint64_t{entry}, pointers.at(row));
+    } else {
+        store(static_cast<uint32_t>(entry), pointers.at(row));
     }
 }
 
 }  // namespace
 
-void write_row_pointers(const Plane &rows, size_t count, const Tensor &out, Call &call) {
-    require_sorted_rows(rows, count, out.count() - 1, call);
-    const Plane pointers{reinterpret_cast<std::byte *>(out.data()),
-                         static_cast<ptrdiff_t>(out.byte_stride(0)),
-                         static_cast<size_t>(out.element_size())};
-    const Range all{0, static_cast<size_t>(out.count())};
-    const Team team(call, threads_for_scan(count + all.count, call));
-    team.run([&](size_t member) {
-        with_index_type(rows.width, [&](auto index) {
-            with_index_type(pointers.width, [&](auto pointer) {
-                fill<decltype(index), decltype(pointer)>(rows, count, pointers,
-                                                         team.share(all, member));
-            });
-        });
+void point_at_entries(const Plane &pointers, size_t first_row, const int64_t *rows, Range entries) {
+    const Plane to = pointers;
+    size_t row = first_row;
+    for (size_t i = 0; i < entries.count; ++i) {
+        for (; row <= static_cast<size_t>(rows[i]); ++row) {
+            point(to, row, entries.begin + i);
+            if (row % kScanChunk == kScanChunk - 1) {
+                stop_if_interrupted();
+            }
+        }
+    }
+}
+
+void point_at_end(const Plane &pointers, size_t first_row, size_t row_count, size_t entry_count,
+                  Call &call) {
+    const Range rows{first_row, row_count + 1 - first_row};
+    Team::for_scan(call, rows.count).run_in_steps(rows, kScanChunk, [=](Range step, size_t) {
+        for (size_t row = step.begin; row < step.end(); ++row) {
+            point(pointers, row, entry_count);
+        }
     });
+}
+
+void write_row_pointers(const Mode &rows, size_t count, const Plane &pointers, size_t row_count,
+                        Call &call) {
+    require_sorted_rows(rows, count, row_count, call);
+    const auto row_after = [&](size_t entries) {
+        return entries == 0 ? 0 : static_cast<size_t>(index_at(rows, entries - 1)) + 1;
+    };
+    Team::for_scan(call, count).run_in_steps({0, count}, kScanChunk, [&](Range step, size_t) {
+        std::array<int64_t, kBatch> read;
+        for (size_t at = step.begin; at < step.end(); at += kBatch) {
+            const Range batch = step.part(at, kBatch);
+            read_ordinals(rows, batch, read.data());
+            for (size_t i = 0; i < batch.count; ++i) {
+                read[i] -= rows.zero;
+            }
+            point_at_entries(pointers, row_after(at), read.data(), batch);
+        }
+    });
+    point_at_end(pointers, row_after(count), row_count, count, call);
+}
+
+IndexText::IndexText(const Mode &mode, size_t entry) {
+    const bool negative = ordinal_at(mode, entry) < mode.zero;
+    const uint64_t index = index_at(mode, entry);
+    std::snprintf(text.data(), text.size(), "%s%" PRIu64, negative ? "-" : "",
+                  negative ? 0 - index : index);
 }
 
 }  // namespace sylvite::internal::coo

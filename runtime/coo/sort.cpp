@@ -2,18 +2,17 @@
 
 #include <algorithm>
 #include <atomic>
-#include <limits>
+#include <numeric>
 #include <vector>
 
 #include "coo/leaf.h"
 #include "coo/partition.h"
+#include "coo/strays.h"
 #include "coo/team.h"
 #include "core/interruption.h"
 
 namespace sylvite::internal::coo {
 namespace {
-
-constexpr size_t kScanChunk = 32768;
 
 struct Task {
     Range range;
@@ -21,11 +20,17 @@ struct Task {
 };
 
 void heap_sort(const Job &job, Range range) {
+    std::vector<size_t> positions(job.stable ? range.count : 0);
+    std::iota(positions.begin(), positions.end(), 0);
     const auto less = [&](size_t a, size_t b) {
-        return compare(job.modes, range.begin + a, range.begin + b) < 0;
+        const int order = compare(job.modes, range.begin + a, range.begin + b);
+        return order < 0 || (order == 0 && job.stable && positions[a] < positions[b]);
     };
     const auto swap = [&](size_t a, size_t b) {
         swap_mirrored(job.table, range.begin + a, range.begin + b, 1);
+        if (job.stable) {
+            std::swap(positions[a], positions[b]);
+        }
     };
     const auto sift_down = [&](size_t parent, size_t count) {
         stop_if_interrupted();
@@ -65,7 +70,7 @@ void sort_alone(const Job &job, std::vector<Task> &stack, const Workspace &works
         const Task task = stack.back();
         stack.pop_back();
         // This is also what finishes a bucket of equal entries.
-        if (follows(job.modes, task.range, Trend::kNeverFalls)) {
+        if (follows(job.modes, task.range, kNeverFalls)) {
             continue;
         }
         if (task.range.count <= job.plan.leaf_entries()) {
@@ -93,7 +98,7 @@ std::vector<Task> partition_together(const Job &job, size_t count, Call &call,
         if (task.range.count <= std::max(fair_share, job.plan.leaf_entries()) || team.size() == 1 ||
             task.levels_left == 0) {
             small.push_back(task);
-        } else if (!follows_in_parallel(job.modes, task.range, Trend::kNeverFalls, call)) {
+        } else if (!follows_in_parallel(job.modes, task.range, kNeverFalls, call)) {
             push_buckets(partition(job, task.range, team, workspaces.data()), task.levels_left - 1,
                          stack);
         }
@@ -103,18 +108,17 @@ std::vector<Task> partition_together(const Job &job, size_t count, Call &call,
     return small;
 }
 
-void sort_unsorted(const Entries &entries, Call &call, const SortSettings &settings) {
-    if (follows_in_parallel(entries.modes, {0, entries.count}, Trend::kNeverRises, call)) {
-        const Team team(call, threads_for_scan(entries.count, call));
-        team.run([&](size_t member) {
-            const Range front = team.share({0, entries.count / 2}, member);
-            swap_mirrored(entries.table, front.begin, entries.count - 1 - front.begin, front.count);
-        });
-        return;
-    }
-    const Plan plan(settings.tuning, entries.count, entry_bytes(entries.table), entries.modes.count,
-                    call.threads());
-    const Job job{entries.table, entries.modes, plan, settings.sort_keys};
+void reverse(const Entries &entries, Call &call) {
+    Team::for_scan(call, entries.count)
+        .run_in_steps({0, entries.count / 2}, entries_per_poll(entries.table),
+                      [&](Range front, size_t /*member*/) {
+                          swap_mirrored(entries.table, front.begin, entries.count - 1 - front.begin,
+                                        front.count);
+                      });
+}
+
+void quicksort(const Entries &entries, const Plan &plan, Call &call, const SortSettings &settings) {
+    const Job job{entries.table, entries.modes, plan, settings.sort_keys, settings.stable};
     const Team team(call, plan.threads());
     std::vector<Workspace> workspaces;
     workspaces.reserve(team.size());
@@ -131,34 +135,6 @@ void sort_unsorted(const Entries &entries, Call &call, const SortSettings &setti
             sort_alone(job, stack, workspaces[member]);
         }
     });
-}
-
-// With its position as its last mode no entry equals another, and any sort is stable.
-template <class Index>
-void sort_with_positions(const Entries &entries, Call &call, const SortSettings &settings) {
-    constexpr int kDigitBits = std::numeric_limits<Index>::digits;
-    constexpr auto kDigitMask = static_cast<uint64_t>(std::numeric_limits<Index>::max());
-    const size_t digits = entries.count > kDigitMask ? 2 : 1;
-    // Uninitialised, so that the threads share the page faults.
-    const std::unique_ptr<Index[]> positions(new Index[entries.count * digits]);
-    const Team team(call, threads_for_scan(entries.count, call));
-    team.run([&](size_t member) {
-        const Range share = team.share({0, entries.count}, member);
-        for (size_t entry = share.begin; entry < share.end(); ++entry) {
-            // With one digit, the second store replaces the first.
-            positions[entry * digits] = static_cast<Index>(uint64_t{entry} >> kDigitBits);
-            positions[entry * digits + digits - 1] = static_cast<Index>(entry & kDigitMask);
-        }
-    });
-
-    Entries numbered = entries;
-    const Plane plane{reinterpret_cast<std::byte *>(positions.get()),
-                      static_cast<ptrdiff_t>(digits * sizeof(Index)), digits * sizeof(Index)};
-    numbered.table.push_back(plane);
-    for (size_t digit = 0; digit < digits; ++digit) {
-        numbered.modes.append({plane.base + digit * sizeof(Index), plane.stride, sizeof(Index)});
-    }
-    sort_unsorted(numbered, call, settings);
 }
 
 }  // namespace
@@ -179,45 +155,47 @@ KeySort choose_key_sort(Call &call) {
     return sort_keys_portable;
 }
 
-int threads_for_scan(size_t entries, Call &call) {
-    return static_cast<int>(
-        std::clamp<size_t>(entries / kScanChunk, 1, static_cast<size_t>(call.threads())));
-}
-
-bool follows_in_parallel(const Modes &modes, Range range, Trend trend, Call &call) {
+size_t end_of_trend_in_parallel(const Modes &modes, Range range, Trend trend, Call &call) {
     // No thread is woken for input that breaks the trend at once.
-    constexpr size_t kGlance = 64;
-    if (!follows(modes, {range.begin, std::min(range.count, kGlance)}, trend)) {
-        return false;
+    const Range glance = range.part(range.begin, 64);
+    const size_t early_end = end_of_trend(modes, glance, trend);
+    if (early_end < glance.end() || early_end == range.end()) {
+        return early_end;
     }
-    if (range.count <= kGlance) {
-        return true;
-    }
-    const Team team(call, threads_for_scan(range.count, call));
-    std::atomic<bool> holds{true};
+    const Team team = Team::for_scan(call, range.count);
+    std::atomic<size_t> earliest{range.end()};
     team.run([&](size_t member) {
         // Shares of the pairs of neighbours, each named by its first entry.
         const Range pairs = team.share({range.begin, range.count - 1}, member);
-        for (size_t at = pairs.begin; at < pairs.end() && holds; at += kScanChunk) {
+        for (size_t at = pairs.begin; at < pairs.end() && at < earliest; at += kScanChunk) {
             stop_if_interrupted();
-            if (!follows(modes, {at, std::min(kScanChunk, pairs.end() - at) + 1}, trend)) {
-                holds = false;
+            const Range chunk{at, pairs.part(at, kScanChunk).count + 1};
+            const size_t end = end_of_trend(modes, chunk, trend);
+            size_t known = earliest;
+            while (end < chunk.end() && end < known &&
+                   !earliest.compare_exchange_weak(known, end)) {
             }
         }
     });
-    return holds;
+    return earliest;
 }
 
 void sort(const Entries &entries, Call &call, const SortSettings &settings) {
-    if (follows_in_parallel(entries.modes, {0, entries.count}, Trend::kNeverFalls, call)) {
+    const Range all{0, entries.count};
+    const size_t sorted = end_of_trend_in_parallel(entries.modes, all, kNeverFalls, call);
+    if (sorted == entries.count) {
         return;
     }
-    if (settings.stable) {
-        with_index_type(entries.modes.width(), [&](auto index) {
-            sort_with_positions<decltype(index)>(entries, call, settings);
-        });
-    } else {
-        sort_unsorted(entries, call, settings);
+    if (follows_in_parallel(entries.modes, all, settings.stable ? kAlwaysFalls : kNeverRises,
+                            call)) {
+        reverse(entries, call);
+        return;
+    }
+    const Plan plan(settings.tuning, entries.count, entries.table, entries.modes.count,
+                    entries.count > settings.tuning.max_leaf_entries ? call.threads() : 1);
+    if (plan.threads() > settings.tuning.max_threads_for_strays ||
+        !sort_if_few_strays(entries, sorted, call, settings)) {
+        quicksort(entries, plan, call, settings);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coo/job.h"
+#include "coo/mode_loops.h"
 #include "core/call.h"
 
 namespace sylvite::internal::coo {
@@ -15,13 +16,14 @@ struct SortSettings {
 // The form of the quicksort for this call's variant, which it reports as the call's kernel.
 KeySort choose_key_sort(Call &call);
 
-// If this throws, which only a lack of memory causes, the entries are all there in some order.
+// If this throws, for lack of memory or an interruption, the entries are all there in some order.
 void sort(const Entries &entries, Call &call, const SortSettings &settings);
 
-// `follows`, on as many threads as the range is worth.
-bool follows_in_parallel(const Modes &modes, Range range, Trend trend, Call &call);
+// `end_of_trend` and `follows`, on as many threads as the range is worth.
+size_t end_of_trend_in_parallel(const Modes &modes, Range range, Trend trend, Call &call);
 
-// The threads worth waking for one pass over this many entries.
-int threads_for_scan(size_t entries, Call &call);
+inline bool follows_in_parallel(const Modes &modes, Range range, Trend trend, Call &call) {
+    return end_of_trend_in_parallel(modes, range, trend, call) == range.end();
+}
 
 }  // namespace sylvite::internal::coo

@@ -8,13 +8,13 @@
 namespace sylvite::internal::coo {
 namespace {
 
-// The workspace holds the three key arrays, and after them a column for each mode.
+// The workspace holds the three key arrays, and after them a column of ordinals for each mode.
 Modes sample_columns(const Job &job, size_t samples, const Workspace &workspace) {
-    const size_t width = job.modes.width();
+    constexpr size_t kWidth = sizeof(int64_t);
     std::byte *const memory = workspace.bytes() + 3 * key_array_bytes(samples);
-    Modes sample;
+    Modes sample(job.modes.isa);
     for (size_t m = 0; m < job.modes.count; ++m) {
-        sample.append({memory + m * samples * width, static_cast<ptrdiff_t>(width), width});
+        sample.append(signed_mode({memory + m * samples * kWidth, kWidth, kWidth}));
     }
     return sample;
 }
@@ -35,9 +35,7 @@ KeyCodec Splitters::draw_sample(const Job &job, Range range, size_t samples,
     for (size_t i = 0; i < samples; ++i) {
         const size_t entry = range.begin + static_cast<size_t>((random() >> 16) % range.count);
         for (size_t m = 0; m < sample.count; ++m) {
-            with_index_type(sample.width(), [&](auto index) {
-                std::memcpy(sample.columns[m].at(i), job.modes.columns[m].at(entry), sizeof index);
-            });
+            store(ordinal_at(job.modes.columns[m], entry), sample.columns[m].at(i));
         }
     }
     return KeyCodec::for_sample(sample, samples, kKeyBits - bit_width(samples));

@@ -14,8 +14,6 @@ size_t sample_workspace_bytes(size_t samples, size_t mode_count);
 
 class Splitters {
 public:
-    static constexpr size_t kBatch = 256;
-
     // Takes evenly spaced keys from a sorted random sample of the range. A key that comes up twice
     // gets a bucket to itself, so that many equal entries are set aside in one pass.
     Splitters(const Job &job, Range range, const PartitionShape &shape, const Workspace &workspace);

@@ -7,8 +7,6 @@
 namespace sylvite::internal::coo {
 namespace {
 
-constexpr size_t kCacheLine = 64;
-
 // A cell of exactly `Bytes` bytes, held in registers.
 template <size_t Bytes> struct ExactCell {
     std::array<std::byte, Bytes> bytes;
@@ -83,8 +81,6 @@ template <class Loop> void with_mover(size_t width, Loop loop) {
     return loop(InMemory{});
 }
 
-bool is_dense(const Plane &plane) { return plane.stride == static_cast<ptrdiff_t>(plane.width); }
-
 }  // namespace
 
 size_t entry_bytes(const Table &table) {
@@ -95,8 +91,17 @@ size_t entry_bytes(const Table &table) {
     return bytes;
 }
 
+Table dense_table(const Table &model, size_t count, std::byte *memory) {
+    Table table = model;
+    for (Plane &plane : table) {
+        plane = {memory, static_cast<ptrdiff_t>(plane.width), plane.width};
+        memory += count * plane.width;
+    }
+    return table;
+}
+
 void copy(const Plane &to, const Plane &from, size_t count) {
-    if (is_dense(to) && is_dense(from)) {
+    if (to.is_dense() && from.is_dense()) {
         std::memmove(to.base, from.base, count * to.width);
         return;
     }
@@ -128,11 +133,25 @@ void copy_entries(const Table &to, size_t to_entry, const Table &from, Range ent
         return;
     }
     for (size_t p = 0; p < to.size(); ++p) {
-        if (is_dense(to[p]) && is_dense(from[p])) {
+        if (to[p].is_dense() && from[p].is_dense()) {
             std::memmove(to[p].at(to_entry), from[p].at(entries.begin),
                          entries.count * to[p].width);
         } else {
             copy(to[p].from(to_entry), from[p].from(entries.begin), entries.count);
+        }
+    }
+}
+
+void move_entries(const Table &table, size_t to_entry, Range entries) {
+    if (entries.count == 0 || to_entry == entries.begin) {
+        return;
+    }
+    for (const Plane &plane : table) {
+        if (plane.is_dense() || to_entry < entries.begin) {
+            copy(plane.from(to_entry), plane.from(entries.begin), entries.count);
+        } else {
+            copy({plane.at(to_entry + entries.count - 1), -plane.stride, plane.width},
+                 {plane.at(entries.end() - 1), -plane.stride, plane.width}, entries.count);
         }
     }
 }
@@ -148,19 +167,10 @@ void swap_mirrored(const Table &table, size_t front, size_t back, size_t count) 
 }
 
 void prefetch_entries(const Table &table, Range entries) {
-    if (entries.count == 0) {
-        return;
-    }
     for (const Plane &plane : table) {
-        if (!is_dense(plane)) {
-            continue;
+        if (plane.is_dense()) {
+            prefetch_bytes(plane.address(entries.begin), entries.count * plane.width);
         }
-        const std::byte *first = plane.at(entries.begin);
-        const size_t bytes = entries.count * plane.width;
-        for (size_t offset = 0; offset < bytes; offset += kCacheLine) {
-            __builtin_prefetch(first + offset);
-        }
-        __builtin_prefetch(first + bytes - 1);
     }
 }
 

@@ -39,6 +39,15 @@ constexpr const DtypeInfo &dtype_info(sylvite_dtype dtype) {
     return kDtypes[dtype >= SYLVITE_I8 && dtype < static_cast<int>(kDtypes.size()) ? dtype : 0];
 }
 
+constexpr bool is_integer(sylvite_dtype dtype) {
+    return dtype >= SYLVITE_I8 && dtype <= SYLVITE_U64;
+}
+
+// Each signed type precedes the unsigned one of its size.
+constexpr bool is_signed_integer(sylvite_dtype dtype) {
+    return is_integer(dtype) && dtype % 2 == 1;
+}
+
 // The types that operations compute on.
 constexpr bool is_float(sylvite_dtype dtype) {
     return dtype >= SYLVITE_F16 && dtype <= SYLVITE_F64;

@@ -20,6 +20,7 @@ PyArrayObject *as_array(nb::handle ndarray) {
 // Whatever the byte order; 0 if Sylvite has no such type.
 sylvite_dtype dtype_of(const PyArray_Descr *type) {
     switch (type->type_num) {
+    case NPY_BOOL: return SYLVITE_BOOL;
     case NPY_HALF: return SYLVITE_F16;
     case NPY_FLOAT: return SYLVITE_F32;
     case NPY_DOUBLE: return SYLVITE_F64;

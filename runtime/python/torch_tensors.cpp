@@ -54,7 +54,11 @@ const Torch *torch = nullptr;
 // 0 if Sylvite has no such type.
 sylvite_dtype dtype_of(nb::dlpack::dtype type) {
     const sylvite_dtype word = word_of_size(type.bits / 8);
-    switch (type.lanes == 1 ? static_cast<dtype_code>(type.code) : dtype_code::Bool) {
+    if (type.lanes != 1) {
+        return 0;
+    }
+    switch (static_cast<dtype_code>(type.code)) {
+    case dtype_code::Bool: return SYLVITE_BOOL;
     case dtype_code::UInt: return word;
     case dtype_code::Int: return word != 0 ? word - 1 : 0;
     case dtype_code::Bfloat: return SYLVITE_BF16;

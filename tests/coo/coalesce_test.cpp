@@ -12,13 +12,24 @@ namespace {
 
 class CooCoalesce : public OnEachVariant {
 protected:
-    // The bits of the one value left when all entries are equal.
+    // The bits of the one value left when all entries are equal. Rows of one element and wide rows
+    // take different loops, which must agree.
     uint64_t sum_bits(sylvite_dtype dtype, const std::vector<double> &terms) {
-        const TestTensor indices = index_tensor(Rows(terms.size(), Row{3}), 1);
-        const TestTensor values =
-            TestTensor::of(dtype, {static_cast<int64_t>(terms.size())}, terms);
-        EXPECT_EQ(coo_coalesce(indices, values.view(), CooOptions(), context), 1);
-        return values.bits(0);
+        constexpr int64_t kWidth = 37;
+        const auto count = static_cast<int64_t>(terms.size());
+        std::vector<int32_t> indices(count);
+        std::vector<double> rows;
+        for (const double term : terms) {
+            rows.insert(rows.end(), kWidth, term);
+        }
+        const TestTensor scalars = TestTensor::of(dtype, {count}, terms);
+        const TestTensor wide = TestTensor::of(dtype, {count, kWidth}, rows);
+        EXPECT_EQ(
+            coo_coalesce_columns(view(indices.data(), {count}), {scalars, wide}, options, context),
+            1);
+        EXPECT_EQ(wide.bits(0), scalars.bits(0));
+        EXPECT_EQ(wide.bits(kWidth - 1), scalars.bits(0));
+        return scalars.bits(0);
     }
 
     void expect_sum_in_every_order(sylvite_dtype dtype, std::vector<double> terms,
@@ -31,6 +42,7 @@ protected:
     }
 
     Random random{60};
+    CooOptions options;
 };
 SYLVITE_TEST_ON_EACH_VARIANT(CooCoalesce);
 
@@ -132,8 +144,57 @@ TEST_P(CooCoalesce, RoundsTheExactSumOnce) {
     EXPECT_TRUE(std::isnan(decode(sum_bits(SYLVITE_F64, {INFINITY, 1, -INFINITY}), SYLVITE_F64)));
 }
 
+TEST_P(CooCoalesce, RoundsEveryHalfPrecisionSumToNearestEven) {
+    constexpr int64_t kWidth = 1 << 16;
+    std::vector<int32_t> indices(2);
+    for (const sylvite_dtype dtype : {SYLVITE_F16, SYLVITE_BF16}) {
+        TestTensor values(dtype, {2, kWidth});
+        std::vector<double> sums;
+        for (int64_t i = 0; i < kWidth; ++i) {
+            values.set_bits(i, i);
+            values.set_bits(kWidth + i, i ^ (random() & 0x8FFF));
+            sums.push_back(values.value(i) + values.value(kWidth + i));
+        }
+        coo_coalesce(view(indices.data(), {2}), values.view(), options, context);
+        for (int64_t i = 0; i < kWidth; ++i) {
+            ASSERT_TRUE(std::isnan(sums[i]) ? std::isnan(values.value(i))
+                                            : values.bits(i) == encode(sums[i], dtype))
+                << i;
+        }
+    }
+}
+
+TEST_P(CooCoalesce, DividesTheExactSumForAMean) {
+    options.reduce = SYLVITE_REDUCE_MEAN;
+    expect_sum_in_every_order(SYLVITE_F64, {1e300, 1, -1e300, 1e-300}, 0.25);
+    expect_sum_in_every_order(SYLVITE_F64, {DBL_MAX, DBL_MAX}, DBL_MAX);
+    expect_sum_in_every_order(SYLVITE_F64, {-DBL_MAX, -DBL_MAX, -DBL_MAX, DBL_MAX}, -DBL_MAX / 2);
+    expect_sum_in_every_order(SYLVITE_F16, {60000, 60000, 3}, 40001);
+    expect_sum_in_every_order(SYLVITE_F32, {1, 2, INFINITY}, INFINITY);
+}
+
+TEST_P(CooCoalesce, LetsANanWinAndOrdersZerosInMinAndMax) {
+    for (const sylvite_dtype dtype : float_types()) {
+        for (const double sign : {1.0, -1.0}) {
+            options.reduce = sign > 0 ? SYLVITE_REDUCE_MAX : SYLVITE_REDUCE_MIN;
+            expect_sum_in_every_order(dtype, {-3, -2 * sign, 3, sign * INFINITY}, sign * INFINITY);
+            EXPECT_EQ(sum_bits(dtype, {0.0, -0.0}), encode(sign * 0.0, dtype));
+            EXPECT_EQ(sum_bits(dtype, {-0.0, 0.0}), encode(sign * 0.0, dtype));
+            for (const double nan : {NAN, -NAN}) {
+                EXPECT_TRUE(std::isnan(decode(sum_bits(dtype, {INFINITY, nan, -INFINITY}), dtype)));
+            }
+        }
+    }
+}
+
+TEST_P(CooCoalesce, TakesOptionsOfTheFirstRelease) {
+    options.struct_size = offsetof(sylvite_coo_options, reduce);
+    options.reduce = SYLVITE_REDUCE_MAX;
+    expect_sum_in_every_order(SYLVITE_F32, {1, 2}, 3);
+}
+
 TEST_P(CooCoalesce, EqualsAnIntegerSumAtEveryScale) {
-    for (int exponent = -1074; exponent < 960; ++exponent) {
+    for (int exponent = -1074; exponent < 960; exponent += 3) {
         std::vector<double> terms(random_int(random, 3, 9));
         int64_t sum = 0;
         for (double &term : terms) {

@@ -14,7 +14,7 @@ constexpr int64_t kExtent = 1'000'000;
 int64_t draw_index(const std::string &name, int64_t entry, int64_t count, int mode, int rank,
                    int64_t most, Random &random) {
     const bool last = mode + 1 == rank;
-    const auto any = [&] { return static_cast<int64_t>(random()) >> (most == INT32_MAX ? 32 : 0); };
+    const auto any = [&] { return static_cast<int64_t>(random()) >> (__builtin_clzll(most) - 1); };
     if (name == "power_law") {
         return static_cast<int64_t>(std::exp(random_real(random, 0, 14)));
     }
@@ -54,28 +54,70 @@ int64_t draw_index(const std::string &name, int64_t entry, int64_t count, int mo
     return random_int(random, 0, kExtent - 1);
 }
 
+int unused_bits(sylvite_dtype dtype) {
+    return 64 - 8 * static_cast<int>(sylvite_dtype_size(dtype));
+}
+
+int64_t sign_extended(uint64_t bits, sylvite_dtype dtype) {
+    return static_cast<int64_t>(bits << unused_bits(dtype)) >> unused_bits(dtype);
+}
+
+uint64_t offset_of(sylvite_dtype dtype) {
+    const bool is_unsigned = sylvite_dtype_name(dtype)[0] == 'u';
+    return is_unsigned ? uint64_t{1} << (63 - unused_bits(dtype)) : 0;
+}
+
+// Sorts the rows, and then overwrites the last few or some short stretches anywhere.
+void scatter_strays(Rows &rows, bool at_end, Random &random) {
+    const Rows drawn = rows;
+    std::sort(rows.begin(), rows.end());
+    const size_t strays = rows.empty() ? 0 : 1 + random() % (rows.size() / 20 + 1);
+    for (size_t i = 0, at = 0; i < strays; ++i) {
+        at = at_end ? rows.size() - 1 - i : (random() % 2 == 0 ? at + 1 : random()) % rows.size();
+        rows[at] = drawn[i];
+    }
+}
+
 }  // namespace
 
+sylvite_dtype random_index_type(Random &random) {
+    return static_cast<sylvite_dtype>(random_int(random, SYLVITE_I8, SYLVITE_U64));
+}
+
 const std::vector<std::string> &distribution_names() {
-    static const std::vector<std::string> names = {"uniform",       "power_law",
-                                                   "negative",      "full_range",
-                                                   "extremes",      "outliers",
-                                                   "any_magnitude", "dense",
-                                                   "all_equal",     "nearly_all_equal",
-                                                   "shared_prefix", "organ_pipe",
-                                                   "sawtooth",      "sorted",
-                                                   "reversed",      "reversed_with_ties",
-                                                   "nearly_sorted", "last_out_of_place",
-                                                   "two_distinct",  "few_distinct"};
+    static const std::vector<std::string> names = {"uniform",
+                                                   "power_law",
+                                                   "negative",
+                                                   "full_range",
+                                                   "extremes",
+                                                   "outliers",
+                                                   "any_magnitude",
+                                                   "dense",
+                                                   "all_equal",
+                                                   "nearly_all_equal",
+                                                   "shared_prefix",
+                                                   "organ_pipe",
+                                                   "sawtooth",
+                                                   "sorted",
+                                                   "reversed",
+                                                   "reversed_with_ties",
+                                                   "nearly_sorted",
+                                                   "last_out_of_place",
+                                                   "two_distinct",
+                                                   "few_distinct",
+                                                   "appended",
+                                                   "displaced",
+                                                   "displaced_with_ties"};
     return names;
 }
 
 Rows draw_rows(const std::string &distribution, int64_t count, int rank, sylvite_dtype dtype,
                Random &random) {
-    const int64_t most = dtype == SYLVITE_I32 ? INT32_MAX : INT64_MAX;
+    const int64_t most = INT64_MAX >> unused_bits(dtype);
     const size_t distinct = distribution == "two_distinct" ? 2 : 16;
     const bool repeats = distribution == "two_distinct" || distribution == "few_distinct" ||
-                         distribution == "reversed_with_ties";
+                         distribution == "reversed_with_ties" ||
+                         distribution == "displaced_with_ties";
     const std::string base = repeats ? "full_range" : distribution;
     Rows rows(count, Row(rank));
     for (size_t entry = 0; entry < rows.size(); ++entry) {
@@ -84,8 +126,9 @@ Rows draw_rows(const std::string &distribution, int64_t count, int rank, sylvite
             continue;
         }
         for (int mode = 0; mode < rank; ++mode) {
-            rows[entry][mode] =
-                draw_index(base, static_cast<int64_t>(entry), count, mode, rank, most, random);
+            rows[entry][mode] = sign_extended(
+                draw_index(base, static_cast<int64_t>(entry), count, mode, rank, most, random),
+                dtype);
         }
     }
     if (distribution == "reversed" || distribution == "reversed_with_ties") {
@@ -98,6 +141,9 @@ Rows draw_rows(const std::string &distribution, int64_t count, int rank, sylvite
     for (int64_t swap = 0; distribution == "nearly_sorted" && swap < count / 50; ++swap) {
         const size_t first = random() % rows.size();
         std::swap(rows[first], rows[random() % rows.size()]);
+    }
+    if (distribution == "appended" || distribution.rfind("displaced", 0) == 0) {
+        scatter_strays(rows, distribution == "appended", random);
     }
     if (distribution == "last_out_of_place" && count > 0) {
         rows.back() = rows.front();
@@ -125,7 +171,7 @@ TestTensor index_tensor(const Rows &rows, int rank, sylvite_dtype dtype, Layout 
     int64_t position = 0;
     for (const Row &row : rows) {
         for (const int64_t index : row) {
-            indices.set_bits(position++, index);
+            indices.set_bits(position++, index + offset_of(dtype));
         }
     }
     return indices;
@@ -136,9 +182,8 @@ Rows read_rows(const TestTensor &indices) {
     int64_t position = 0;
     for (Row &row : rows) {
         for (int64_t &index : row) {
-            const uint64_t bits = indices.bits(position++);
-            index = indices.dtype() == SYLVITE_I32 ? static_cast<int32_t>(bits)
-                                                   : static_cast<int64_t>(bits);
+            index = sign_extended(indices.bits(position++) - offset_of(indices.dtype()),
+                                  indices.dtype());
         }
     }
     return rows;

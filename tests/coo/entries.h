@@ -17,7 +17,10 @@ using Rows = std::vector<Row>;
 
 const std::vector<std::string> &distribution_names();
 
-// Every index fits `dtype`.
+sylvite_dtype random_index_type(Random &random);
+
+// Every index fits the signed type of `dtype`'s size. Tensors of an unsigned type hold those
+// indices moved up by half of its range, so they sort alike.
 Rows draw_rows(const std::string &distribution, int64_t count, int rank, sylvite_dtype dtype,
                Random &random);
 

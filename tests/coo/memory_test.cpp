@@ -74,6 +74,17 @@ public:
         return sylvite_coo_sort(context, &indices, &values, &options);
     }
 
+    // Swaps one entry in a hundred with another.
+    void displace() {
+        Random random(1);
+        for (size_t i = 0; i < values_.size() / 200; ++i) {
+            const size_t a = random() % values_.size();
+            const size_t b = random() % values_.size();
+            std::swap(values_[a], values_[b]);
+            std::swap_ranges(&indices_[3 * a], &indices_[3 * a] + 3, &indices_[3 * b]);
+        }
+    }
+
     [[nodiscard]] bool all_there() const {
         std::vector<bool> seen(values_.size());
         for (size_t at = 0; at < indices_.size(); ++at) {
@@ -121,12 +132,29 @@ TEST(CooMemory, LosesNoEntryWhicheverAllocationFails) {
     }
 }
 
+TEST(CooMemory, LosesNoStrayWhicheverAllocationFails) {
+    NumberedEntries original(20'000);
+    ASSERT_EQ(original.sort(nullptr, /*stable=*/false), SYLVITE_OK);
+    original.displace();
+    sylvite_status status = SYLVITE_OUT_OF_MEMORY;
+    for (int64_t allowed = 0; status != SYLVITE_OK; ++allowed) {
+        NumberedEntries entries = original;
+        allocations_left = allowed;
+        status = entries.sort(nullptr, /*stable=*/true);
+        allocations_left = INT64_MAX;
+        ASSERT_TRUE(entries.all_there()) << allowed;
+        ASSERT_TRUE(status == SYLVITE_OK ? entries.sorted() : status == SYLVITE_OUT_OF_MEMORY);
+    }
+}
+
 TEST(CooMemory, NeedsUnderFivePercentMore) {
     for (const int threads : {1, 64}) {
         NumberedEntries entries(3'000'000);
         const Context context = make_context(SYLVITE_ISA_BEST, threads);
         const size_t before = peak_bytes = bytes_in_use.load();
-        ASSERT_EQ(entries.sort(context, /*stable=*/false), SYLVITE_OK);
+        ASSERT_EQ(entries.sort(context, /*stable=*/threads == 1), SYLVITE_OK);
+        entries.displace();
+        ASSERT_EQ(entries.sort(context, /*stable=*/threads == 1), SYLVITE_OK);
         EXPECT_LE(peak_bytes - before, entries.bytes() / 20);
         EXPECT_TRUE(entries.all_there() && entries.sorted());
     }

@@ -22,7 +22,8 @@ coo::Tuning miniature_tuning(Random &random) {
     tuning.max_leaf_entries = random_int(random, 8, 100);
     tuning.ideal_leaf_entries = random_int(random, 2, 32);
     tuning.max_buckets = size_t{4} << random_int(random, 0, 5);
-    tuning.min_block_bytes = 1;
+    tuning.min_block_bytes = tuning.min_block_bytes_per_plane = 1;
+    tuning.min_entries_for_strays = 0;
     tuning.max_block_bytes = size_t{16} << random_int(random, 0, 7);
     return tuning;
 }
@@ -39,9 +40,9 @@ protected:
                                      sylvite_context *on) {
         const int64_t count = random_int(random, 2, 1500);
         const auto rank = random_choice<int>(random, {1, 2, 3, 3, 5, 12});
-        const sylvite_dtype dtype = random() % 2 == 0 ? SYLVITE_I32 : SYLVITE_I64;
+        const sylvite_dtype dtype = random_index_type(random);
         const auto layout = static_cast<Layout>(random() % 3);
-        const bool stable = random() % 3 == 0;
+        const bool stable = random() % 2 == 0;
         const TestTensor indices =
             index_tensor(draw_rows(distribution, count, rank, dtype, random), rank, dtype, layout);
         TestTensor values =
@@ -50,8 +51,9 @@ protected:
         const SortCheck check(indices, &values);
 
         internal::Call call(on);
-        const coo::Entries entries =
-            coo::checked_entries(call, indices.view(), values.view(), CooOptions());
+        const sylvite_coo_columns list{indices.view(), 1};
+        const coo::Entries entries = coo::checked_entries(
+            coo::Indices(call, &list, CooOptions()), coo::Columns(call, "values", values.view()));
         coo::sort(entries, call, {coo::choose_key_sort(call), stable, tuning});
         call.finish("test");
         return check.sorted(stable) << "; " << distribution << ", " << indices.describe();
@@ -66,6 +68,14 @@ TEST_P(CooParallel, PartitionsEveryDistributionOnAnyNumberOfThreads) {
         for (const int threads : {1, 1, 2, 3, 7}) {
             ASSERT_TRUE(
                 sorts(distribution, miniature_tuning(random), make_context(GetParam(), threads)));
+        }
+    }
+}
+
+TEST_P(CooParallel, MergesStraysWhereverTheyLie) {
+    for (int trial = 0; trial < 60; ++trial) {
+        for (const char *distribution : {"appended", "displaced", "displaced_with_ties"}) {
+            ASSERT_TRUE(sorts(distribution, miniature_tuning(random), context));
         }
     }
 }

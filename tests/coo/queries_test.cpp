@@ -14,7 +14,7 @@ TEST(CooIsSorted, AgreesWithTheStandardLibrary) {
     unique.unique = 1;
     for (int trial = 0; trial < 1500; ++trial) {
         const auto rank = static_cast<int>(random_int(random, 1, 6));
-        const sylvite_dtype dtype = trial % 2 == 0 ? SYLVITE_I32 : SYLVITE_I64;
+        const sylvite_dtype dtype = random_index_type(random);
         Rows rows = draw_rows(random_choice(random, distribution_names()),
                               random_int(random, 0, 80), rank, dtype, random);
         std::sort(rows.begin(), rows.end());
@@ -82,9 +82,10 @@ TEST(CooArguments, AreRefusedBeforeAnythingMoves) {
     const auto sort = [](const Tensor &i, const Tensor &v, const CooOptions &options = {}) {
         return sylvite_coo_sort(nullptr, &i, &v, &options);
     };
-    EXPECT_TRUE(refused(sort(view(data.data(), SYLVITE_U64, {3, 2}), values), {"indices", "u64"},
+    EXPECT_TRUE(refused(sort(view(data.data(), SYLVITE_F64, {3, 2}), values), {"indices", "f64"},
                         SYLVITE_INVALID_TYPE));
-    EXPECT_TRUE(refused(sort(view(data.data(), {3}), values), {"indices", "(3)", "(nnz, rank)"}));
+    EXPECT_TRUE(refused(sort(view(data.data(), {3, 1, 1}), values),
+                        {"indices", "(3, 1, 1)", "(nnz, rank)"}));
     EXPECT_TRUE(refused(sort(view(data.data(), {3, 0}), values), {"(3, 0)", "1 to 32"}));
     EXPECT_TRUE(refused(sort(view(data.data(), {0, 33}), values), {"(0, 33)", "1 to 32"}));
     EXPECT_TRUE(refused(sort(view(data.data(), {3, 2}, {1, 1}), values), {"indices", "overlap"}));
@@ -100,6 +101,33 @@ TEST(CooArguments, AreRefusedBeforeAnythingMoves) {
                         {"nnz", "NULL"}));
     EXPECT_TRUE(
         refused(sylvite_coo_is_sorted(nullptr, &indices, nullptr, nullptr), {"sorted", "NULL"}));
+
+    const auto sort_columns = [](const Columns &i, const Columns &v) {
+        const sylvite_coo_columns lists[] = {i.list(), v.list()};
+        return sylvite_coo_sort_columns(nullptr, &lists[0], &lists[1], nullptr);
+    };
+    const Tensor row = view(data.data(), {3});
+    EXPECT_TRUE(refused(sort_columns({row, view(data.data() + 3, {2})}, {}),
+                        {"indices[0]", "indices[1]", "(2)", "same length"}));
+    EXPECT_TRUE(refused(sort_columns({row, view(data.data() + 2, {3})}, {}),
+                        {"indices[1] overlaps indices[0]"}));
+    EXPECT_TRUE(refused(sort_columns(row, {values, values}), {"values[1] overlaps values[0]"}));
+    EXPECT_TRUE(refused(sort_columns(row, {values, view(data.data() + 3, {2})}), {"values[1]"}));
+    EXPECT_TRUE(refused(sort_columns(Columns(std::vector<Tensor>(33, row)), {}), {"32 modes"}));
+
+    const auto coalesce = [&](const Tensor &v, sylvite_reduce reduce) {
+        CooOptions options;
+        options.reduce = reduce;
+        int64_t nnz = 0;
+        return sylvite_coo_coalesce(nullptr, &indices, &v, &nnz, &options);
+    };
+    EXPECT_TRUE(refused(coalesce(values, 6), {"reduce is 6"}));
+    EXPECT_TRUE(refused(coalesce(values, SYLVITE_REDUCE_MEAN), {"values", "i64", "mean"},
+                        SYLVITE_INVALID_TYPE));
+    EXPECT_TRUE(refused(coalesce(view(values.data, SYLVITE_C64, {3}), SYLVITE_REDUCE_MAX),
+                        {"c64", "max"}, SYLVITE_INVALID_TYPE));
+    EXPECT_TRUE(refused(coalesce(view(values.data, SYLVITE_F8_E5M2, {3}), SYLVITE_REDUCE_SUM),
+                        {"e5m2", "sum"}, SYLVITE_INVALID_TYPE));
     EXPECT_EQ(data, original);
 }
 

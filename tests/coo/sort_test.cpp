@@ -46,6 +46,37 @@ TEST_P(CooSort, NeedsNoLinearIndex) {
     EXPECT_EQ(values.values(), (std::vector<double>{2, 1}));
 }
 
+TEST_P(CooSort, ComparesNarrowAndUnsignedIndicesAsNumbers) {
+    std::vector<int16_t> narrow = {300, 2, -300, 1};
+    coo_sort(view(narrow.data(), {2, 2}), nullptr, CooOptions(), context);
+    EXPECT_EQ(narrow, (std::vector<int16_t>{-300, 1, 300, 2}));
+    std::vector<uint64_t> keys = {uint64_t{1} << 63, 1};
+    coo_sort(view(keys.data(), {2}), nullptr, CooOptions(), context);
+    EXPECT_EQ(keys, (std::vector<uint64_t>{1, uint64_t{1} << 63}));
+}
+
+TEST_P(CooSort, SortsColumnsOfMixedTypes) {
+    std::vector<uint8_t> row = {200, 3, 200, 3};
+    std::vector<int64_t> col = {-1, 5, -7, 5};
+    std::vector<float> weight = {1, 2, 3, 4};
+    std::vector<int16_t> pairs = {1, 1, 2, 2, 3, 3, 4, 4};
+    const Columns indices = {view(row.data(), {4}), view(col.data(), {4})};
+    CooOptions options;
+    options.stable = 1;
+    EXPECT_FALSE(coo_is_sorted_columns(indices));
+    coo_sort_columns(indices, {view(weight.data(), {4}), view(pairs.data(), {4, 2})}, options,
+                     context);
+    EXPECT_EQ(row, (std::vector<uint8_t>{3, 3, 200, 200}));
+    EXPECT_EQ(col, (std::vector<int64_t>{5, 5, -7, -1}));
+    EXPECT_EQ(weight, (std::vector<float>{2, 4, 3, 1}));
+    EXPECT_EQ(pairs, (std::vector<int16_t>{2, 2, 4, 4, 3, 3, 1, 1}));
+}
+
+TEST_P(CooSort, CarriesRowsWiderThanItsWorkspace) {
+    const TestTensor indices = index_tensor(draw_rows("dense", 12, 2, SYLVITE_I8, random), 2);
+    EXPECT_TRUE(sorts(indices, {12, 1100}, SYLVITE_F64, Layout::kRows, true));
+}
+
 TEST_P(CooSort, CountsNegativeModesFromTheEnd) {
     const TestTensor indices = index_tensor({{1, 9}, {2, 8}, {0, 9}}, 2);
     coo_sort(indices, nullptr, order_options({-1, -2}), context);
@@ -68,7 +99,7 @@ TEST_P(CooSort, SortsEveryDistributionAtEveryRank) {
     for (const std::string &distribution : distribution_names()) {
         for (int rank = 1; rank <= SYLVITE_COO_MAX_RANK; ++rank) {
             const int64_t count = random_int(random, 2, 2000 / rank);
-            const sylvite_dtype dtype = random() % 2 == 0 ? SYLVITE_I32 : SYLVITE_I64;
+            const sylvite_dtype dtype = random_index_type(random);
             const auto layout = static_cast<Layout>(random() % 3);
             const TestTensor indices = index_tensor(
                 draw_rows(distribution, count, rank, dtype, random), rank, dtype, layout);

@@ -17,17 +17,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, overload
 
 from sylvite import _native, vulkan
-from sylvite._coo import coo_coalesce, coo_is_sorted, coo_row_pointers, coo_sort
+from sylvite._coo import (
+    Columns,
+    coo_argsort,
+    coo_coalesce,
+    coo_is_sorted,
+    coo_row_pointers,
+    coo_sort,
+    coo_to_csr,
+    coo_unique,
+)
 from sylvite._types import _Array, _ArrayT
 
 __version__: str = _native.version
 
 __all__ = [
+    "Columns",
     "Info",
+    "coo_argsort",
     "coo_coalesce",
     "coo_is_sorted",
     "coo_row_pointers",
     "coo_sort",
+    "coo_to_csr",
+    "coo_unique",
     "from_bf16",
     "info",
     "lrn",

@@ -6,8 +6,9 @@ import torch
 
 import sylvite
 from sylvite._operators import register
+from sylvite._sparse_tensors import coalesce
 
-__all__ = ["ChannelShuffle", "lrn", "normalize", "shuffle"]
+__all__ = ["ChannelShuffle", "coalesce", "lrn", "normalize", "shuffle"]
 
 
 def _unshuffle(grad: torch.Tensor, *, backward: bool, **options: Any) -> torch.Tensor:
