@@ -34,8 +34,15 @@ const Recorders &recorders() {
 
 bool is_true(nb::handle value) { return PyObject_IsTrue(value.ptr()) == 1; }
 
+// Inside an operator's kernel, autograd has been dealt with, and asking may fail.
+bool is_below_autograd() {
+    const nb::object core = nb::module_::import_("torch._C");
+    return is_true(core.attr("_dispatch_tls_is_dispatch_key_excluded")(
+        core.attr("DispatchKey").attr("AutogradFunctionality")));
+}
+
 bool has_tangent(const Recorders &torch, nb::handle tensor) {
-    return nb::cast<int>(torch.forward_ad.attr("_current_level")) >= 0 &&
+    return nb::cast<int>(torch.forward_ad.attr("_current_level")) >= 0 && !is_below_autograd() &&
            !torch.forward_ad.attr("unpack_dual")(tensor).attr("tangent").is_none();
 }
 

@@ -69,26 +69,17 @@ def _to_schema(value: Any, schema_type: str) -> Any:
 
 def _is_plain(value: Any) -> bool:
     if type(value) in _PLAIN_TENSORS:
-        return bool(value.is_cpu)
+        return value.is_cpu and not (value.requires_grad and torch.is_grad_enabled())
     return value is None or isinstance(value, _CONSTANTS)
-
-
-def _needs_derivative(values: Sequence[Any]) -> bool:
-    tensors = [value for value in values if isinstance(value, torch.Tensor)]
-    return (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)) or (
-        forward_ad._current_level >= 0
-        and any(forward_ad.unpack_dual(tensor).tangent is not None for tensor in tensors)
-    )
 
 
 def _is_unwatched(operands: Sequence[Any]) -> bool:
     return not (
         torch.compiler.is_dynamo_compiling()
         or torch._C._are_functorch_transforms_active()
-        or not all(map(_is_plain, operands))
+        or forward_ad._current_level >= 0
         or _native.is_torch_tracing()
-        or _needs_derivative(operands)
-    )
+    ) and all(map(_is_plain, operands))
 
 
 def _as_tuple(results: Any) -> tuple[Any, ...]:
