@@ -43,7 +43,7 @@ private:
     Check check_;
     void *data_;
     std::chrono::nanoseconds period_;
-    const void *owner_;
+    InterruptionWatch *const *owner_;  // The creating thread's slot.
     std::chrono::steady_clock::time_point due_;
     std::atomic<bool> fired_{false};
     Joined joined_;

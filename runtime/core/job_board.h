@@ -110,7 +110,7 @@ private:
     }
 
     void finish(int32_t tasks) {
-        if (tasks != 0 && (unfinished_ -= tasks) == 0) {
+        if (tasks != 0 && unfinished_.fetch_sub(tasks) == tasks) {
             poster_.wake();
         }
     }

@@ -1,5 +1,6 @@
 """Exit, signals, forks and exhausted memory, while a call runs."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -12,9 +13,14 @@ import sylvite
 
 
 def run_script(script):
+    """Without OpenBLAS's threads, whose stacks and heaps a forked child would reuse."""
     prologue = "import os, resource, threading, time, numpy as np, sylvite\nif True:"
     result = subprocess.run(
-        [sys.executable, "-c", prologue + script], capture_output=True, text=True, timeout=100
+        [sys.executable, "-c", prologue + script],
+        capture_output=True,
+        text=True,
+        timeout=100,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
     )
     assert (result.returncode, result.stderr) == (0, "")
     return result.stdout
@@ -84,23 +90,23 @@ def test_a_handler_may_call_the_library_and_let_the_call_go_on(alarm):
 
 def test_a_child_short_of_address_space_gets_a_result_or_a_memory_error():
     output = run_script("""
-        x = np.full(1 << 20, 3, np.float32)
+        x = np.full((1, 64, 64, 64), 3, np.float32)
         out = np.zeros_like(x)
-        indices = np.random.default_rng(1).integers(0, 1000, (100_000, 2))
-        sylvite.set_num_threads(4)
-        sylvite.pow(x, 2)  # The child inherits these threads' stacks, so its own can start.
+        sylvite.set_num_threads(2)
 
         def child(spare):
             size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
             resource.setrlimit(resource.RLIMIT_AS, (size + spare, size + spare))
             try:
-                sylvite.pow(x, 2, out=out)
-                sylvite.coo_sort(indices, None)
-                return 0 if out.min() == out.max() == 9 and sylvite.coo_is_sorted(indices) else 1
+                sylvite.normalize(x, axis=1, out=out)  # Whose workers allocate.
+                return 0 if 0.1249 < out.min() <= out.max() < 0.1251 else 1
             except MemoryError:
                 return 0
 
-        for spare in [0, 1 << 12, 1 << 16, 1 << 20, *range(8 << 20, (8 << 20) + 32768, 4096)]:
+        # The last ones leave room for a thread's stack, and little or nothing more.
+        stack = resource.getrlimit(resource.RLIMIT_STACK)[0]
+        stack = stack if stack > 0 else 2 << 20
+        for spare in [0, 1 << 12, 1 << 16, 1 << 20, *range(stack, stack + 65536, 4096)]:
             if (pid := os.fork()) == 0:
                 os._exit(child(spare))
             print(os.waitpid(pid, 0)[1])
