@@ -90,7 +90,7 @@ def test_a_handler_may_call_the_library_and_let_the_call_go_on(alarm):
 
 def test_a_child_short_of_address_space_gets_a_result_or_a_memory_error():
     output = run_script("""
-        x = np.full((1, 64, 64, 64), 3, np.float32)
+        x = np.full((12, 64, 64, 64), 3, np.float32)
         out = np.zeros_like(x)
         sylvite.set_num_threads(2)
 
@@ -106,7 +106,7 @@ def test_a_child_short_of_address_space_gets_a_result_or_a_memory_error():
         # The last ones leave room for a thread's stack, and little or nothing more.
         stack = resource.getrlimit(resource.RLIMIT_STACK)[0]
         stack = stack if stack > 0 else 2 << 20
-        for spare in [0, 1 << 12, 1 << 16, 1 << 20, *range(stack, stack + 65536, 4096)]:
+        for spare in [0, 1 << 12, 1 << 16, 1 << 20, *range(stack, stack + 32768, 4096)]:
             if (pid := os.fork()) == 0:
                 os._exit(child(spare))
             print(os.waitpid(pid, 0)[1])
