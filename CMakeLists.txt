@@ -5,6 +5,7 @@ project(Sylvite VERSION 0.1.0 LANGUAGES C CXX
 option(SYLVITE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SYLVITE_BUILD_APPS "Build the sylvite tool and the other programs" ${PROJECT_IS_TOP_LEVEL})
 option(SYLVITE_BUILD_PYTHON "Build the Python package; needs nanobind and NumPy" OFF)
+option(SYLVITE_BUILD_TOOL "Build the sylvite tool even without the other programs" OFF)
 option(SYLVITE_INSTALL "Define the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(SYLVITE_FETCH_HALIDE "Install Halide into the build tree with pip" OFF)
 option(SYLVITE_VULKAN "Build the Vulkan back end" ON)
@@ -54,6 +55,8 @@ add_subdirectory(runtime)
 
 if(SYLVITE_BUILD_APPS)
     add_subdirectory(apps)
+elseif(SYLVITE_BUILD_TOOL)
+    add_subdirectory(apps/tool)
 endif()
 
 if(SYLVITE_INSTALL)

@@ -1,7 +1,11 @@
-find_package(CLI11 REQUIRED)
-find_package(FastFloat REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
+foreach(package CLI11 FastFloat fmt nlohmann_json)
+    find_package(${package} QUIET)
+    if(NOT ${package}_FOUND)
+        message(FATAL_ERROR "The sylvite tool needs ${package}. Debian: libcli11-dev libfast-float-dev "
+                            "libfmt-dev nlohmann-json3-dev zlib1g-dev. With pip, "
+                            "-C cmake.define.SYLVITE_BUILD_TOOL=OFF does without the tool.")
+    endif()
+endforeach()
 find_package(Threads REQUIRED)
 
 # Everything but the command line, so that tests and fuzzers can link it.
@@ -44,5 +48,9 @@ endif()
 add_executable(sylvite_tool command_line.cpp main.cpp)
 target_link_libraries(sylvite_tool PRIVATE sylvite_tool_commands CLI11::CLI11)
 set_target_properties(sylvite_tool PROPERTIES OUTPUT_NAME sylvite)
+if(SKBUILD)
+    add_dependencies(sylvite_python sylvite_tool)
+    install(TARGETS sylvite_tool DESTINATION "${SKBUILD_SCRIPTS_DIR}" COMPONENT python EXCLUDE_FROM_ALL)
+endif()
 # Optimising CLI11 triples the time to compile it and gains nothing.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -28,6 +28,7 @@ def test_the_wheel_runs_in_a_new_environment(tmp_path):
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path)
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", wheel)
     assert run(python, "-I", PROGRAMS / "five_systems.py").startswith(str(tmp_path))
+    assert "isa" in run(tmp_path / "bin/sylvite", "info")
 
 
 def test_a_c_program_builds_against_the_unpacked_archive(tmp_path):
