@@ -5,7 +5,7 @@ if(SYLVITE_FETCH_HALIDE)
     if(NOT EXISTS "${Halide_ROOT}")
         find_package(Python COMPONENTS Interpreter REQUIRED)
         execute_process(COMMAND "${Python_EXECUTABLE}" -m pip install --quiet --no-deps
-                                --target "${PROJECT_BINARY_DIR}/wheels" halide==21.0.0
+                                --target "${PROJECT_BINARY_DIR}/wheels" halide==21.0.0 llvmlite==0.50.0
                         COMMAND_ERROR_IS_FATAL ANY)
     endif()
 elseif(NOT Halide_ROOT AND NOT Halide_DIR AND NOT DEFINED ENV{Halide_ROOT})

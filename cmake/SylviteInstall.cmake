@@ -25,7 +25,7 @@ install(FILES "${staging_dir}/SylviteConfig.cmake" "${staging_dir}/SylviteConfig
 
 # The component `algorithms`: the sources from which a user's build makes its generators.
 install(DIRECTORY generators schedules DESTINATION "${algorithms_dir}"
-        FILES_MATCHING PATTERN *.h PATTERN *.hpp PATTERN *.cpp PATTERN *.json
+        FILES_MATCHING PATTERN *.h PATTERN *.hpp PATTERN *.cpp PATTERN *.json PATTERN llvm_stage.py
         PATTERN operations EXCLUDE)
 find_path(SYLVITE_JSON_INCLUDE_DIR nlohmann/json.hpp CMAKE_FIND_ROOT_PATH_BOTH REQUIRED)
 install(DIRECTORY "${SYLVITE_JSON_INCLUDE_DIR}/nlohmann" DESTINATION "${algorithms_dir}/third_party")

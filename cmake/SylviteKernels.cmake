@@ -1,6 +1,7 @@
 # Turns source files, the units of generators/compile/table.h, into kernels. It serves Sylvite's own
 # build and its users', and needs Halide's package and the target Sylvite::algorithms.
 
+option(SYLVITE_LLVM_STAGE "Use the instructions that Halide cannot emit; needs llvmlite" ON)
 set(SYLVITE_VARIANTS "" CACHE STRING
     "For development: the CPU variants to build, if not all. The others run the nearest one's code")
 set(SYLVITE_GENERATOR_LAUNCHER "$ENV{SYLVITE_GENERATOR_LAUNCHER}" CACHE STRING
@@ -11,6 +12,35 @@ function(_sylvite_root result)
     get_target_property(folders Sylvite::algorithms INTERFACE_INCLUDE_DIRECTORIES)
     list(GET folders 0 root)
     set(${result} "${root}" PARENT_SCOPE)
+endfunction()
+
+# Sets SYLVITE_LLVM_STAGE_COMMAND, which is empty if the stage cannot run.
+function(_sylvite_find_llvm_stage)
+    get_property(sought GLOBAL PROPERTY SYLVITE_STAGE_SOUGHT)
+    if(sought)
+        return()
+    endif()
+    set_property(GLOBAL PROPERTY SYLVITE_STAGE_SOUGHT TRUE)
+    find_package(Python COMPONENTS Interpreter QUIET)
+    set(python "${Python_EXECUTABLE}")
+    if(SYLVITE_FETCH_HALIDE)
+        list(PREPEND python "${CMAKE_COMMAND}" -E env "PYTHONPATH=${Sylvite_BINARY_DIR}/wheels")
+    endif()
+    _sylvite_root(root)
+    set(command "")
+    if(SYLVITE_LLVM_STAGE)
+        execute_process(COMMAND ${python} -c "import llvmlite.binding as b; assert b.llvm_version_info[0] >= 22"
+                        RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+        if(failed)
+            message(WARNING "Sylvite's kernels are built without the LLVM stage, as Python lacks "
+                "llvmlite 0.50 or later. They give the same bits, but lose streaming stores (large "
+                "tensors), the bf16 instruction and tables in registers (pow). Run `pip install "
+                "llvmlite`, or set SYLVITE_LLVM_STAGE=OFF to silence this.")
+        else()
+            set(command ${python} "${root}/generators/compile/llvm_stage.py")
+        endif()
+    endif()
+    set(SYLVITE_LLVM_STAGE_COMMAND "${command}" CACHE INTERNAL "")
 endfunction()
 
 # The files, made absolute from `base`.
@@ -112,14 +142,19 @@ function(_sylvite_compile_units target)
 
     set(profiles ${arg_PROFILE})
     set(package ${PROJECT_NAME})
+    _sylvite_root(root)
     if(NOT arg_LIBRARY)
-        _sylvite_root(root)
         file(GLOB shipped CONFIGURE_DEPENDS "${root}/schedules/profiles/*.json")
         list(PREPEND profiles ${shipped})
     endif()
     list(TRANSFORM profiles PREPEND profile= OUTPUT_VARIABLE common)
     list(TRANSFORM arg_VARIANTS PREPEND variant= OUTPUT_VARIABLE built)
     list(APPEND common target=${platform} library=${arg_LIBRARY} vulkan=$<BOOL:${arg_VULKAN}>)
+    if(NOT arg_FINISHED)
+        _sylvite_find_llvm_stage()
+        list(TRANSFORM SYLVITE_LLVM_STAGE_COMMAND PREPEND stage= OUTPUT_VARIABLE stage)
+        list(APPEND common ${stage})
+    endif()
 
     set(units "")
     set(outputs "")
@@ -149,7 +184,7 @@ function(_sylvite_compile_units target)
             COMMAND "${CMAKE_COMMAND}" -E copy_if_different $<TARGET_FILE:${program}> "${copy}")
         set(run COMMAND ${SYLVITE_GENERATOR_LAUNCHER} $<TARGET_FILE:${program}> unit=${unit}
                 "out=${folder}" ${common})
-        set(rule DEPENDS "${copy}" ${profiles} VERBATIM)
+        set(rule DEPENDS "${copy}" ${profiles} "${root}/generators/compile/llvm_stage.py" VERBATIM)
         set(headers "${folder}/kernels/${unit}.h")
         if(arg_LIBRARY)
             list(APPEND headers "${folder}/include/${arg_LIBRARY}/${unit}.h")

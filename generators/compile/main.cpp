@@ -3,6 +3,7 @@
 //   write=records|shaders|OBJECT  what to write; variants.cpp lists the objects
 //   unit=NAME out=FOLDER target=ARCH-BITS-OS [library=NAME] [vulkan=0]
 //   profile=FILE...  variant=NAME...  The variants to build, if not all.
+//   stage=WORD...    The command of the LLVM stage, if there is one.
 //   only=ROW...      Leaves out the other kernels and shaders, and the free text.
 //
 // With listing=UNIT.json... in place of `write`, it only checks the profiles against those.
@@ -28,6 +29,7 @@ void run(const CommandLine &line) {
     Build build{{},
                 Platform(Halide::Target(line.value("target")), line.all("variant")),
                 profile,
+                LlvmStage(line.all("stage")),
                 line.value("out")};
     Table &table = build.table;
     table.unit = line.value("unit");

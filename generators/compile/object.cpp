@@ -5,9 +5,9 @@ namespace sylvite::compile {
 
 void write_object(const Build &build, const std::string &object) {
     const Halide::Target target = build.platform.target_of(object);
-    const std::string name = build.table.unit + "_" + object;
-    Halide::Module all(name, target);
-    all.set_any_strict_float(true);
+    // Halide has the bf16 instruction only with all of Zen 4's, some of which Intel's cores lack.
+    const Halide::Target lowered_for = target.without_feature(Halide::Target::AVX512_Zen4);
+    std::vector<Halide::Module> modules;
     for (const CpuKernel &kernel : build.table.kernels) {
         for (const Code &code : build.platform.all_code(kernel, build.profile)) {
             if (code.object != object) {
@@ -15,19 +15,15 @@ void write_object(const Build &build, const std::string &object) {
             }
             for_row(code.name(), [&] {
                 CpuPipeline built = kernel.build(target, code.knobs);
-                const Halide::Module module =
-                    built.pipeline.compile_to_module(built.inputs, build.symbol(code.name()),
-                                                     target, Halide::LinkageType::ExternalPlusArgv);
-                for (const Halide::Buffer<> &buffer : module.buffers()) {
-                    all.append(buffer);
-                }
-                for (const Halide::Internal::LoweredFunc &function : module.functions()) {
-                    all.append(function);
-                }
+                modules.push_back(built.pipeline.compile_to_module(
+                    built.inputs, build.symbol(code.name()), lowered_for,
+                    Halide::LinkageType::ExternalPlusArgv));
             });
         }
     }
-    all.compile({{Halide::OutputFileType::object, build.folder / (name + ".o")}});
+    build.stage.write_object(lowered_for, modules,
+                             build.folder / (build.table.unit + "_" + object + ".o"),
+                             object == "bf16" ? "+avx512bf16" : "");
 }
 
 }  // namespace sylvite::compile

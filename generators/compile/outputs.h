@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "generators/compile/llvm_stage.h"
 #include "generators/compile/variants.h"
 
 namespace sylvite::compile {
@@ -11,6 +12,7 @@ struct Build {
     Table table;
     Platform platform;
     Profile profile;
+    LlvmStage stage;
     std::filesystem::path folder;
 
     // A user's library has its name in its symbols, which then cannot collide with Sylvite's.

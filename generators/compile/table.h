@@ -45,7 +45,7 @@ struct CpuPipeline {
 enum class Extension : uint8_t {
     kNone,
     kVbmi,  // Byte permutes. The Target has AVX512_Cannonlake.
-    kBf16   // vcvtne2ps2bf16. The Target has AVX512_Zen4.
+    kBf16   // vcvtne2ps2bf16. See has_bf16_instruction().
 };
 
 // The runtime sees it as `struct sylvitek_kernel sylvitek_NAME`.

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "generators/math/primitives.h"
+
 namespace sylvite::compile {
 namespace {
 
@@ -43,7 +45,7 @@ Target Platform::target_of(const std::string &object) const {
         {"avx2", avx2},
         {"avx512", avx512},
         {"vbmi", avx512 + "-avx512_cannonlake"},
-        {"bf16", avx512 + "-avx512_cannonlake-avx512_zen4"},
+        {"bf16", avx512 + "-avx512_zen4"},
         {"neon", ""},
         // Only with arm_fp16 does Halide convert f16 with fcvtl and fcvtn, which every arm64 core
         // has. It also permits newer instructions; tests/portability checks that none is used.
@@ -87,7 +89,8 @@ Code Platform::code(const CpuKernel &kernel, const std::string &variant,
 }
 
 std::optional<Code> Platform::extended_code(const CpuKernel &kernel, const Profile &profile) const {
-    if (kernel.extension == Extension::kNone || kernel.cold || !contains(built_, "avx512")) {
+    if (kernel.extension == Extension::kNone || kernel.cold || !contains(built_, "avx512") ||
+        (kernel.extension == Extension::kBf16 && !algorithms::has_llvm_stage(target_))) {
         return std::nullopt;
     }
     const std::string object = kernel.extension == Extension::kVbmi ? "vbmi" : "bf16";

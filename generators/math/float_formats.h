@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "generators/math/bf16_instruction.h"
 #include "generators/math/encodings.h"
 #include "generators/math/rounding.h"
 
@@ -67,7 +68,12 @@ inline Expr bf16_in_top_half(const Target &target, const Expr &value, const Expr
 
 inline Expr f32_to_bf16(const Target &target, const Expr &value,
                         const Expr &truncate = Halide::Internal::const_false()) {
-    return Halide::cast<uint16_t>(bf16_in_top_half(target, value, truncate) >> 16);
+    const auto top_half = [&](const Expr &truncates) {
+        return Halide::cast<uint16_t>(bf16_in_top_half(target, value, truncates) >> 16);
+    };
+    return has_bf16_instruction(target) ? select(truncate, top_half(Halide::Internal::const_true()),
+                                                 bf16_by_instruction(value))
+                                        : top_half(truncate);
 }
 
 inline Expr f16_to_f32(const Target &target, const Expr &bits) {

@@ -52,16 +52,12 @@ int best_supported_variant() {
     return variant_allowed_by(avx512 ? SYLVITE_ISA_AVX512 : SYLVITE_ISA_AVX2);
 }
 
-// The forms are compiled for Cannon Lake and Zen 4, so they need what LLVM may use there.
 uint8_t supported_extensions() {
     const CpuidLeaf extended(7);
-    if (!has_all(extended.ecx, bit_AVX512VBMI) || !has_all(extended.ebx, bit_AVX512IFMA)) {
-        return 0;
-    }
-    const bool bf16 = has_all(CpuidLeaf(7, 1).eax, bit_AVX512BF16) &&
-                      has_all(extended.ecx, bit_AVX512VBMI2 | bit_AVX512VNNI | bit_AVX512BITALG |
-                                                bit_AVX512VPOPCNTDQ | bit_GFNI);
-    return bf16 ? SYLVITEK_VBMI | SYLVITEK_BF16 : SYLVITEK_VBMI;
+    const bool vbmi =
+        has_all(extended.ecx, bit_AVX512VBMI) && has_all(extended.ebx, bit_AVX512IFMA);
+    const bool bf16 = extended.eax >= 1 && has_all(CpuidLeaf(7, 1).eax, bit_AVX512BF16);
+    return (vbmi ? SYLVITEK_VBMI : 0) | (bf16 ? SYLVITEK_BF16 : 0);
 }
 
 #else

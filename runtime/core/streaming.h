@@ -1,0 +1,16 @@
+// When a call's stores go around the cache; see schedules/cpu/streaming.h.
+#pragma once
+
+#include <cstdint>
+
+namespace sylvite::internal {
+
+// `bytes` is all that the call reads and writes. Past the share of the last cache that a core can
+// count on, the output would be gone from it before its next use anyway. An output that is also
+// an input has been read already, and gains nothing.
+inline bool should_stream(int64_t bytes, bool in_place) {
+    constexpr int64_t kCachedBytes = int64_t{32} << 20;
+    return bytes > kCachedBytes && !in_place;
+}
+
+}  // namespace sylvite::internal

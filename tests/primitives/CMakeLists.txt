@@ -1,0 +1,14 @@
+_sylvite_compile_units(primitive_kernels SOURCES "${CMAKE_CURRENT_SOURCE_DIR}/kernels.cpp"
+                       FOLDER "${CMAKE_CURRENT_BINARY_DIR}" VULKAN OFF LIBRARY primitives)
+get_target_property(objects primitive_kernels SYLVITE_OBJECTS)
+sylvite_test(primitives SOURCES primitives_test.cpp "${CMAKE_CURRENT_BINARY_DIR}/kernels.c" ${objects} LIBRARIES primitive_kernels)
+
+# A twin would pass the test above.
+if(SYLVITE_LLVM_STAGE_COMMAND AND NOT Halide_CMAKE_TARGET MATCHES "^arm-32")
+    add_test(NAME primitives_assembly COMMAND "${CMAKE_OBJDUMP}" -d ${objects})
+    set(expected "tbl.*stnp")
+    if(Halide_CMAKE_TARGET MATCHES "^x86")
+        set(expected "movnt.*sfence.*vpermilps.*vmovnt.*vperm[it]2.*vperm[it]2b.*vcvtne2ps2bf16")
+    endif()
+    set_tests_properties(primitives_assembly PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
+endif()
