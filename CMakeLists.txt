@@ -33,6 +33,11 @@ add_library(sylvite_warnings INTERFACE)
 target_compile_options(sylvite_warnings INTERFACE -Wall -Wextra -Wshadow -Wno-psabi
                        $<$<BOOL:${SYLVITE_WARNINGS_AS_ERRORS}>:-Werror>)
 
+if(MINGW)
+    # GCC cannot align Windows's stack for the vectors that it spills.
+    add_compile_options(-Wa,-muse-unaligned-vector-move)
+endif()
+
 include(SylviteHalide)
 add_subdirectory(generators EXCLUDE_FROM_ALL)
 if(SYLVITE_KERNELS_ONLY)

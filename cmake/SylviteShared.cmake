@@ -23,7 +23,7 @@ else()
     set(exports "${CMAKE_CURRENT_BINARY_DIR}/exports.map")
     file(CONFIGURE OUTPUT "${exports}" CONTENT "{ global: sylvite_*; local: *; };\n")
     target_link_options(sylvite_shared PRIVATE "LINKER:--version-script=${exports}"
-                        LINKER:-z,nodelete LINKER:--gc-sections)
+                        LINKER:--gc-sections $<$<NOT:$<BOOL:${WIN32}>>:LINKER:-z,nodelete>)
 endif()
 if(ANDROID)
     target_link_options(sylvite_shared PRIVATE LINKER:-z,max-page-size=16384)

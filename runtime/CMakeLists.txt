@@ -35,6 +35,7 @@ add_library(sylvite_objects OBJECT
     window/window_nest.cpp
     window/window_sums.cpp
 )
+target_sources(sylvite_objects PRIVATE platform/$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
 add_subdirectory(coo)
 if(SYLVITE_VULKAN)
     add_subdirectory(vulkan)

@@ -14,6 +14,7 @@ endif()
 
 add_library(sylvite_test_support STATIC
     support/on_each_variant.cpp
+    support/system.cpp
     support/test_tensor.cpp
 )
 target_include_directories(sylvite_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/runtime")
@@ -55,7 +56,7 @@ sylvite_test(pow)
 if(TARGET sylvite_accuracy_survey)
     sylvite_test(pow_accuracy LIBRARIES sylvite_accuracy_survey)
 endif()
-if(NOT Halide_CMAKE_TARGET MATCHES "^arm-32")  # Which has no FMA.
+if(NOT Halide_CMAKE_TARGET MATCHES "^arm-32" AND NOT WIN32)  # The first has no FMA; it reads ELF.
     get_target_property(kernel_objects sylvite_kernels SYLVITE_OBJECTS)
     add_test(NAME pow_assembly COMMAND "${CMAKE_COMMAND}" "-DOBJDUMP=${CMAKE_OBJDUMP}"
              "-DOBJECTS=${kernel_objects}" -P "${CMAKE_CURRENT_SOURCE_DIR}/pow_assembly_test.cmake")

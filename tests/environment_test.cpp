@@ -1,5 +1,7 @@
 // The environment is read once, so each case runs in a fresh process.
+#if defined(__linux__)
 #include <sched.h>
+#endif
 
 #include <climits>
 #include <cstdio>
@@ -11,6 +13,7 @@
 #include "core/call.h"
 #include "core/cpu_count.h"
 #include "support/on_each_variant.h"
+#include "support/system.h"
 #include "support/test_tensor.h"
 
 namespace sylvite::testing {
@@ -20,9 +23,9 @@ namespace {
 // library, so the child is the first to read the environment.
 [[noreturn]] void convert_with(const char *variable, const char *value) {
     for (const char *inherited : {"SYLVITE_ISA", "SYLVITE_NUM_THREADS", "SYLVITE_VERBOSE"}) {
-        unsetenv(inherited);
+        set_variable(inherited, "");
     }
-    setenv(variable, value, 1);
+    set_variable(variable, value);
     const TestTensor x(SYLVITE_BF16, {2, 3});
     const TestTensor out(SYLVITE_F32, {2, 3});
     const sylvite_status status = sylvite_from_bf16(nullptr, x.view(), out.view());
@@ -38,7 +41,7 @@ using ::testing::ExitedWithCode;
 
 TEST(EnvironmentDeathTest, IsaCapsTheVariant) {
     EXPECT_EXIT(convert_with("SYLVITE_ISA", "baseline"), ExitedWithCode(SYLVITE_OK),
-                "^ran from_bf16_(baseline|neon) ");
+                std::string("^ran from_bf16_") + sylvite_isa_name(all_variants()[0]) + " ");
     EXPECT_EXIT(convert_with("SYLVITE_ISA", ""), ExitedWithCode(SYLVITE_OK), "^ran ");
     EXPECT_EXIT(convert_with("SYLVITE_ISA", "sse9"), ExitedWithCode(SYLVITE_RUNTIME_ERROR),
                 "'sse9'.*avx512.*avx2.*baseline.*neon");
@@ -55,20 +58,14 @@ TEST(EnvironmentDeathTest, NumThreadsSetsTheCount) {
 
 TEST(EnvironmentDeathTest, VerboseLogsOneLineACall) {
     EXPECT_EXIT(convert_with("SYLVITE_VERBOSE", "1"), ExitedWithCode(SYLVITE_OK),
-                "^sylvite: from_bf16 kernel=from_bf16_[a-z0-9]+ threads=1 type=bf16 "
+                "^sylvite: from_bf16 kernel=from_bf16_.* threads=1 type=bf16 "
                 "shape=.2, 3. strides=.3, 1.\nran ");
     EXPECT_EXIT(convert_with("SYLVITE_VERBOSE", "0"), ExitedWithCode(SYLVITE_OK), "^ran ");
     EXPECT_EXIT(convert_with("SYLVITE_VERBOSE", "yes"), ExitedWithCode(SYLVITE_RUNTIME_ERROR),
                 "'yes'.*0 or 1");
 }
 
-void pin_to_one_cpu() {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof one, &one);
-}
-
+#if !defined(__APPLE__)  // Which has no affinity masks.
 [[noreturn]] void convert_on_one_cpu() {
     pin_to_one_cpu();
     convert_with("SYLVITE_NUM_THREADS", "");
@@ -77,7 +74,9 @@ void pin_to_one_cpu() {
 TEST(EnvironmentDeathTest, TheDefaultCountFollowsTheAffinityMask) {
     EXPECT_EXIT(convert_on_one_cpu(), ExitedWithCode(SYLVITE_OK), "with 1 threads");
 }
+#endif
 
+#if defined(__linux__)
 // Each prints the count that it finds after a pinned thread has made the first call.
 [[noreturn]] void count_after_a_pinned_thread() {
     unsetenv("SYLVITE_NUM_THREADS");
@@ -126,6 +125,7 @@ TEST(ControlGroups, TheTightestQuotaUpTheTreeCounts) {
     EXPECT_EQ(internal::cgroup_cpu_limit(mount, "/"), INT_MAX);
     std::filesystem::remove_all(mount);
 }
+#endif
 
 }  // namespace
 }  // namespace sylvite::testing

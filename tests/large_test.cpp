@@ -1,10 +1,9 @@
 // Offsets and counts beyond 32 bits. The tests that fill such tensors need 13 GB, and run on
 // demand.
-#include <sys/mman.h>
-
 #include <cmath>
 
 #include "support/on_each_variant.h"
+#include "support/system.h"
 #include "support/test_tensor.h"
 
 namespace sylvite::testing {
@@ -13,24 +12,19 @@ namespace {
 // Zeros that take memory only where they are written.
 template <class T> class Pages {
 public:
-    explicit Pages(int64_t count)
-        : bytes_(count * sizeof(T)),
-          data_(static_cast<T *>(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE,
-                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
-        if (data_ == MAP_FAILED) {
-            throw std::bad_alloc();
-        }
+    explicit Pages(int64_t count) : bytes_(count * sizeof(T)), first_(reserve_pages(bytes_)) {
+        open_pages(first_, bytes_);
     }
-    ~Pages() { munmap(data_, bytes_); }
+    ~Pages() { release_pages(first_, bytes_); }
     Pages(const Pages &) = delete;
     Pages &operator=(const Pages &) = delete;
 
-    [[nodiscard]] T *data() const { return data_; }
-    T &operator[](int64_t index) const { return data_[index]; }
+    [[nodiscard]] T *data() const { return reinterpret_cast<T *>(first_); }
+    T &operator[](int64_t index) const { return data()[index]; }
 
 private:
     size_t bytes_;
-    T *data_;
+    char *first_;
 };
 
 class Large : public OnEachVariant {

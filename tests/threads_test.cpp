@@ -1,6 +1,8 @@
+#if !defined(_WIN32)
 #include <sched.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <atomic>
 #include <chrono>
@@ -10,6 +12,7 @@
 
 #include "core/call.h"
 #include "support/on_each_variant.h"
+#include "support/system.h"
 #include "support/test_tensor.h"
 
 namespace sylvite::testing {
@@ -125,10 +128,7 @@ TEST(Pool, DoesNotInheritTheMaskOfAPinnedCaller) {
     constexpr int kMoreThanOtherTestsStart = 7;
     std::vector<int> counts(kMoreThanOtherTestsStart);
     std::thread([&] {
-        cpu_set_t one;
-        CPU_ZERO(&one);
-        CPU_SET(sched_getcpu(), &one);
-        sched_setaffinity(0, sizeof one, &one);
+        pin_to_one_cpu();
         EXPECT_TRUE(tasks_meet(kMoreThanOtherTestsStart,
                                [&](int task) { counts[task] = allowed_cpu_count(); }));
     }).join();
@@ -169,6 +169,7 @@ TEST(Callers, MayShareAContextAndKeepTheirOwnErrors) {
     }
 }
 
+#if !defined(_WIN32)  // Which has no fork.
 TEST(Callers, MayForkWhileAnotherThreadIsInsideACall) {
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__) || defined(SYLVITE_EMULATED)
     GTEST_SKIP() << "sanitizers and qemu-user cannot start threads after a threaded fork";
@@ -194,6 +195,7 @@ TEST(Callers, MayForkWhileAnotherThreadIsInsideACall) {
     done = true;
     busy.join();
 }
+#endif
 
 // Runs tasks backwards on the calling thread, and notes how many each job had.
 void run_backwards(void *pool, int32_t count, void (*task)(void *, int32_t), void *task_data) {

@@ -21,6 +21,7 @@ add_library(sylvite_tool_commands STATIC
     io/output_folder.cpp
     io/progress.cpp
     io/temporary.cpp
+    platform/$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp
     sparse/decimal.cpp
     sparse/duplicates.cpp
     sparse/entry_lines.cpp
@@ -45,7 +46,7 @@ else()
     target_sources(sylvite_tool_commands PRIVATE sparse/no_zlib.cpp)
 endif()
 
-add_executable(sylvite_tool command_line.cpp main.cpp)
+add_executable(sylvite_tool command_line.cpp main.cpp $<$<BOOL:${WIN32}>:platform/windows.rc>)
 target_link_libraries(sylvite_tool PRIVATE sylvite_tool_commands CLI11::CLI11)
 set_target_properties(sylvite_tool PROPERTIES OUTPUT_NAME sylvite)
 if(SKBUILD)

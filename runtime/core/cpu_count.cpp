@@ -6,15 +6,8 @@
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
-#include <ctime>
 #include <new>
 #include <thread>
-
-#if defined(__linux__)
-#include <sched.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#endif
 
 #include "core/arithmetic.h"
 
@@ -43,10 +36,9 @@ int quota_in_cpus(const std::string &text) {
     return static_cast<int>(std::min<int64_t>(ceil_div(quota, period), INT_MAX));
 }
 
-#if defined(__linux__)
 // Lines of /proc/self/cgroup read "ID:CONTROLLERS:GROUP"; version 2 names no controllers.
 int read_own_cgroup_cpu_limit() {
-    const std::string groups = read_text("/proc/self/cgroup");
+    const std::string groups = platform::kHasControlGroups ? read_text("/proc/self/cgroup") : "";
     int limit = INT_MAX;
     for (const std::string controllers : {"", "cpu", "cpu,cpuacct"}) {
         const size_t found = groups.find(":" + controllers + ":/");
@@ -68,21 +60,10 @@ int own_cgroup_cpu_limit() noexcept {
         return INT_MAX;
     }
 }
-#endif
 
 constexpr int64_t kShelfLifeMilliseconds = 10;
 thread_local UsableCpus known_cpus;
 thread_local int64_t known_since = 0;
-
-int64_t coarse_milliseconds() {
-    timespec now{};
-#if defined(__linux__)
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-#else
-    clock_gettime(CLOCK_MONOTONIC, &now);
-#endif
-    return (int64_t{now.tv_sec} * 1000) + (now.tv_nsec / 1000000);
-}
 
 }  // namespace
 
@@ -102,59 +83,20 @@ int cgroup_cpu_limit(const std::string &mount, std::string group) {
 }
 
 const UsableCpus &usable_cpus() noexcept {
-    if (known_cpus.count == 0 || coarse_milliseconds() - known_since >= kShelfLifeMilliseconds) {
+    if (known_cpus.count == 0 ||
+        platform::coarse_milliseconds() - known_since >= kShelfLifeMilliseconds) {
         refresh_usable_cpus();
     }
     return known_cpus;
 }
 
-#if defined(__linux__)
-
 void refresh_usable_cpus() noexcept {
     UsableCpus cpus;
-    for (const pid_t thread : {getpid(), 0}) {
-        cpu_set_t allowed;
-        if (sched_getaffinity(thread, sizeof allowed, &allowed) != 0) {
-            continue;
-        }
-        for (int cpu = 0, left = CPU_COUNT(&allowed); left > 0; ++cpu) {
-            if (CPU_ISSET(cpu, &allowed)) {
-                cpus.mask[cpu] = true;
-                --left;
-            }
-        }
-    }
+    cpus.mask = platform::allowed_cpus();
     const size_t count = cpus.mask.any() ? cpus.mask.count() : std::thread::hardware_concurrency();
     cpus.count = std::clamp(static_cast<int>(count), 1, own_cgroup_cpu_limit());
     known_cpus = cpus;
-    known_since = coarse_milliseconds();
+    known_since = platform::coarse_milliseconds();
 }
-
-int own_thread_number() { return static_cast<int>(syscall(SYS_gettid)); }
-
-void confine_thread(int thread_number, const UsableCpus &cpus) {
-    static_assert(CPU_SETSIZE <= decltype(cpus.mask)().size());
-    cpu_set_t allowed;
-    CPU_ZERO(&allowed);
-    for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-        if (cpus.mask[cpu]) {
-            CPU_SET(cpu, &allowed);
-        }
-    }
-    sched_setaffinity(thread_number, sizeof allowed, &allowed);
-}
-
-#else
-
-void refresh_usable_cpus() noexcept {
-    known_cpus.count = std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
-    known_since = coarse_milliseconds();
-}
-
-int own_thread_number() { return 0; }
-
-void confine_thread(int /*thread_number*/, const UsableCpus & /*cpus*/) {}
-
-#endif
 
 }  // namespace sylvite::internal

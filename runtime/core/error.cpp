@@ -1,14 +1,12 @@
 #include "core/error.h"
 
-#include <pthread.h>
-#include <unistd.h>
-
-#include <atomic>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
 #include <stdexcept>
+
+#include "platform/platform.h"
 
 namespace sylvite::internal {
 namespace {
@@ -29,44 +27,37 @@ sylvite_status record(sylvite_status status, const char *message) {
 
 constexpr const char *kOutOfMemory = "out of memory";
 
-// How far a thread has come is kept under a key, since reading one allocates nothing.
+// How far a thread has come, as its mark.
 constexpr char kPrepared = 1;
 constexpr char kTurnedAway = 2;
-pthread_key_t preparation;
-std::atomic<bool> has_key{false};
 
 // Whether the allocator can serve the thread's storage, which may take a few pages of its own.
 bool has_room() {
-    void *volatile room = std::malloc(8 * static_cast<size_t>(sysconf(_SC_PAGESIZE)));
+    void *volatile room = std::malloc(8 * platform::page_bytes());
     const bool found = room != nullptr;
     std::free(room);
     return found;
 }
 
 [[gnu::cold]] bool prepare_new_thread() {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, [] { has_key = pthread_key_create(&preparation, nullptr) == 0; });
-    if (!has_key) {
-        return true;
-    }
     if (!has_room()) {
-        pthread_setspecific(preparation, &kTurnedAway);
+        platform::set_thread_mark(&kTurnedAway);
         return false;
     }
     // One variable brings all of a library's: the C++ runtime's first, and then this one's.
     [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions();
     [[maybe_unused]] const char *const volatile message = last_error.data();
-    if (pthread_getspecific(preparation) == &kTurnedAway) {
+    if (platform::thread_mark() == &kTurnedAway) {
         record(SYLVITE_OUT_OF_MEMORY, kOutOfMemory);
     }
-    pthread_setspecific(preparation, &kPrepared);
+    platform::set_thread_mark(&kPrepared);
     return true;
 }
 
 }  // namespace
 
 bool prepare_thread() noexcept {
-    return (has_key && pthread_getspecific(preparation) == &kPrepared) || prepare_new_thread();
+    return platform::thread_mark() == &kPrepared || prepare_new_thread();
 }
 
 void fail(sylvite_status status, const char *format, ...) {

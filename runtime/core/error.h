@@ -16,12 +16,19 @@ struct Failure : std::exception {
     [[nodiscard]] const char *what() const noexcept override { return message.data(); }
 };
 
+// MinGW's GCC takes `printf` for Microsoft's, though it links one that follows the standard.
+#if defined(__MINGW32__) && !defined(__clang__)
+#define SYLVITE_PRINTF gnu_printf
+#else
+#define SYLVITE_PRINTF printf
+#endif
+
 // Messages name the argument, its value and the rule.
-[[noreturn, gnu::cold, gnu::format(printf, 2, 3)]] void fail(sylvite_status status,
-                                                             const char *format, ...);
+[[noreturn, gnu::cold, gnu::format(SYLVITE_PRINTF, 2, 3)]] void fail(sylvite_status status,
+                                                                     const char *format, ...);
 
 // Fails with SYLVITE_INVALID_ARGUMENT.
-[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] void refuse(const char *format, ...);
+[[noreturn, gnu::cold, gnu::format(SYLVITE_PRINTF, 1, 2)]] void refuse(const char *format, ...);
 
 // Call from a catch block. Stores the message for sylvite_last_error() and returns the status.
 sylvite_status record_current_exception() noexcept;

@@ -1,11 +1,8 @@
 #include "core/thread_pool.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <csignal>
 #include <memory>
 #include <new>
 #include <thread>
@@ -18,25 +15,6 @@
 
 namespace sylvite::internal {
 namespace {
-
-// Workers inherit the creating thread's mask; the application's signals are not theirs to take.
-class AsynchronousSignalsBlocked {
-public:
-    AsynchronousSignalsBlocked() {
-        sigset_t blocked;
-        sigfillset(&blocked);
-        for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
-            sigdelset(&blocked, fault);
-        }
-        pthread_sigmask(SIG_BLOCK, &blocked, &saved_);
-    }
-    ~AsynchronousSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &saved_, nullptr); }
-    AsynchronousSignalsBlocked(const AsynchronousSignalsBlocked &) = delete;
-    AsynchronousSignalsBlocked &operator=(const AsynchronousSignalsBlocked &) = delete;
-
-private:
-    sigset_t saved_{};
-};
 
 // Runs one job at a time. Never destroyed once in use: its workers live until the process ends.
 // The caller is member 0 of each job, and worker i always member i + 1.
@@ -51,7 +29,7 @@ public:
         if (cpus.mask != cpus_.mask) {
             cpus_ = cpus;
             for (const auto &worker : workers_) {
-                confine_thread(worker->thread_number, cpus_);
+                platform::confine_thread(worker->thread_number, cpus_.mask);
             }
         }
         const int members = 1 + start_workers(threads - 1);
@@ -89,23 +67,22 @@ private:
     bool start_worker() {
         auto worker = std::make_unique<Worker>();
         newest_ = State::kStarting;
-        {
-            const AsynchronousSignalsBlocked blocked;
+        platform::start_lasting_threads([&] {
             std::thread(&Pool::serve, this, static_cast<int>(workers_.size()) + 1, worker.get())
                 .detach();
-        }
+        });
         starter_.wait_until([this] { return newest_ != State::kStarting; });
         if (newest_ == State::kGaveUp) {
             return false;
         }
         // It has inherited the mask of its creator, which may be pinned.
-        confine_thread(worker->thread_number, cpus_);
+        platform::confine_thread(worker->thread_number, cpus_.mask);
         workers_.push_back(std::move(worker));
         return true;
     }
 
     void serve(int member, Worker *self) {
-        self->thread_number = own_thread_number();
+        self->thread_number = platform::own_thread_number();
         const bool prepared = prepare_thread();
         newest_ = prepared ? State::kServing : State::kGaveUp;
         starter_.wake();
@@ -134,19 +111,19 @@ private:
 
 std::atomic<Pool *> process_pool{nullptr};
 
-// A child has none of the workers and may have inherited held locks, so it abandons the pool.
-void forget_pool_in_children() {
-    pthread_atfork(nullptr, nullptr, [] { process_pool = nullptr; });
-}
-
 // Null if memory is exhausted.
 Pool *find_or_create_pool() {
     Pool *existing = process_pool;
     if (existing != nullptr) {
         return existing;
     }
-    static pthread_once_t registered = PTHREAD_ONCE_INIT;
-    pthread_once(&registered, forget_pool_in_children);
+    // A child has none of the workers and may have inherited held locks, so it abandons the pool.
+    // Racing first callers may each arrange that; a lock here could itself be inherited.
+    static std::atomic<bool> is_arranged{false};
+    if (!is_arranged) {
+        platform::on_fork([] { process_pool = nullptr; });
+        is_arranged = true;
+    }
     std::unique_ptr<Pool> created(new (std::nothrow) Pool);
     return process_pool.compare_exchange_strong(existing, created.get()) ? created.release()
                                                                          : existing;

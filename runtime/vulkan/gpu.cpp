@@ -1,12 +1,11 @@
 #include "vulkan/gpu.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 
 #include "core/error.h"
+#include "platform/platform.h"
 
 namespace sylvite::internal::vulkan {
 namespace {
@@ -19,8 +18,7 @@ constexpr int64_t kWidestUnit = 8;
 // add a system call to every operation.
 int fork_count() {
     static std::atomic<int> count{0};
-    [[maybe_unused]] static const int registered =
-        pthread_atfork(nullptr, nullptr, [] { ++count; });
+    [[maybe_unused]] static const bool is_arranged = (platform::on_fork([] { ++count; }), true);
     return count.load(std::memory_order_relaxed);
 }
 

@@ -1,19 +1,10 @@
 #include "vulkan/loader.h"
 
-#include <dlfcn.h>
-
 #include "core/error.h"
+#include "platform/platform.h"
 
 namespace sylvite::internal::vulkan {
 namespace {
-
-#if defined(__ANDROID__)
-constexpr const char *kLoaderName = "libvulkan.so";
-#elif defined(__APPLE__)
-constexpr const char *kLoaderName = "libvulkan.1.dylib";
-#else
-constexpr const char *kLoaderName = "libvulkan.so.1";
-#endif
 
 template <class Function>
 void assign(Function &slot, PFN_vkVoidFunction address, const char *name) {
@@ -37,12 +28,11 @@ void Functions::load(VkDevice device) {
 #undef SYLVITE_LOAD
 }
 
-// The loader is never closed: drivers leave threads and exit handlers behind.
 PFN_vkGetInstanceProcAddr system_loader() {
-    void *library = dlopen(kLoaderName, RTLD_NOW | RTLD_LOCAL);
-    void *entry = library != nullptr ? dlsym(library, "vkGetInstanceProcAddr") : nullptr;
+    const char *why = "";
+    void *entry = platform::vulkan_entry_point(why);
     if (entry == nullptr) {
-        fail(SYLVITE_DEVICE_ERROR, "the Vulkan loader is not installed: %s", dlerror());
+        fail(SYLVITE_DEVICE_ERROR, "the Vulkan loader is not installed: %s", why);
     }
     return reinterpret_cast<PFN_vkGetInstanceProcAddr>(entry);
 }

@@ -1,10 +1,9 @@
 // What the sort allocates, and what happens when it cannot. A program of its own, because it
 // replaces operator new.
-#include <malloc.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <memory>
 #include <new>
 
 #include "support/on_each_variant.h"
@@ -17,12 +16,22 @@ std::atomic<size_t> peak_bytes{0};
 // Once this many more have succeeded, every allocation fails.
 std::atomic<int64_t> allocations_left{INT64_MAX};
 
+// Stands just before what the caller gets.
+struct Header {
+    void *block;
+    size_t size;
+};
+
 void *allocate(size_t size, size_t alignment = alignof(std::max_align_t)) noexcept {
-    void *memory = nullptr;
-    if (allocations_left-- <= 0 || posix_memalign(&memory, alignment, size) != 0) {
+    size_t room = sizeof(Header) + alignment + size;
+    void *block = allocations_left-- > 0 ? std::malloc(room) : nullptr;
+    if (block == nullptr) {
         return nullptr;
     }
-    const size_t now = bytes_in_use += malloc_usable_size(memory);
+    void *memory = static_cast<Header *>(block) + 1;
+    std::align(alignment, size, memory, room);
+    static_cast<Header *>(memory)[-1] = {block, size};
+    const size_t now = bytes_in_use += size;
     size_t peak = peak_bytes;
     while (now > peak && !peak_bytes.compare_exchange_weak(peak, now)) {
     }
@@ -32,8 +41,11 @@ void *allocate(size_t size, size_t alignment = alignof(std::max_align_t)) noexce
 void *or_throw(void *memory) { return memory != nullptr ? memory : throw std::bad_alloc(); }
 
 [[gnu::noinline]] void release(void *memory) noexcept {
-    bytes_in_use -= malloc_usable_size(memory);
-    std::free(memory);
+    if (memory != nullptr) {
+        const Header header = static_cast<Header *>(memory)[-1];
+        bytes_in_use -= header.size;
+        std::free(header.block);
+    }
 }
 
 }  // namespace
@@ -41,6 +53,7 @@ void *or_throw(void *memory) { return memory != nullptr ? memory : throw std::ba
 void *operator new(size_t size) { return or_throw(allocate(size)); }
 void *operator new[](size_t size) { return or_throw(allocate(size)); }
 void *operator new(size_t size, const std::nothrow_t &) noexcept { return allocate(size); }
+void *operator new[](size_t size, const std::nothrow_t &) noexcept { return allocate(size); }
 void *operator new[](size_t size, std::align_val_t alignment) {
     return or_throw(allocate(size, static_cast<size_t>(alignment)));
 }

@@ -3,7 +3,7 @@ add_executable(output_hashes output_hashes.cpp)
 target_link_libraries(output_hashes PRIVATE sylvite_test_support)
 
 # All that an app links if it calls every CPU function.
-if(CMAKE_CROSSCOMPILING)
+if(CMAKE_CROSSCOMPILING AND LINUX)
     file(STRINGS ../package/exported_symbols.txt functions REGEX "^sylvite_")
     list(FILTER functions EXCLUDE REGEX "vulkan|buffer")
     list(TRANSFORM functions PREPEND "LINKER:-u,")

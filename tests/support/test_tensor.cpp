@@ -1,8 +1,6 @@
 #include "support/test_tensor.h"
 
 #include <gtest/gtest.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,10 +8,11 @@
 #include <limits>
 #include <numeric>
 
+#include "platform/platform.h"
+#include "support/system.h"
+
 namespace sylvite::testing {
 namespace {
-
-size_t page_size() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
 
 template <class To, class From> To bit_copy(From from) {
     static_assert(sizeof(To) == sizeof(From));
@@ -151,7 +150,7 @@ uint64_t encode(double value, sylvite_dtype dtype) {
     return level | (std::signbit(value) ? 0x8000 : 0);
 }
 
-void TestTensor::Unmap::operator()(char *mapping) const { munmap(mapping, size); }
+void TestTensor::Unmap::operator()(char *mapping) const { release_pages(mapping, size); }
 
 TestTensor::TestTensor(sylvite_dtype dtype, const Dims &shape, const Dims &strides, Guard guard)
     : mapping_(nullptr, Unmap{0}),
@@ -171,16 +170,12 @@ TestTensor::TestTensor(sylvite_dtype dtype, const Dims &shape, const Dims &strid
     }
     const auto [lowest, highest] = std::minmax_element(offsets_.begin(), offsets_.end());
     const size_t span = offsets_.empty() ? 0 : *highest - *lowest + size;
-    const size_t page = page_size();
+    const size_t page = internal::platform::page_bytes();
     const size_t usable = (span + page - 1) / page * page;
     const size_t total = usable + (2 * page);
-    void *mapping = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED) {
-        throw std::bad_alloc();
-    }
-    mapping_ = {static_cast<char *>(mapping), Unmap{total}};
+    mapping_ = {reserve_pages(total), Unmap{total}};
     char *first = mapping_.get() + page;
-    mprotect(first, usable, PROT_READ | PROT_WRITE);
+    open_pages(first, usable);
     std::memset(first, 0xFF, usable);
     view_.data = first + (guard == Guard::kAfter ? usable - span : 0) - (span == 0 ? 0 : *lowest);
 }
@@ -246,8 +241,8 @@ void TestTensor::fill_uniform(Random &random, double lowest, double highest) {
 }
 
 bool TestTensor::gaps_untouched() const {
-    const char *first = mapping_.get() + page_size();
-    std::string bytes(first, mapping_.get_deleter().size - (2 * page_size()));
+    const char *first = mapping_.get() + internal::platform::page_bytes();
+    std::string bytes(first, mapping_.get_deleter().size - (2 * internal::platform::page_bytes()));
     const int64_t origin = static_cast<char *>(view_.data) - first;
     for (const int64_t offset : offsets_) {
         std::memset(&bytes[origin + offset], 0xFF, sylvite_dtype_size(dtype()));

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <optional>
 
+#include "support/system.h"
 #include "vulkan/device.h"
 
 namespace sylvite::testing {
@@ -214,10 +215,10 @@ HeldToBaseline::HeldToBaseline(const char *limits) {
     Application::get();  // So that the tests that follow have the device as it is.
     const char *before = std::getenv(kVariable);
     before_ = before != nullptr ? before : "";
-    setenv(kVariable, limits, 1);
+    set_variable(kVariable, limits);
 }
 
-HeldToBaseline::~HeldToBaseline() { setenv(kVariable, before_.c_str(), 1); }
+HeldToBaseline::~HeldToBaseline() { set_variable(kVariable, before_.c_str()); }
 
 void VulkanTest::pretend(Scale scale) {
     static const internal::vulkan::Limits real = gpu().limits;

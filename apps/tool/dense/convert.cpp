@@ -150,7 +150,7 @@ void convert_checkpoint(const Job &job, const InputFile &input, const ConvertArg
     output.commit();
 }
 
-std::string extension_of(const std::filesystem::path &path) { return path.extension(); }
+std::string extension_of(const std::filesystem::path &path) { return path.extension().string(); }
 
 }  // namespace
 

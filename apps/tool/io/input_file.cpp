@@ -1,10 +1,7 @@
 #include "io/input_file.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "io/file_error.h"
@@ -13,29 +10,30 @@ namespace sylvite::tool {
 
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
     // Opening a pipe would wait for its writer, so look first.
-    struct stat status{};
-    if (stat(path_.c_str(), &status) != 0) {
-        throw FileError::from_errno(path_, "read");
+    std::error_code error;
+    const std::filesystem::file_status status = std::filesystem::status(path_, error);
+    if (!error && !is_regular_file(status)) {
+        throw FileError(path_, is_directory(status) ? "is a directory, not a file"
+                                                    : "is a pipe or a device, not a file");
     }
-    if (!S_ISREG(status.st_mode)) {
-        throw FileError(path_, S_ISDIR(status.st_mode) ? "is a directory, not a file"
-                                                       : "is a pipe or a device, not a file");
+    size_ = std::filesystem::file_size(path_, error);
+    if (error) {
+        throw FileError(path_, "cannot read", error.message());
     }
-    descriptor_ = open(path_.c_str(), O_RDONLY);
+    descriptor_ = platform::open_to_read(path_);
     if (descriptor_ < 0) {
         throw FileError::from_errno(path_, "read");
     }
-    size_ = status.st_size;
 }
 
-InputFile::~InputFile() { close(descriptor_); }
+InputFile::~InputFile() { platform::close(descriptor_); }
 
 void InputFile::read(uint64_t offset, void *to, size_t size) const {
     constexpr size_t kLargestRead = size_t{1} << 30;
     auto *next = static_cast<char *>(to);
     while (size > 0) {
-        const ssize_t got =
-            pread(descriptor_, next, std::min(size, kLargestRead), static_cast<off_t>(offset));
+        const int64_t got =
+            platform::read_at(descriptor_, offset, next, std::min(size, kLargestRead));
         if (got < 0) {
             throw FileError::from_errno(path_, "read");
         }

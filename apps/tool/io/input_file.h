@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "platform/system.h"
+
 namespace sylvite::tool {
 
 // A regular file. Its size is known, so a header's claims can be checked before they are believed.
@@ -26,7 +28,7 @@ public:
 private:
     std::string path_;
     uint64_t size_ = 0;
-    int descriptor_ = -1;
+    platform::Descriptor descriptor_ = -1;
 };
 
 }  // namespace sylvite::tool

@@ -1,12 +1,6 @@
 #include "io/output_file.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
@@ -17,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The last link may dangle. Loops have been refused by stat().
+// The last link may dangle. Loops have been refused by fs::status().
 fs::path follow_links(fs::path path) {
     while (fs::is_symlink(path)) {
         path = path.parent_path() / fs::read_symlink(path);
@@ -25,44 +19,39 @@ fs::path follow_links(fs::path path) {
     return path;
 }
 
-mode_t mode_of_new_files() {
-    const mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
-}
-
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
-    struct stat existing{};
-    const bool exists = stat(path_.c_str(), &existing) == 0;
-    if (exists ? access(path_.c_str(), W_OK) != 0 : errno != ENOENT || path_.empty()) {
+    std::error_code error;
+    const fs::file_status existing = fs::status(path_, error);
+    if (error && (error != std::errc::no_such_file_or_directory || path_.empty())) {
+        throw FileError(path_, "cannot write", error.message());
+    }
+    if (!error && !platform::may_write(path_)) {
         throw FileError::from_errno(path_, "write");
     }
-    if (exists && !S_ISREG(existing.st_mode)) {
-        descriptor_ = open(path_.c_str(), O_WRONLY);
+    if (!error && !is_regular_file(existing)) {
+        descriptor_ = platform::open_to_write(path_);
         if (descriptor_ < 0) {
             throw FileError::from_errno(path_, "write");
         }
         return;
     }
     const fs::path target = follow_links(path_);
-    target_ = target;
-    temporary_ = target.parent_path() / ".sylvite-XXXXXX";
+    target_ = target.string();
+    temporary_ = (target.parent_path() / ".sylvite-XXXXXX").string();
     removal_.add([&] {
-        descriptor_ = mkstemp(temporary_.data());
+        descriptor_ = platform::create_to_write(temporary_, target_);
         if (descriptor_ < 0) {
             throw FileError::from_errno(path_, "write");
         }
         return temporary_;
     });
     seekable_ = true;
-    // File systems without permissions refuse this, and lose nothing by it.
-    fchmod(descriptor_, exists ? existing.st_mode & 0777 : mode_of_new_files());
 }
 
 OutputFile::OutputFile(std::string path, const std::string &existing)
-    : path_(std::move(path)), descriptor_(open(existing.c_str(), O_WRONLY)), seekable_(true) {
+    : path_(std::move(path)), descriptor_(platform::open_to_write(existing)), seekable_(true) {
     if (descriptor_ < 0) {
         throw FileError::from_errno(path_, "write");
     }
@@ -70,7 +59,7 @@ OutputFile::OutputFile(std::string path, const std::string &existing)
 
 OutputFile::~OutputFile() {
     if (descriptor_ >= 0) {
-        close(descriptor_);
+        platform::close(descriptor_);
     }
 }
 
@@ -84,9 +73,8 @@ void OutputFile::write_at(uint64_t offset, const void *data, size_t size) {
     const auto *next = static_cast<const char *>(data);
     while (size > 0) {
         const size_t part = std::min(size, kLargestWrite);
-        const ssize_t written = seekable_
-                                    ? pwrite(descriptor_, next, part, static_cast<off_t>(offset))
-                                    : ::write(descriptor_, next, part);
+        const int64_t written = seekable_ ? platform::write_at(descriptor_, offset, next, part)
+                                          : platform::write(descriptor_, next, part);
         if (written < 0) {
             throw FileError::from_errno(path_, "write");
         }
@@ -99,10 +87,11 @@ void OutputFile::write_at(uint64_t offset, const void *data, size_t size) {
 void OutputFile::commit() {
     const bool replaces = !temporary_.empty();
     // Some file systems report a full disk only here.
-    if ((replaces && fsync(descriptor_) != 0) || close(std::exchange(descriptor_, -1)) != 0) {
+    if ((replaces && !platform::wait_for_disk(descriptor_)) ||
+        !platform::close(std::exchange(descriptor_, -1))) {
         throw FileError::from_errno(path_, "write");
     }
-    if (replaces && std::rename(temporary_.c_str(), target_.c_str()) != 0) {
+    if (replaces && !platform::replace(temporary_, target_)) {
         throw FileError::from_errno(path_, "replace");
     }
     removal_.keep();

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "io/temporary.h"
+#include "platform/system.h"
 
 namespace sylvite::tool {
 
@@ -35,7 +36,7 @@ private:
     std::string target_;     // With symbolic links followed, so that they survive.
     std::string temporary_;  // Empty when there is nothing to rename.
     Temporary removal_;
-    int descriptor_ = -1;
+    platform::Descriptor descriptor_ = -1;
     bool seekable_ = false;
     uint64_t appended_ = 0;
 };

@@ -1,10 +1,10 @@
 #include "io/progress.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <utility>
+
+#include "platform/system.h"
 
 namespace sylvite::tool {
 namespace {
@@ -18,7 +18,7 @@ constexpr const char *kEraseLine = "\r\x1b[K";
 
 Progress::Progress(std::string label, uint64_t total)
     : label_(std::move(label)), total_(total), next_draw_(first_draw),
-      on_terminal_(isatty(STDERR_FILENO) != 0) {
+      on_terminal_(platform::has_terminal()) {
     advance(0);
 }
 

@@ -22,7 +22,7 @@ public:
     void keep();
 
 private:
-    static void remove_all_and_die(int signal);
+    static void remove_all();
     void remove() const;
 
     static std::atomic<const Temporary *> newest_;

@@ -1,13 +1,13 @@
 #include "sparse/read.h"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "io/file_error.h"
+#include "platform/system.h"
 #include "sparse/entry_lines.h"
 #include "sparse/matrix_market.h"
 #include "sparse/ordered_work.h"
@@ -30,7 +30,7 @@ template <class Array> void make_room(Array &array, size_t appended, uint64_t bl
     void *start = grown.data();
     size_t bytes = grown.capacity() * sizeof array[0];
     if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
-        madvise(start, bytes, MADV_HUGEPAGE);
+        platform::use_huge_pages(start, bytes);
     }
     grown.assign(array.begin(), array.end());
     array.swap(grown);

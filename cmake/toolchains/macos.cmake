@@ -1,0 +1,12 @@
+# Zig's Clang, which brings macOS's headers, libc++ and a linker. On a Mac, use the release preset.
+set(CMAKE_SYSTEM_NAME Darwin)
+set(CMAKE_SYSTEM_VERSION 23)
+set(CMAKE_SYSTEM_PROCESSOR arm64)
+find_program(SYLVITE_ZIG NAMES zig python-zig REQUIRED)
+set(CMAKE_C_COMPILER "${SYLVITE_ZIG}" cc -target aarch64-macos.14.0)
+set(CMAKE_CXX_COMPILER "${SYLVITE_ZIG}" c++ -target aarch64-macos.14.0)
+list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES SYLVITE_ZIG)
+set(CMAKE_PROJECT_Sylvite_INCLUDE "${CMAKE_CURRENT_LIST_DIR}/host-headers.cmake")
+find_program(CMAKE_AR llvm-ar REQUIRED)
+find_program(CMAKE_RANLIB llvm-ranlib REQUIRED)
+find_program(CMAKE_INSTALL_NAME_TOOL NAMES llvm-install-name-tool llvm-install-name-tool-14)
