@@ -2,9 +2,38 @@ import os
 import subprocess
 from pathlib import Path
 
+import optional
 import pytest
 
 BUILD = Path(os.environ.get("SYLVITE_BUILD_DIR", Path(__file__).parents[2] / "build/release"))
+
+
+def lacks_pytorch(error):
+    return isinstance(error, ModuleNotFoundError) and error.name in optional.PACKAGES
+
+
+class Module(pytest.Module):
+    def collect(self):
+        try:
+            return super().collect()
+        except self.CollectError as error:
+            if lacks_pytorch(error.__cause__) and not optional.HAS_TORCH:
+                pytest.skip(f"{self.name} {optional.REASON}")
+            raise
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    return Module.from_parent(parent, path=module_path)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except ModuleNotFoundError as error:
+        if lacks_pytorch(error) and not optional.HAS_TORCH:
+            pytest.skip(optional.REASON)
+        raise
 
 
 class Tool:

@@ -2,7 +2,7 @@
 
 import ml_dtypes
 import numpy as np
-import torch
+from optional import torch
 
 BF16 = np.dtype(ml_dtypes.bfloat16)
 FLOATS = [np.dtype(np.float16), BF16, np.dtype(np.float32), np.dtype(np.float64)]

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-import torch
 from layouts import BF16, as_torch, assert_same_bits
+from optional import torch
 
 import sylvite
 from sylvite import vulkan

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.sparse
-import torch
+from optional import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.jit._trace import trace as jit_trace
 

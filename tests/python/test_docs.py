@@ -16,9 +16,9 @@ import subprocess
 import ml_dtypes
 import numpy as np
 import pytest
-import torch
 from conftest import BUILD
 from manual import PAGES, ROOT, code_spans, prose, snippets
+from optional import torch
 
 import sylvite
 

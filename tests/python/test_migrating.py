@@ -10,9 +10,9 @@ import ncnn
 import numpy as np
 import onednn
 import pytest
-import torch
 from layouts import BF16
 from manual import code_spans, table_rows
+from optional import F, torch
 
 import sylvite
 
@@ -34,7 +34,7 @@ def normal(*shape):
 
 
 def evaluate(call, variables):
-    return eval(call, {**vars(sylvite), "torch": torch, "F": torch.nn.functional, **variables})
+    return eval(call, {**vars(sylvite), "torch": torch, "F": F, **variables})
 
 
 @pytest.mark.parametrize(

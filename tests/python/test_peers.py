@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 import scipy.ndimage
 import scipy.sparse
-import torch
-import torch.nn.functional as F
 from layouts import (
     BF16,
     FLOATS,
@@ -17,6 +15,7 @@ from layouts import (
     random_shape,
     scattered,
 )
+from optional import F, torch
 
 import sylvite
 

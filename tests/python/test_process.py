@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+from optional import needs_torch
 
 import sylvite
 
@@ -114,6 +115,7 @@ def test_a_child_short_of_address_space_gets_a_result_or_a_memory_error():
     assert set(output.split()) == {"0"}
 
 
+@needs_torch
 def test_tensors_use_pytorchs_threads_except_in_a_forked_child():
     output = run_script("""
         import torch, warnings
