@@ -1,10 +1,12 @@
 # The package is assembled in <build>/python/sylvite, where the tests import it.
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy
+             OPTIONAL_COMPONENTS Development.SABIModule)
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(sylvite_python NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sylvite
+# nanobind has the stable ABI from Python 3.12 on, and ignores the request before.
+nanobind_add_module(sylvite_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sylvite
     array.cpp
     call.cpp
     coo.cpp

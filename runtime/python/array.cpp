@@ -29,8 +29,8 @@ nb::object foreign_ndarray(const char *name, nb::handle object, Access access) {
     }
     if (access == Access::kWrite && !exposes_memory(object)) {
         raise(PyExc_TypeError,
-              "%s is a %s, but is written in place and so must be an array that shares its memory",
-              name, Py_TYPE(object.ptr())->tp_name);
+              "%s is a %S, but is written in place and so must be an array that shares its memory",
+              name, object.type().attr("__name__").ptr());
     }
     return to_ndarray(object);
 }

@@ -71,8 +71,8 @@ void refuse_if_torch_records(const char *name, nb::handle tensor) {
               name, kAdvice);
     }
     if (defines_own_operators(torch, tensor)) {
-        raise(PyExc_TypeError, "%s is a %s, but must be a plain dense tensor on the CPU: %s", name,
-              Py_TYPE(tensor.ptr())->tp_name, kAdvice);
+        raise(PyExc_TypeError, "%s is a %S, but must be a plain dense tensor on the CPU: %s", name,
+              tensor.type().attr("__name__").ptr(), kAdvice);
     }
     if (is_true(nb::getattr(tensor, "requires_grad")) && is_true(torch.is_grad_enabled())) {
         raise(PyExc_ValueError,

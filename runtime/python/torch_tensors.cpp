@@ -99,7 +99,7 @@ Array view_of(const char *name, nb::object tensor, Elements elements) {
     }
     PyErr_Clear();
     const nb::object capsule =
-        nb::steal(PyObject_CallOneArg(torch->to_dlpack.ptr(), array.owner.ptr()));
+        nb::steal(PyObject_CallFunctionObjArgs(torch->to_dlpack.ptr(), array.owner.ptr(), nullptr));
     if (!capsule.is_valid()) {
         PyErr_Clear();
         raise(

@@ -20,14 +20,15 @@ def newest(pattern):
     return max((ROOT / "dist").glob(pattern), key=lambda path: path.stat().st_mtime)
 
 
-def test_the_wheel_runs_in_a_new_environment(tmp_path):
+def test_the_wheel_for_this_machine_runs_in_a_new_environment(tmp_path):
+    """Where `./dev package` cannot build those that test_wheels.py tries."""
     wheel = newest("sylvite-*.whl")
     names = zipfile.ZipFile(wheel).namelist()
     assert "sylvite/py.typed" in names and all(name.startswith("sylvite") for name in names)
     python = tmp_path / "bin/python"
     run(sys.executable, "-m", "venv", "--without-pip", tmp_path)
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", wheel)
-    assert run(python, "-I", PROGRAMS / "five_systems.py").startswith(str(tmp_path))
+    assert "pow" in run(python, "-I", PROGRAMS / "every_operation.py")
     assert "isa" in run(tmp_path / "bin/sylvite", "info")
 
 

@@ -5,6 +5,14 @@ sylvite_test(vulkan
             runtime_test.cpp shuffle_test.cpp sums_test.cpp
     LIBRARIES sylvite_vulkan_headers sylvite_kernels SPIRV-Tools-static)
 
+# Once more as a phone would run them.
+find_file(SYLVITE_SWIFTSHADER vk_swiftshader_icd.json PATHS /usr/lib/chromium)
+if(NOT SYLVITE_SANITIZE)
+    add_test(NAME vulkan_swiftshader COMMAND vulkan_test --gtest_brief=1)
+    set_tests_properties(vulkan_swiftshader PROPERTIES COST 100 DISABLED $<NOT:$<BOOL:${SYLVITE_SWIFTSHADER}>>
+        ENVIRONMENT "VK_DRIVER_FILES=${SYLVITE_SWIFTSHADER};SYLVITE_VULKAN_LIMITS=baseline")
+endif()
+
 # The tests' own instance turns the layers on itself. This covers the instances that Sylvite makes.
 add_test(NAME vulkan_own_device COMMAND vulkan_test --gtest_filter=Runtime.ListsDevices*)
 set_tests_properties(vulkan_own_device PROPERTIES
