@@ -25,6 +25,7 @@ add_library(sylvite_tool_commands STATIC
     sparse/decimal.cpp
     sparse/duplicates.cpp
     sparse/entry_lines.cpp
+    sparse/frostt.cpp
     sparse/lines.cpp
     sparse/matrix_market.cpp
     sparse/read.cpp

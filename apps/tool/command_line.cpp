@@ -307,6 +307,15 @@ void add_sort(CLI::App &tool) {
                });
     command.app.add_flag("--coalesce", command.arguments.coalesce,
                          "Sum entries with equal indices");
+    add_choice(command.app, "reduce", options.reduce,
+               {{"sum", SYLVITE_REDUCE_SUM},
+                {"mean", SYLVITE_REDUCE_MEAN},
+                {"min", SYLVITE_REDUCE_MIN},
+                {"max", SYLVITE_REDUCE_MAX},
+                {"first", SYLVITE_REDUCE_FIRST},
+                {"last", SYLVITE_REDUCE_LAST}},
+               "Coalesce in this way")
+        ->each([&coalesce = command.arguments.coalesce](const std::string &) { coalesce = true; });
     command.app.add_flag("--stable", "Keep equal indices in the file's order (always done)");
 }
 

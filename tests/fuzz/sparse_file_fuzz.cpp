@@ -52,6 +52,11 @@ void check_number(std::string text) {
         return;
     }
     require(end <= plain.data() + plain.size());
+    if (const uint64_t packed = pack_number(text, /*integers_only=*/false)) {
+        std::string unpacked(kLongestUnpacked, '\0');
+        unpacked.resize(unpack_number(packed, unpacked.data()) - unpacked.data());
+        require(unpacked.size() <= kLongestUnpacked && unpacked == plain.c_str());
+    }
     if (const size_t fortran = text.find_first_of("dD"); fortran != std::string::npos) {
         text[fortran] = 'e';
     }

@@ -1,6 +1,7 @@
 import gzip
 import math
 import random
+import resource
 from decimal import Decimal
 
 import numpy as np
@@ -78,9 +79,10 @@ def test_keeps_every_digit_of_every_value(sort):
     draw = random.Random(2)
 
     def digits():
-        return "".join(draw.choices("0001234567890", k=draw.choice([0, 1, 2, 5, 17, 40])))
+        return "".join(draw.choices("0001234567890", k=draw.choice([0, 1, 2, 5, 8, 9, 15, 17, 40])))
 
     values = ["9007199254740993", "-0.0", "1e999", "4.9e-324", "inf", "-Infinity"]
+    values += [f"-{'9' * n}e{point - n}" for n in (1, 17, 18) for point in (-30, -29, 0, 16, 17)]
     for _ in range(3000):
         exponent = draw.choice(["", f"e{draw.randint(-25, 25)}", f"E+{draw.randint(0, 400):03}"])
         values.append(f"{draw.choice(['', '-', '+'])}{digits()}.{digits() or '0'}{exponent}")
@@ -106,6 +108,82 @@ def test_sums_other_numbers_as_doubles(sort):
     text = "2 0.1\n1 0.12345678901234567890123\n2 0.2\n2 3\n"
     expected = f"1 0.12345678901234567890123\n2 {math.fsum([0.1, 0.2, 3])}\n"
     assert sort(text, "--coalesce", name="in.tns") == expected
+
+
+def test_integers_may_have_an_exponent(sort):
+    banner = BANNER.replace("real", "integer") + f"{10**18} 1 3\n"
+    expected = f"1 1 {10**16}\n2 1 {-125 * 10**298}\n{10**18} 1 7\n"
+    assert sort(banner + "1e+18 1 70e-1\n2 1 -1.25E300\n1 1 1e+16\n") == banner + expected
+    summed = sort(banner + "1 1 1e+16\n1 1 1\n1 1 1e20\n", "--coalesce")
+    assert summed.endswith(f"\n1 1 {10**20 + 10**16 + 1}\n")
+
+
+@pytest.mark.parametrize(
+    ("reduce", "expected"),
+    [
+        ("sum", "3 1 nan"),
+        ("mean", "1 0.25 nan"),
+        ("min", "-4 -0 nan"),
+        ("max", "5 0.50000000000000000001 nan"),
+        ("first", "2 0.5 inf"),
+        ("last", "-4 -0 1"),
+    ],
+)
+def test_reductions(sort, reduce, expected):
+    text = "3 inf\n2 .5\n1 2\n2 0\n3 NaN\n1 5\n2 0.50000000000000000001\n1 -4\n2 -0.0\n3 1\n"
+    result = sort(text, "--reduce", reduce, name="in.tns")
+    assert result == "".join(f"{i} {value}\n" for i, value in enumerate(expected.split(), 1))
+
+
+@pytest.mark.parametrize("reduce", [min, max])
+def test_extremes_compare_every_digit(sort, reduce):
+    draw = random.Random(5)
+    magnitudes = ["0", "inf", "1e999", "1e-999", "9", "10", "1.5", "1.25", "0.02", "15e16", "2e-9"]
+    magnitudes += [str(2**64), str(2**64 + 1), "150000000000000001"]
+    runs = [[draw.choice("+-") + m for m in draw.sample(magnitudes, 2)] for _ in range(500)]
+    text = "".join(f"{index} {term}\n" for index, run in enumerate(runs) for term in run)
+    result = sort(text, "--reduce", reduce.__name__, name="in.tns")
+    found = [Decimal(line.split()[1]) for line in result.splitlines()]
+    assert found == [reduce(map(Decimal, run)) for run in runs]
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "reduce"), [("integer", "1", "mean"), ("complex", "1 2", "max")]
+)
+def test_refuses_a_reduction_that_the_field_cannot_take(tool, tmp_path, field, value, reduce):
+    path = tmp_path / "a.mtx"
+    path.write_text(BANNER.replace("real", field) + f"1 1 1\n1 1 {value}\n")
+    assert f"field is {field}" in tool.fails("sort", path, "-o", tmp_path / "b", "--reduce", reduce)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("rank", [1, 2, 3])
+@pytest.mark.parametrize("with_count", [False, True])
+def test_keeps_a_frostt_header_in_its_place(sort, rank, with_count):
+    def text(entries):
+        header = f"{rank}{f' {len(entries)}' * with_count}\n{' '.join(['9'] * rank)}\n"
+        return f"# above\n{header}# below\n" + "".join(f"{f'{i} ' * rank}{v}\n" for i, v in entries)
+
+    given = text([(9, 1), (0, 2), (9, 3)])
+    assert sort(given, name="in.tns") == text([(0, 2), (9, 1), (9, 3)])
+    assert sort(given.replace("\n", " \r\n\r\n"), name="in.tns").count("\n") == 7
+    assert sort(given, "--coalesce", name="in.tns") == text([(0, 2), (9, 4)])
+
+
+def test_entries_of_rank_one_are_never_written_as_a_header(sort):
+    assert sort("2 7\n4 4\n3 1\n", name="in.tns") == "2 7\n3 1\n4 4\n"
+    written = sort("4 4\n2 1\n3 1\n", name="in.tns")
+    assert written == "2 1.0\n3 1\n4 4\n" == sort(written, name="in.tns")
+
+
+def test_names_the_file_that_exhausts_memory(tool, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (128 << 20, 128 << 20))
+
+    path = tmp_path / "a.tns.gz"
+    path.write_bytes(gzip.compress(b"1 1 1\n" * 2**18) * 64)
+    line = tool.fails("sort", path, "-o", path, "--threads", 1, preexec_fn=limit)
+    assert f"{path}: line " in line and "out of memory" in line and "decompressed" in line
 
 
 def test_coalescing_a_pattern_drops_duplicates(sort):
@@ -163,7 +241,32 @@ BAD_FILES = [
     ("a.tns", "1 1\n".encode("utf-16-le"), "line 1: the file is UTF-16 or binary"),
     ("a.tns", "1 0 9\n%MatrixMarket", "line 2: has a Matrix Market banner"),
     ("a.tns", "1,2,3\n", "line 1: '1,2,3' is one field"),
-    ("a.tns", "3 1\n5 5 5\n", "line 2: has 3 fields, but the first entry has 2"),
+    ("a.tns", "", "line 1: the file is empty"),
+    ("a.tns.gz", gzip.compress(b" \n\n"), "line 1: the file is empty"),
+    ("a.tns", "4 1\n5 5 5\n", "line 2: has 3 fields, but the first entry has 2, on line 1"),
+    ("a.tns", "1 1\n2 2\n5 5 5\n", "line 3: has 3 fields, but the first entry has 2"),
+    (
+        "a.tns",
+        "#\n9 9 9\n1 1 1 5\n2 2 2 5\n",
+        "line 2: has 3 fields, but the lines after it have 4",
+    ),
+    ("a.tns", "i j value\n1 1 5\n", "line 1: starts with 'i', which is not an index"),
+    ("a.tns", "1 1 x\n\n1 1 5\n", "line 1: the value 'x'"),
+    ("a.tns", "1 1 5\n\n1 1 x\n", "line 3: the value 'x'"),
+    ("a.tns", "3\n", "line 1: gives a rank, but the file ends"),
+    ("a.tns", "99\n1 1\n", "line 1: gives the rank as 99"),
+    ("a.tns", "3\n1 1 1 5\n", "line 2: has 4 fields and could be an entry"),
+    ("a.tns", "3\n4 4 4\n1 1 5\n", "line 2: has 3 fields and could be an entry"),
+    ("a.tns", "2 1\n4 4\n1 2\n", "line 1: could be an entry of rank 1, or a header"),
+    ("a.tns", "3 1\n5 5 5\n", "line 1: declares 1 entries, but the file holds 0"),
+    ("a.tns", "2\n4 4\n1 5 1\n", "line 3: index 2 is 5, but the header gives its extent as 4"),
+    ("a.tns", "2 1\n4 4\n" + "1 1 1\n" * 1_200_000, "the file holds at least"),
+    ("a.tns", "1\xa01 5\n1 1 5\n1 1 5\n", "the line has a no-break space"),
+    ("a.mtx", CLEAN.replace(" ", "\xa0", 1), "banner cannot be read; the line has a no-break"),
+    ("a.mtx", CLEAN.replace("l g", "l\xa0g").encode("latin-1"), "no-break space (byte 0xA0)"),
+    ("a.mtx", CLEAN.replace("3 4 3", "3\u20094 3"), "the line has a thin space"),
+    ("a.mtx", BANNER.replace("real", "integer") + "1 1 1\n1 1 1e400", "over 400 digits"),
+    ("a.mtx", BANNER.replace("real", "integer") + "1 1 1\n1 1 inf", "'inf' is not an integer"),
     ("a.tns", "1.5 2\n", "line 1: the index '1.5' is not a whole number"),
     ("a.tns", "-1 2\n", "line 1: the index '-1'"),
     ("a.tns", f"{2**63} 2\n", f"line 1: the index '{2**63}'"),

@@ -66,6 +66,12 @@ OutputFile::~OutputFile() {
 void OutputFile::write(const void *data, size_t size) {
     write_at(appended_, data, size);
     appended_ += size;
+    // The disk then works beside the program, and commit() has little left to wait for.
+    constexpr uint64_t kStretch = uint64_t{8} << 20;
+    const uint64_t started = (appended_ - size) / kStretch * kStretch;
+    if (!temporary_.empty() && appended_ - started >= kStretch) {
+        platform::start_writing(descriptor_, started, appended_ / kStretch * kStretch - started);
+    }
 }
 
 void OutputFile::write_at(uint64_t offset, const void *data, size_t size) {

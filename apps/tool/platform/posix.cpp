@@ -124,6 +124,14 @@ void remove(const char *path) {
 
 bool has_terminal() { return isatty(STDERR_FILENO) != 0; }
 
+void start_writing([[maybe_unused]] int descriptor, [[maybe_unused]] uint64_t offset,
+                   [[maybe_unused]] uint64_t bytes) {
+#if defined(__linux__) && !defined(__ANDROID__)
+    sync_file_range(descriptor, static_cast<off_t>(offset), static_cast<off_t>(bytes),
+                    SYNC_FILE_RANGE_WRITE);
+#endif
+}
+
 void use_huge_pages([[maybe_unused]] void *start, [[maybe_unused]] size_t bytes) {
 #if defined(MADV_HUGEPAGE)
     madvise(start, bytes, MADV_HUGEPAGE);

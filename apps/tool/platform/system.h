@@ -49,7 +49,8 @@ void remove(const char *path);
 // Whether standard error is a terminal that takes escape sequences.
 bool has_terminal();
 
-// A hint.
+// Hints.
+void start_writing(int descriptor, uint64_t offset, uint64_t bytes);  // To the disk.
 void use_huge_pages(void *start, size_t bytes);
 
 // As a POSIX shell's patterns do, but with no special place for slashes and dots.

@@ -156,6 +156,8 @@ bool has_terminal() {
            SetConsoleMode(errors, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING) != FALSE;
 }
 
+void start_writing(int /*descriptor*/, uint64_t /*offset*/, uint64_t /*bytes*/) {}
+
 void use_huge_pages(void * /*start*/, size_t /*bytes*/) {}
 
 // Windows's own matcher ignores case and has no classes. Only the latest star ever has to take

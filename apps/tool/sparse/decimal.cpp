@@ -1,9 +1,13 @@
 #include "sparse/decimal.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdlib>
-#include <cstring>
+
+#include "sparse/lines.h"
 
 namespace sylvite::tool {
 namespace {
@@ -13,24 +17,34 @@ constexpr int64_t kMostLeadingZeros = 3;
 constexpr int64_t kMostWholeDigits = 16;
 constexpr size_t kMostExponentDigits = 9;
 
+// A packed number counts its significand, then its sign, then the place of its point.
+constexpr int64_t kMostPackedDigits = 17;
+constexpr int64_t kLeastPackedPoint = -29;
+constexpr uint64_t kPackedPoints = kMostWholeDigits - kLeastPackedPoint + 1;
+static_assert(2 * 100'000'000'000'000'000 * kPackedPoints <= kPacked);
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-// Adding 0x46 sets the top bit of a byte above '9', and subtracting '0' that of a byte below it.
-bool are_eight_digits(const char *bytes) {
-    uint64_t word = 0;
-    std::memcpy(&word, bytes, sizeof word);
-    return (((word + 0x4646464646464646U) | (word - 0x3030303030303030U)) & 0x8080808080808080U) ==
-           0;
+size_t count_digits(std::string_view text) {
+    size_t count = 0;
+    if (text.size() < 8) {
+        while (count < text.size() && is_digit(text[count])) {
+            ++count;
+        }
+        return count;
+    }
+    // The last eight bytes may overlap those before them.
+    for (;; count += 8) {
+        const size_t at = std::min(count, text.size() - 8);
+        const size_t digits = leading_digits(eight_bytes(&text[at]));
+        if (digits < 8 || at + 8 == text.size()) {
+            return at + digits;
+        }
+    }
 }
 
-std::string_view take_digits(std::string_view &text) {
-    size_t count = 0;
-    while (count + 8 <= text.size() && are_eight_digits(&text[count])) {
-        count += 8;
-    }
-    while (count < text.size() && is_digit(text[count])) {
-        ++count;
-    }
+[[gnu::always_inline]] inline std::string_view take_digits(std::string_view &text) {
+    const size_t count = count_digits(text);
     const std::string_view digits = text.substr(0, count);
     text.remove_prefix(count);
     return digits;
@@ -76,8 +90,19 @@ struct Digits {
     std::string_view head;
     std::string_view tail;
     int64_t point;
+    bool has_exponent = false;  // As it was written.
 
     [[nodiscard]] int64_t count() const { return static_cast<int64_t>(head.size() + tail.size()); }
+
+    // Brings digits on either side of a point, with `point` as their exponent, to that form.
+    void trim() {
+        drop_leading_zeros(head);
+        point += head.empty() ? -drop_leading_zeros(tail) : static_cast<int64_t>(head.size());
+        drop_trailing_zeros(tail);
+        if (tail.empty()) {
+            drop_trailing_zeros(head);
+        }
+    }
 
     // Writes them with a point after the first `whole`, unless that is all of them.
     char *write_with_point(int64_t whole, char *to) const {
@@ -91,46 +116,39 @@ struct Digits {
     }
 };
 
-}  // namespace
-
-char *write_plain_number(std::string_view text, char *to) {
-    if (take_minus(text)) {
-        *to++ = '-';
-    }
-    const std::string_view unsigned_text = text;
-    Digits digits{take_digits(text), {}, 0};
+// Returns false unless the text is a finite number without a sign.
+[[gnu::always_inline]] inline bool parse_digits(std::string_view text, Digits &digits) {
+    digits = {take_digits(text), {}, 0};
     if (take(text, '.', '.')) {
         digits.tail = take_digits(text);
     }
-    if (digits.count() == 0) {
-        return write_non_finite(unsigned_text, to);
-    }
-
     // Fortran writes a double's exponent with a D.
-    const bool has_exponent = take(text, 'e', 'E') || take(text, 'd', 'D');
-    if (has_exponent) {
+    digits.has_exponent = take(text, 'e', 'E') || take(text, 'd', 'D');
+    if (digits.has_exponent) {
         const bool negative = take_minus(text);
         const std::string_view exponent = take_digits(text);
         if (exponent.empty() || exponent.size() > kMostExponentDigits) {
-            return nullptr;
+            return false;
         }
         for (const char digit : exponent) {
             digits.point = digits.point * 10 + (digit - '0');
         }
         digits.point = negative ? -digits.point : digits.point;
     }
-    if (!text.empty()) {
-        return nullptr;
+    if (digits.count() == 0 || !text.empty()) {
+        return false;
     }
+    digits.trim();
+    return true;
+}
 
-    drop_leading_zeros(digits.head);
-    digits.point += digits.head.empty() ? -drop_leading_zeros(digits.tail)
-                                        : static_cast<int64_t>(digits.head.size());
-    drop_trailing_zeros(digits.tail);
-    if (digits.tail.empty()) {
-        drop_trailing_zeros(digits.head);
-    }
+// Of a plain spelling without its sign. None if it is not finite.
+Digits digits_of(std::string_view plain) {
+    Digits digits{};
+    return parse_digits(plain, digits) ? digits : Digits{};
+}
 
+char *write_plain(const Digits &digits, char *to) {
     if (digits.count() == 0) {
         return write("0", to);
     }
@@ -139,7 +157,7 @@ char *write_plain_number(std::string_view text, char *to) {
                                        std::fill_n(write("0.", to), -digits.point, '0'));
     }
     if (digits.point > 0 &&
-        (!has_exponent || digits.point <= std::max(kMostWholeDigits, digits.count()))) {
+        (!digits.has_exponent || digits.point <= std::max(kMostWholeDigits, digits.count()))) {
         return digits.write_with_point(digits.point, to);
     }
     // An exponent that grew past the limit could not be read again.
@@ -148,9 +166,97 @@ char *write_plain_number(std::string_view text, char *to) {
     return written.ec == std::errc() ? written.ptr : nullptr;
 }
 
+uint64_t append_digits(uint64_t number, std::string_view digits) {
+    constexpr std::array<uint32_t, 8> kPowers = {1,      10,      100,       1000,
+                                                 10'000, 100'000, 1'000'000, 10'000'000};
+    if (digits.size() < 8) {
+        for (const char digit : digits) {
+            number = number * 10 + static_cast<uint64_t>(digit - '0');
+        }
+        return number;
+    }
+    // The odd digits go first, so that the rest come in eights.
+    const size_t odd = digits.size() % 8;
+    number =
+        number * kPowers[odd] + value_of_digits(eight_bytes(digits.data()) << 8 << (56 - 8 * odd));
+    for (size_t at = odd; at < digits.size(); at += 8) {
+        number = number * 100'000'000 + value_of_digits(eight_bytes(&digits[at]));
+    }
+    return number;
+}
+
+bool is_smaller(std::string_view left, std::string_view right) {
+    if (left == "inf" || right == "0") {
+        return false;
+    }
+    if (right == "inf" || left == "0") {
+        return true;
+    }
+    const Digits a = digits_of(left);
+    const Digits b = digits_of(right);
+    if (a.point != b.point) {
+        return a.point < b.point;
+    }
+    return std::string(a.head).append(a.tail) < std::string(b.head).append(b.tail);
+}
+
+}  // namespace
+
+char *write_plain_number(std::string_view text, char *to) {
+    if (take_minus(text)) {
+        *to++ = '-';
+    }
+    Digits digits{};
+    return parse_digits(text, digits) ? write_plain(digits, to) : write_non_finite(text, to);
+}
+
+uint64_t pack_number(std::string_view text, bool integers_only) {
+    const bool negative = take_minus(text);
+    Digits digits{};
+    if (text.size() >= kLongestUnpacked || !parse_digits(text, digits)) {
+        return 0;
+    }
+    const int64_t point = digits.count() == 0 ? 0 : digits.point;
+    if (digits.count() > kMostPackedDigits || point < kLeastPackedPoint ||
+        point > kMostWholeDigits || (integers_only && point < digits.count())) {
+        return 0;
+    }
+    const uint64_t significand = append_digits(append_digits(0, digits.head), digits.tail);
+    return kPacked + (2 * significand + (negative ? 1 : 0)) * kPackedPoints +
+           static_cast<uint64_t>(point - kLeastPackedPoint);
+}
+
+char *unpack_number(uint64_t packed, char *to) {
+    const uint64_t signed_significand = (packed - kPacked) / kPackedPoints;
+    const auto point = static_cast<int64_t>((packed - kPacked) % kPackedPoints) + kLeastPackedPoint;
+    *to = '-';
+    const fmt::format_int text(signed_significand / 2);
+    const std::string_view digits(text.data(), signed_significand < 2 ? 0 : text.size());
+    return write_plain({digits, {}, point}, to + signed_significand % 2);
+}
+
 bool is_integer(std::string_view plain) {
     take_minus(plain);
     return std::all_of(plain.begin(), plain.end(), is_digit);
+}
+
+char *expand_integer(char *plain, const char *end) {
+    plain += *plain == '-' ? 1 : 0;
+    const std::string text(static_cast<const char *>(plain), end);
+    const Digits digits = digits_of(text);
+    if (digits.count() == 0 || digits.point < digits.count() ||
+        digits.point > static_cast<int64_t>(kMostExpandedDigits)) {
+        return nullptr;
+    }
+    return digits.write_with_point(digits.point, plain);
+}
+
+bool is_less(std::string_view left, std::string_view right) {
+    const bool negative = take_minus(left);
+    if (negative != take_minus(right)) {
+        return negative;
+    }
+    return negative ? is_smaller(right, left) : is_smaller(left, right);
 }
 
 std::string sum_integers(const std::vector<std::string_view> &terms) {

@@ -19,18 +19,39 @@ int64_t parse_whole_number(std::string_view field, const char *what);
 // Moves to the next line, and keeps the comment that is left of this one, if any.
 void take_comment(LineCursor &cursor, bool matrix_market, std::string &comments);
 
+// Room at the end of some text, for writing through a pointer.
+class Appender {
+public:
+    [[nodiscard]] std::string_view text() const { return {room_.data(), size_}; }
+    void clear() { size_ = 0; }
+    char *room_for(size_t bytes) {
+        if (size_ + bytes > room_.size()) {
+            room_.resize(2 * (size_ + bytes));
+        }
+        return &room_[size_];
+    }
+    void written_up_to(const char *end) { size_ = end - room_.data(); }
+
+private:
+    std::string room_;
+    size_t size_ = 0;
+};
+
 struct EntryBlock {
-    std::vector<int64_t> indices;
-    std::string values;  // One after another, as in SparseFile.
-    std::vector<uint32_t> value_starts;
+    // These three as in SparseFile.
+    std::vector<uint32_t> index_words;
+    std::vector<uint64_t> values;
+    Appender value_text;
     std::string comments;
     uint64_t good_lines = 0;
     std::optional<std::string> fault;  // Of the line after those.
 };
 
-EntryBlock parse_entries(std::string_view block, const EntryFormat &format);
+// Appends the rest of an entry's line: a space before each number, then a newline.
+void append_value(const SparseFile &file, size_t entry, Appender &to);
 
-// The lines of entries [begin, end).
-std::string format_entries(const SparseFile &file, size_t begin, size_t end);
+// Both replace what their last argument held.
+void parse_entries(std::string_view block, const EntryFormat &format, EntryBlock &parsed);
+void format_entries(const SparseFile &file, size_t begin, size_t end, Appender &lines);
 
 }  // namespace sylvite::tool

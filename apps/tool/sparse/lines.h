@@ -16,8 +16,40 @@ struct BadLine : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+// The same, of a line that the reader has left behind.
+struct BadEarlierLine : BadLine {
+    BadEarlierLine(uint64_t line, const std::string &cause) : BadLine(cause), number(line) {}
+    uint64_t number;
+};
+
 // A field between quotes, shortened and with its unprintable bytes spelled out.
 std::string quoted(std::string_view field);
+
+// To end a message about a line, if it has one of the characters that look like a space and come
+// from web pages and word processors. Otherwise empty.
+std::string odd_space_hint(std::string_view line);
+
+// How many of the eight bytes are digits before the first that is not. Adding 0x46 sets the top bit
+// of a byte above '9', and subtracting '0' that of a byte below it.
+inline size_t leading_digits(uint64_t bytes) {
+    const uint64_t others =
+        ((bytes + 0x4646464646464646U) | (bytes - 0x3030303030303030U)) & 0x8080808080808080U;
+    return others == 0 ? 8 : static_cast<size_t>(__builtin_ctzll(others)) / 8;
+}
+
+// Of eight digits, or zero bytes and then digits. Each step joins neighbouring groups of them.
+inline uint32_t value_of_digits(uint64_t bytes) {
+    bytes = (bytes & 0x0F0F0F0F0F0F0F0FU) * (10 << 8 | 1) >> 8;
+    bytes = (bytes & 0x00FF00FF00FF00FFU) * (100 << 16 | 1) >> 16;
+    return static_cast<uint32_t>((bytes & 0x0000FFFF0000FFFFU) * (uint64_t{10000} << 32 | 1) >> 32);
+}
+
+// The first in the lowest bits.
+inline uint64_t eight_bytes(const char *from) {
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, from, sizeof bytes);
+    return bytes;
+}
 
 // Fills as much of the buffer as it can and returns how much: 0 at the end.
 using ByteSource = std::function<size_t(char *buffer, size_t size)>;
@@ -29,8 +61,8 @@ public:
     LineBlocks(ByteSource source, size_t block_bytes)
         : source_(std::move(source)), block_bytes_(block_bytes) {}
 
-    // Whole lines, each ending in LF, CRLF or CR. Empty at the end of the text.
-    std::string next();
+    // Fills `block` with whole lines, each ending in LF, CRLF or CR, or with none at the end.
+    void next(std::string &block);
 
 private:
     ByteSource source_;
@@ -59,14 +91,29 @@ public:
         skip_blanks();
         const char *const first = at_;
         const char *last = first;
-        while (end_ - last >= 8 && all_above_space(last)) {
-            last += 8;
+        for (size_t printable = 8; printable == 8 && end_ - last >= 8; last += printable) {
+            printable = leading_above_space(eight_bytes(last));
         }
         while (*last > ' ' || !(is_blank(*last) || ends_line(*last))) {
             ++last;
         }
         at_ = last;
         return {first, static_cast<size_t>(at_ - first)};
+    }
+
+    // Takes a field of one to seven digits and the space after it, without a branch on its length.
+    // Returns -1 and stays put before anything else.
+    int64_t take_short_number() {
+        if (end_ - at_ < 8) {
+            return -1;
+        }
+        const uint64_t bytes = eight_bytes(at_);
+        const size_t digits = leading_digits(bytes);
+        if (digits % 8 == 0 || !(is_blank(at_[digits]) || ends_line(at_[digits]))) {
+            return -1;
+        }
+        at_ += digits + (is_blank(at_[digits]) ? 1 : 0);
+        return value_of_digits(bytes << (64 - 8 * digits));
     }
 
     // Moves to the next line, and returns what was left of this one.
@@ -80,17 +127,17 @@ public:
         return rest;
     }
 
-    // The fields before the comment or the end of this line.
+    // The fields before the comment or the end of this line, and their number.
+    [[nodiscard]] std::string_view fields() const;
     [[nodiscard]] size_t count_fields() const;
 
 private:
     static bool is_blank(char c) { return c == ' ' || c == '\t'; }
     static bool ends_line(char c) { return c == '\n' || c == '\r'; }
-    // Whether the next eight bytes are all ASCII and above a space.
-    static bool all_above_space(const char *bytes) {
-        uint64_t word = 0;
-        std::memcpy(&word, bytes, sizeof word);
-        return (((word - 0x2121212121212121U) | word) & 0x8080808080808080U) == 0;
+    // How many of the eight bytes are ASCII and above a space before the first that is not.
+    static size_t leading_above_space(uint64_t bytes) {
+        const uint64_t others = ((bytes - 0x2121212121212121U) | bytes) & 0x8080808080808080U;
+        return others == 0 ? 8 : static_cast<size_t>(__builtin_ctzll(others)) / 8;
     }
     void skip_blanks() {
         while (is_blank(*at_)) {

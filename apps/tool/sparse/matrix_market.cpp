@@ -49,6 +49,14 @@ bool is_banner(LineCursor line) {
     return word == "%%matrixmarket" || word == "%matrixmarket";
 }
 
+void refuse_banner_with_odd_spaces(LineCursor line) {
+    const std::string_view text = line.take_rest_of_line();
+    const std::string hint = odd_space_hint(text);
+    if (!hint.empty() && lower_case(text).find("%matrixmarket") != std::string::npos) {
+        throw BadLine("the Matrix Market banner cannot be read" + hint);
+    }
+}
+
 bool parse_banner(LineCursor &line, SparseFile &file) {
     line.take_field();
     const std::string object = take_word(line, "object", {"matrix", "vector"});
@@ -63,6 +71,7 @@ bool parse_banner(LineCursor &line, SparseFile &file) {
         throw BadLine("the banner has " + quoted(line.take_field()) + " after its last word");
     }
     file.banner = fmt::format("%%MatrixMarket {} coordinate {} {}\n", object, field, symmetry);
+    file.format.matrix_market = true;
     file.format.rank = object == "matrix" ? 2 : 1;
     file.format.field = field_named(field);
     return symmetry != "general";

@@ -11,6 +11,9 @@ namespace sylvite::tool {
 
 bool is_banner(LineCursor line);
 
+// Refuses a line that would be a banner if its spaces were plain ones.
+void refuse_banner_with_odd_spaces(LineCursor line);
+
 // Takes the banner's words, and sets the file's banner, rank and field. Returns whether the matrix
 // must be square.
 bool parse_banner(LineCursor &line, SparseFile &file);

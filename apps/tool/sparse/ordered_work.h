@@ -1,38 +1,90 @@
 #pragma once
 
-#include <deque>
-#include <functional>
-#include <future>
-#include <utility>
+#include <condition_variable>
+#include <cstdint>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
 
 namespace sylvite::tool {
 
-// Runs a few pieces of work side by side, and hands their results, or throws their exceptions, on
-// the calling thread in the order in which they were added.
-template <class Result> class OrderedWork {
-public:
-    OrderedWork(int threads, std::function<void(Result)> consume)
-        : threads_(threads), consume_(std::move(consume)) {}
+// Carries pieces of work through three steps on up to `threads` threads. `take` fills a piece, or
+// returns false at the end. It and `give` see the pieces one at a time and in order; `work` sees
+// them side by side. The earliest piece's exception ends it all, and is thrown here.
+//
+// A thread keeps one Piece throughout, so its buffers are allocated once and stay in its cache.
+template <class Piece, class Take, class Work, class Give>
+void work_in_order(int threads, Take take, Work work, Give give) {
+    std::mutex taking;
+    uint64_t taken = 0;
+    bool exhausted = false;
+    std::mutex giving;
+    std::condition_variable turn_passed;
+    uint64_t given = 0;
+    std::exception_ptr first_failure;
 
-    template <class Work> void add(Work work) {
-        const auto policy =
-            threads_ > 1 ? std::launch::async | std::launch::deferred : std::launch::deferred;
-        running_.push_back(std::async(policy, std::move(work)));
-        consume_until(threads_ > 1 ? threads_ : 0);
-    }
-
-    void finish() { consume_until(0); }
-
-private:
-    void consume_until(size_t left) {
-        for (; running_.size() > left; running_.pop_front()) {
-            consume_(running_.front().get());
+    // Returns whether there may be more.
+    const auto carry = [&](Piece &piece) {
+        std::exception_ptr failure;
+        uint64_t number = 0;
+        try {
+            {
+                const std::lock_guard lock(taking);
+                number = taken;
+                if (exhausted) {
+                    return false;
+                }
+                ++taken;
+                exhausted = true;  // Unless `take` returns a piece.
+                if (!take(piece)) {
+                    return false;
+                }
+                exhausted = false;
+            }
+            work(piece);
+        } catch (...) {
+            failure = std::current_exception();
         }
-    }
+        std::unique_lock lock(giving);
+        turn_passed.wait(lock, [&] { return given == number; });
+        try {
+            if (!first_failure && !failure) {
+                give(piece);
+            }
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        first_failure = first_failure ? first_failure : failure;
+        ++given;
+        turn_passed.notify_all();
+        return !first_failure;
+    };
+    const auto carry_all = [&] {
+        for (Piece piece; carry(piece);) {
+        }
+    };
 
-    size_t threads_;
-    std::function<void(Result)> consume_;
-    std::deque<std::future<Result>> running_;
-};
+    // Work of one piece starts no thread.
+    std::vector<std::thread> helpers;
+    helpers.reserve(threads);
+    Piece piece;
+    bool more = carry(piece) && carry(piece);
+    try {
+        while (more && static_cast<int>(helpers.size()) + 1 < threads) {
+            helpers.emplace_back(carry_all);
+        }
+    } catch (const std::exception &) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
+    }
+    while (more) {
+        more = carry(piece);
+    }
+    for (std::thread &helper : helpers) {
+        helper.join();
+    }
+    if (first_failure) {
+        std::rethrow_exception(first_failure);
+    }
+}
 
 }  // namespace sylvite::tool

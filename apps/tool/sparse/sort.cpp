@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include <new>
 #include <utility>
 
 #include "io/file_error.h"
@@ -9,6 +10,7 @@
 #include "io/output_file.h"
 #include "io/progress.h"
 #include "sparse/duplicates.h"
+#include "sparse/frostt.h"
 #include "sparse/gzip.h"
 #include "sparse/read.h"
 #include "sparse/write.h"
@@ -45,22 +47,25 @@ void sort_entries(SparseFile &file, const SortArguments &arguments, sylvite_cont
     if (file.format.rank == 0) {
         return;  // A FROSTT file without entries.
     }
+    require_reducible(file.format.field, arguments.options.reduce);
     const Progress progress("sorting", 0);
     const auto count = static_cast<int64_t>(file.count());
     const Tensor values = view(file.values.data(), {count});
     CooOptions options = arguments.options;
-    options.stable = arguments.coalesce ? 0 : 1;
-    coo_sort(view(file.indices.data(), {count, static_cast<int64_t>(file.format.rank)}), &values,
-             options, context);
+    options.stable = 1;
+    const sylvite_dtype type = file.format.words_per_index() == 1 ? SYLVITE_U32 : SYLVITE_U64;
+    coo_sort(view(file.index_words.data(), type, {count, static_cast<int64_t>(file.format.rank)}),
+             &values, options, context);
     if (arguments.coalesce) {
-        sum_duplicates(file, context);
+        reduce_duplicates(file, options.reduce, context);
     }
+    avoid_ambiguity(file);
 }
 
 void run_sort(const Job &job, const SortArguments &arguments) {
     const int threads = get_num_threads(job.context);
     SparseFile file = read_file(job.input, threads);
-    const bool matrix_market = file.format.is_matrix_market();
+    const bool matrix_market = file.format.matrix_market;
     if (job.output != job.input && is_named(job.output, matrix_market ? ".tns" : ".mtx")) {
         throw FileError(
             job.output,
@@ -68,9 +73,15 @@ void run_sort(const Job &job, const SortArguments &arguments) {
                 (matrix_market ? "Matrix Market (.mtx)" : "FROSTT (.tns)"));
     }
     OutputFile output(job.output);
-    sort_entries(file, arguments, job.context);
-    write_sparse(file, ends_with(job.output, ".gz"), threads,
-                 [&](std::string_view bytes) { output.write(bytes); });
+    try {
+        sort_entries(file, arguments, job.context);
+        write_sparse(file, ends_with(job.output, ".gz"), threads,
+                     [&](std::string_view bytes) { output.write(bytes); });
+    } catch (const std::bad_alloc &) {
+        const size_t entries = std::exchange(file, {}).count();
+        throw FileError(job.input, "out of memory, with all of its " + std::to_string(entries) +
+                                       " entries held to be sorted");
+    }
     output.commit();
 }
 

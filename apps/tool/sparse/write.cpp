@@ -1,36 +1,55 @@
 #include "sparse/write.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "io/progress.h"
 #include "sparse/entry_lines.h"
+#include "sparse/frostt.h"
 #include "sparse/gzip.h"
 #include "sparse/matrix_market.h"
 #include "sparse/ordered_work.h"
 
 namespace sylvite::tool {
+namespace {
+
+struct Piece {
+    size_t begin = 0;
+    Appender lines;
+    std::string compressed;
+};
+
+std::string format_start(const SparseFile &file) {
+    if (file.format.matrix_market) {
+        return file.banner + file.comments + format_size_line(file);
+    }
+    return std::string(file.comments).insert(file.header_place, format_frostt_header(file));
+}
+
+}  // namespace
 
 void write_sparse(const SparseFile &file, bool compress, int threads, const ByteSink &sink) {
-    constexpr size_t kEntriesInBlock = 32768;
-    const auto encode = [compress](std::string text) {
-        return compress ? gzip_members(text) : std::move(text);
-    };
-    const size_t blocks = (file.count() + kEntriesInBlock - 1) / kEntriesInBlock;
-    Progress progress("writing", blocks);
-    sink(encode(file.banner + file.comments +
-                (file.format.is_matrix_market() ? format_size_line(file) : "")));
-    OrderedWork<std::string> work(threads, [&](const std::string &bytes) {
-        sink(bytes);
-        progress.advance(1);
-    });
-    for (size_t begin = 0; begin < file.count(); begin += kEntriesInBlock) {
-        work.add([&, begin] {
-            return encode(
-                format_entries(file, begin, std::min(begin + kEntriesInBlock, file.count())));
+    constexpr size_t kEntriesInPiece = 16384;
+    Progress progress("writing", (file.count() + kEntriesInPiece - 1) / kEntriesInPiece);
+    sink(compress ? gzip_members(format_start(file)) : format_start(file));
+    size_t next = 0;
+    work_in_order<Piece>(
+        threads,
+        [&](Piece &piece) {
+            piece.begin = next;
+            next += kEntriesInPiece;
+            return piece.begin < file.count();
+        },
+        [&](Piece &piece) {
+            format_entries(file, piece.begin, std::min(piece.begin + kEntriesInPiece, file.count()),
+                           piece.lines);
+            if (compress) {
+                piece.compressed = gzip_members(piece.lines.text());
+            }
+        },
+        [&](const Piece &piece) {
+            sink(compress ? std::string_view(piece.compressed) : piece.lines.text());
+            progress.advance(1);
         });
-    }
-    work.finish();
 }
 
 }  // namespace sylvite::tool
