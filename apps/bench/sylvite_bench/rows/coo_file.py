@@ -51,4 +51,4 @@ def _prepare() -> Work:
 
 
 def rows() -> Iterator[Row]:
-    yield Row(f"coo/file/{COUNT}x2", _prepare, [Target("SciPy", 1)])
+    yield Row(f"coo/file/{COUNT}x2", _prepare, [Target("SciPy", 1), Target("SciPy", 2, threads=2)])
