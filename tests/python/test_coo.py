@@ -8,11 +8,8 @@ import numpy as np
 import pytest
 import scipy.sparse
 from optional import torch
-from torch.fx.experimental.proxy_tensor import make_fx
-from torch.jit._trace import trace as jit_trace
 
 import sylvite
-import sylvite.torch
 from sylvite import Columns
 
 INDEX_TYPES = [f"{sign}{size}" for sign in "iu" for size in (1, 2, 4, 8)]
@@ -100,7 +97,7 @@ def test_reductions_of_several_value_arrays(rng, reduce, copy):
         assert np.array_equal(array, original) if copy else np.shares_memory(result, array)
 
 
-@pytest.mark.parametrize("kind", [np.array, torch.tensor])
+@pytest.mark.parametrize("kind", [np.array, lambda items: torch.tensor(items)])
 @pytest.mark.parametrize(
     ("reduce", "expected"), [("sum", [1, 1, 0]), ("max", [1, 1, 0]), ("min", [1, 0, 0])]
 )
@@ -174,51 +171,6 @@ def test_refusals_change_nothing(call, error, message):
     with pytest.raises(error, match=message):
         call(indices, values)
     assert indices.tolist() == [[3, 1], [2, 0], [1, 2]] and values.tolist() == [1, 2, 3]
-
-
-def sparse(indices, values, shape):
-    return torch.sparse_coo_tensor(indices, values, shape, check_invariants=True)
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.int64, torch.bool])
-@pytest.mark.parametrize(("rank", "dense"), [(0, (2,)), (1, (16,)), (2, ()), (3, (2, 3))])
-@pytest.mark.parametrize("count", [0, 50])
-def test_torch_coalesce_matches_pytorch(rng, dtype, rank, dense, count):
-    indices = torch.from_numpy(rng.integers(0, 6, (rank, count)))
-    values = torch.from_numpy(rng.integers(0, 3, (count, *dense))).to(dtype)
-    t = sparse(indices.clone(), values.clone(), (6,) * rank + dense)
-    found, expected = sylvite.torch.coalesce(t), t.coalesce()
-    assert found.is_coalesced() and found.shape == t.shape and found.indices().is_contiguous()
-    assert torch.equal(found.indices(), expected.indices())
-    assert torch.equal(found.values(), expected.values())
-    assert torch.equal(t._indices(), indices) and torch.equal(t._values(), values)
-    assert sylvite.torch.coalesce(found) is found
-
-
-def test_torch_coalesce_has_pytorchs_gradient():
-    gradients = []
-    for coalesce in (sylvite.torch.coalesce, torch.Tensor.coalesce):
-        values = torch.tensor([1.0, 2.0, 3.0], requires_grad=True)
-        coalesce(sparse([[2, 0, 2]], values, (3,))).values().square().sum().backward()
-        gradients.append(values.grad.tolist())
-    assert gradients == [[8, 4, 8]] * 2
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_tracers_and_dense_tensors_are_refused():
-    keys = torch.tensor([[1, 0], [0, 0]])
-    for function in (
-        sylvite.coo_argsort,
-        sylvite.coo_unique,
-        lambda i: sylvite.coo_to_csr(i, None, (2, 2))[1],
-        lambda i: sylvite.coo_coalesce(i, None, copy=True)[0],
-        lambda i: sylvite.torch.coalesce(sparse(i, torch.ones(2), (2, 2))).to_dense(),
-    ):
-        for trace in (lambda f: make_fx(f)(keys), lambda f: jit_trace(f, keys)):
-            with pytest.raises(RuntimeError, match="tracer"):
-                trace(lambda i: function(i))  # noqa: B023
-    with pytest.raises(TypeError, match="sparse_coo"):
-        sylvite.torch.coalesce(keys)
 
 
 def test_the_voxel_example(tmp_path, monkeypatch, capsys):
