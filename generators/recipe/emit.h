@@ -1,0 +1,30 @@
+// Writes an operation as C: the tables of runtime/families/operation.h, and its function.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "generators/recipe/program.h"
+
+namespace sylvite::recipe::detail {
+
+// Names of rows in the table of kernels; empty for none.
+struct StageKernels {
+    std::string map, rows, columns, chain;
+};
+using KernelsOf = std::function<StageKernels(const Program &, const Stage &)>;
+
+// The options struct, its defaults and the function, for an operation with no hand-written header.
+std::string c_declarations(const Signature &signature);
+
+// The fields of a sylvitek_stage. Arrays that they point to are first defined in `source`, under
+// names that start with `stem`.
+std::string c_stage(std::string &source, const std::string &stem, const Program &program,
+                    const Stage &stage, const StageKernels &kernels);
+
+// Defines sylvitek_operation_NAME and the function. `vulkan` is the C expression for that field.
+std::string c_definitions(const Signature &signature, const std::vector<Program> &programs,
+                          const KernelsOf &kernels_of, const std::string &vulkan);
+
+}  // namespace sylvite::recipe::detail

@@ -1,0 +1,126 @@
+// The sums of generators/families/sums.h, on the CPU. `out` holds their results.
+#pragma once
+
+#include <Halide.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "generators/families/sums.h"
+#include "schedules/cpu/map.h"
+
+namespace sylvite::schedules {
+
+// The lanes stay in registers while one row after another goes by.
+inline void schedule_row_sum(const Halide::Func &out, families::RowSum &s,
+                             const std::vector<Halide::Expr> &flags) {
+    std::vector<Halide::Func> stages = s.halves;
+    stages.insert(stages.end(), {s.lanes, s.last_chain});
+    for (Halide::Func &stage : stages) {
+        stage.compute_at(out, out.args()[0]).store_in(Halide::MemoryType::Register).vectorize(s.lane);
+        for (int update = 0; update < stage.num_update_definitions(); ++update) {
+            stage.update(update).vectorize(s.lane);
+        }
+    }
+    for_each_case(out, flags, [](const Halide::Stage &) {});
+}
+
+inline compile::KnobsByVariant row_sum_knobs() { return {}; }
+
+// A strip of neighbouring results goes through the whole tree before the next. The last strip
+// overlaps the one before it, so few results need narrower strips.
+inline void schedule_column_sum(const Halide::Func &out, families::ColumnSum &s,
+                                const std::vector<Halide::Expr> &flags, bool rarely_runs,
+                                const CpuKnobs &knobs, const Halide::Target &target) {
+    const Halide::Var row = out.args()[0];
+    const Halide::Var strip("strip");
+    const Halide::Var within("within");
+    const int lanes = vector_lanes(knobs, target, s.results[0].type());
+    const int widest = lanes * knobs.unroll;
+    for_each_case(out, flags, [&](Halide::Stage stage) {
+        const auto in_strips = [&](Halide::Stage of, int width) {
+            of.split(row, strip, within, width, Halide::TailStrategy::ShiftInwards)
+                .vectorize(within)
+                .never_partition_all();
+        };
+        for (int width = widest; width > 1 && !rarely_runs; width /= 4) {
+            in_strips(stage.specialize(out.output_buffers()[0].dim(0).extent() >= width), width);
+        }
+        in_strips(stage, 1);
+    });
+    s.tree.compute_at(out, strip).store_in(Halide::MemoryType::Stack);
+    s.tree.reorder_storage(row, s.lane).bound_storage(s.lane, families::kLanes);
+    for (int update = 0; update < s.tree.num_update_definitions(); ++update) {
+        s.tree.update(update).reorder(row, s.lanes[update]).vectorize(row);
+    }
+    s.lane_total.compute_at(s.tree, s.lanes[0]).store_in(Halide::MemoryType::Register).vectorize(row);
+    s.lane_total.update().reorder(row, s.blocks).vectorize(row);
+    s.chain.compute_at(s.lane_total, s.blocks).store_in(Halide::MemoryType::Register).vectorize(row);
+    s.chain.update().reorder(row, s.step).vectorize(row);
+}
+
+inline compile::KnobsByVariant column_sum_knobs() {
+    compile::KnobsByVariant knobs(CpuKnobs{0, 4, 0});
+    knobs.avx2.prefetch_bytes = knobs.avx512.prefetch_bytes = 256;
+    return knobs;
+}
+
+// Neighbouring windows share a vector and their sums stay in registers. `x` is x(i, k, p, q).
+inline void schedule_chain_sum(const Halide::Func &out, families::ChainSum &s,
+                               const Halide::OutputImageParam &x,
+                               const std::vector<Halide::Expr> &flags, bool windows_have_strides,
+                               const CpuKnobs &knobs, const Halide::Target &target) {
+    using Halide::Expr;
+    struct Strided {
+        int size, stride;
+    };
+    // The windows that get unrolled code of their own. In the first, neighbouring windows start at
+    // neighbouring elements; the second lie along a row, whose dense loads shuffles take apart.
+    const std::vector<int> adjacent = windows_have_strides ? std::vector{2, 3, 4, 5} : std::vector{3, 5};
+    const std::vector<Strided> strided = {{2, 2}, {3, 2}, {3, 3}, {4, 4}};
+    const Halide::Var i = out.args()[0];
+    const auto sums = out.output_buffer().dim(0);
+    const Expr count = x.dim(1).extent();
+    const int lanes = vector_lanes(knobs, target, s.running.type()) * knobs.unroll;
+    const auto vectorize = [&](Halide::Stage stage, int width) {
+        return stage.vectorize(i, width, Halide::TailStrategy::ShiftInwards).never_partition_all();
+    };
+    const auto vectorize_dense = [&](Halide::Stage stage, int width, bool with_strided) {
+        const Expr packed = sums.stride() == 1 && sums.extent() >= width;
+        Halide::Stage side_by_side = vectorize(stage.specialize(packed && x.dim(0).stride() == 1), width);
+        for (const int window : adjacent) {
+            side_by_side.specialize(count == window);
+        }
+        for (size_t n = 0; n < strided.size() && with_strided && windows_have_strides; ++n) {
+            vectorize(stage.specialize(packed && count == strided[n].size &&
+                                       x.dim(0).stride() == strided[n].stride &&
+                                       x.dim(1).stride() == 1),
+                      width);
+        }
+    };
+
+    for (const int window : adjacent) {
+        s.running.update().specialize(count == window).unroll(s.k);
+    }
+    for_each_case(out, flags, [&](Halide::Stage stage) {
+        vectorize_dense(stage, lanes, true);
+        // Shorter rows, as in planes of 14 by 14 and 7 by 7, would otherwise be gathered.
+        for (const int width : {16, 8, 4}) {
+            if (width < lanes) {
+                vectorize_dense(stage, width, width == 16 || (width == 8 && lanes == 16));
+            }
+        }
+        // Any strides, which includes the clipped windows at the ends of many rows.
+        const int gathered = std::min(lanes, 8);
+        vectorize(stage.specialize(sums.extent() >= gathered), gathered);
+    });
+}
+
+// Two NEON registers at a time would make LLVM take windows of 4 apart lane by lane.
+inline compile::KnobsByVariant chain_sum_knobs() {
+    compile::KnobsByVariant knobs;
+    knobs.avx512.prefetch_bytes = 2048;
+    return knobs;
+}
+
+}  // namespace sylvite::schedules
