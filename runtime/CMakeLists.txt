@@ -18,22 +18,28 @@ add_library(sylvite_objects OBJECT
     core/settings.cpp
     core/tensor.cpp
     core/thread_pool.cpp
-    ops/bf16.cpp
+    families/along_axes.cpp
+    families/describe.cpp
+    families/grid.cpp
+    families/map.cpp
+    families/problem.cpp
+    families/program.cpp
+    families/rows.cpp
+    families/run.cpp
+    families/stage.cpp
+    families/staging.cpp
     ops/blocked_shuffle.cpp
-    ops/lrn.cpp
-    ops/normalize.cpp
     ops/permuted_copy.cpp
     ops/pow.cpp
     ops/pow_kernels.cpp
     ops/pow_run.cpp
     ops/shuffle.cpp
     ops/sqsum.cpp
-    window/rescale.cpp
     window/sum_pass.cpp
     window/tile_summer.cpp
     window/tiling.cpp
+    window/window.cpp
     window/window_nest.cpp
-    window/window_sums.cpp
 )
 target_sources(sylvite_objects PRIVATE platform/$<IF:$<BOOL:${WIN32}>,windows,posix>.cpp)
 add_subdirectory(coo)

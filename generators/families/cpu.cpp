@@ -92,7 +92,7 @@ CpuPipeline build_rows(const Job &job, const Target &target, const CpuKnobs &kno
             const bool guarded = exists.defined() && job.stage.inputs[port].role != SYLVITEK_ROW;
             return guarded ? load_if(exists, load) : load;
         };
-        return inputs.roots(element, inputs.index_at(k, row));
+        return inputs.roots(element, {});
     };
     RowSum sum = row_sum(reductions_of(inputs), terms, inputs.extent(0), {row});
     const Func out = output_of({row}, sum.results);
@@ -106,7 +106,7 @@ CpuPipeline build_columns(const Job &job, const Target &target, const CpuKnobs &
     const Terms terms = [&](const Expr &k, const Expr &) {
         return inputs.roots(
             [&](int port) { return inputs.element(port, row, k, Halide::Internal::const_false()); },
-            inputs.index_at(row, k));
+            {});
     };
     ColumnSum sum = column_sum(reductions_of(inputs), terms, inputs.extent(1), {row});
     const Func out = output_of({row}, sum.results);
@@ -198,13 +198,9 @@ bool converts_f16(const Stage &stage) {
 }  // namespace
 
 void CpuKernels::add_settings(const Signature &signature) {
-    // A few microseconds of work: several times what handing a task to a spinning worker costs.
-    table_.settings.push_back({signature.name + "_grain", {{"grain_bytes", 196608}}});
-    // A tile should about fit the L1 cache; smaller ones lose more to their fixed cost than they
-    // gain. Long rows, which prefetchers follow, gain more than a band read twice from L3 loses.
+    table_.settings.push_back(compile::default_grain(signature.name));
     if (signature.family != SYLVITEK_MAP) {
-        table_.settings.push_back(
-            {signature.name + "_tiles", {{"tile_bytes", 32768}, {"band_bytes", 4194304}}});
+        table_.settings.push_back(compile::default_tiles(signature.name));
     }
 }
 

@@ -243,6 +243,25 @@ std::string c_function(const Signature &signature, const std::string &stem) {
 
 }  // namespace
 
+void add_operation_list(compile::Table &table, const Texts &names) {
+    const std::string type = "const struct sylvitek_operation ";
+    const std::string list = "sylvitek_operations_" + table.unit;
+    Texts symbols = {list};
+    Texts entries;
+    std::string declarations = "extern " + type + "*const " + list + "[];\n";
+    for (const std::string &name : names) {
+        symbols.push_back("sylvitek_operation_" + name);
+        entries.push_back("&" + symbols.back());
+        declarations += "extern " + type + symbols.back() + ";\n";
+    }
+    for (size_t i = 0; i < symbols.size() && !table.library.empty(); ++i) {
+        table.header += "#define " + symbols[i] + " " + symbols[i] + "_of_" + table.library + "\n";
+    }
+    entries.emplace_back("NULL");
+    table.header += "#include \"families/operation.h\"\n" + c_linkage(declarations);
+    table.source += type + "*const " + list + "[] = " + braced(joined(entries)) + ";\n";
+}
+
 std::string c_declarations(const Signature &signature) {
     std::string source;
     if (has_options(signature) && signature.options_of.empty()) {

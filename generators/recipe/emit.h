@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "generators/compile/table.h"
 #include "generators/recipe/program.h"
 
 namespace sylvite::recipe::detail {
@@ -14,6 +15,14 @@ struct StageKernels {
     std::string map, rows, columns, chain;
 };
 using KernelsOf = std::function<StageKernels(const Program &, const Stage &)>;
+
+// Declarations that C and C++ both read.
+inline std::string c_linkage(const std::string &declarations) {
+    return "#ifdef __cplusplus\nextern \"C\" {\n#endif\n" + declarations + "#ifdef __cplusplus\n}\n#endif\n";
+}
+
+// Every unit defines sylvitek_operations_UNIT, which ends with NULL.
+void add_operation_list(compile::Table &table, const std::vector<std::string> &names);
 
 // The options struct, its defaults and the function, for an operation with no hand-written header.
 std::string c_declarations(const Signature &signature);

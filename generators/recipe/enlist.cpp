@@ -16,30 +16,26 @@ void add_operation(compile::Table &table, families::CpuKernels &cpu, const Signa
         return cpu.kernels_of(signature, program, stage);
     };
     table.source += c_definitions(signature, programs, kernels_of, "NULL");
-    table.header += "extern const struct sylvitek_operation sylvitek_operation_" + signature.name + ";\n";
     if (signature.header.empty()) {
-        table.public_header += c_declarations(signature);
+        table.public_header += c_linkage(c_declarations(signature));
     }
 }
 
 void add_operations(compile::Table &table, const std::vector<std::shared_ptr<Signature>> &all) {
     const std::string standard_headers = "#include <math.h>\n#include <string.h>\n\n";
-    table.source += standard_headers + "#include \"families/operation.h\"\n\n";
-    table.public_header += standard_headers;
+    table.source += standard_headers;
+    table.public_header += standard_headers + "#include \"sylvite/core.h\"\n\n";
     families::CpuKernels cpu(table);
-    std::string list;
+    std::vector<std::string> names;
     for (const auto &signature : all) {
         try {
             add_operation(table, cpu, *signature);
         } catch (const Mistake &mistake) {
             throw Mistake("operation '" + signature->name + "': " + mistake.what());
         }
-        list += "&sylvitek_operation_" + signature->name + ", ";
+        names.push_back(signature->name);
     }
-    const std::string variable =
-        "const struct sylvitek_operation *const sylvitek_operations_" + table.unit + "[]";
-    table.header += "extern " + variable + ";\n";
-    table.source += variable + " = {" + list + "NULL};\n";
+    add_operation_list(table, names);
 }
 
 }  // namespace

@@ -113,6 +113,10 @@ void check_signature(const Signature &signature) {
         throw Mistake("it has " + std::to_string(count) + " operands, but may have at most " +
                       std::to_string(SYLVITEK_MOST_OPERANDS));
     }
+    constexpr size_t kMostOptions = 32;
+    if (signature.options.size() > kMostOptions) {
+        throw Mistake("it may have at most " + std::to_string(kMostOptions) + " options");
+    }
     const Operand &lead = signature.operands[signature.lead];
     if (lead.is_output || lead.optional || lead.shape > SYLVITEK_BROADCASTS) {
         throw Mistake("'" + lead.name + "' leads, so it must be a whole input and not optional");

@@ -62,8 +62,10 @@ public:
         const bool strided = signature_.stride_option >= 0;
         std::vector<Port> outputs = outputs_shaped(strided ? SYLVITEK_PER_WINDOW : SYLVITEK_WHOLE);
         const Node *only = outputs[0].node;
+        // Only a map converts what it writes.
         const bool sums_are_results = outputs.size() == 1 && only->op == Op::kWindowSum &&
-                                      outputs[0].type == program_.arithmetic;
+                                      signature_.operands.back().has_arithmetic_type &&
+                                      !signature_.f64_rule;
         for (int phase = 1; phase <= last_phase_; ++phase) {
             const Nodes sums = those(nodes_, [&](const Node *node) {
                 return node->op == Op::kWindowSum && node->phase == phase;
@@ -170,6 +172,9 @@ private:
         stage.outputs = outputs;
         for (const Node *leaf : leaves_of(stage.roots())) {
             if (leaf->op == Op::kIndex) {
+                if (!stage.is_map()) {
+                    throw Mistake("the term of a sum or a maximum cannot read the element's index");
+                }
                 stage.uses_index = true;
             } else if (!leaf->on_host) {
                 const bool in_plane = planes_.count(leaf) != 0;

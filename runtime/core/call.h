@@ -47,6 +47,11 @@ public:
         return reinterpret_cast<Function *>(choose_code(*kernel.record).direct);
     }
 
+    // The same without reporting it, and so from any thread.
+    [[nodiscard]] const sylvitek_code &code_of(const sylvitek_kernel &kernel) const {
+        return (kernel.extension & extensions_) != 0 ? kernel.extended : kernel.variants[variant_];
+    }
+
     // For code that is not in the table of kernels. `name` is "NAME_VARIANT" and lives for ever.
     void report_kernel(const char *name) { kernel_name_ = name; }
 
@@ -75,8 +80,7 @@ public:
 
 private:
     const sylvitek_code &choose_code(const sylvitek_kernel &kernel) {
-        const sylvitek_code &code =
-            (kernel.extension & extensions_) != 0 ? kernel.extended : kernel.variants[variant_];
+        const sylvitek_code &code = code_of(kernel);
         report_kernel(code.name);
         return code;
     }

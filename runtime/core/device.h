@@ -5,6 +5,7 @@
 namespace sylvite::internal {
 
 class Call;
+class Problem;
 
 // A back end other than the CPU. Operations reach it only through this interface, so a program
 // that never creates a device context links none of it. Tensors may be on the host or the device.
@@ -15,13 +16,9 @@ public:
     Device &operator=(const Device &) = delete;
     virtual ~Device() = default;
 
+    virtual void run(Call &call, const Problem &problem) = 0;
     virtual void run(Call &call, const ShuffleProblem &problem) = 0;
-    virtual void run(Call &call, const SqsumProblem &problem) = 0;
-    virtual void run(Call &call, const NormalizeProblem &problem) = 0;
-    virtual void run(Call &call, const LrnProblem &problem) = 0;
     virtual void run(Call &call, const PowProblem &problem) = 0;
-    virtual void run(Call &call, const ToBf16Problem &problem) = 0;
-    virtual void run(Call &call, const FromBf16Problem &problem) = 0;
 };
 
 }  // namespace sylvite::internal

@@ -30,6 +30,10 @@ void fold(LoopNest &nest) {
         }
     }
     loops.sort([](const Loop &a, const Loop &b) { return a.stride[0] < b.stride[0]; });
+    merge_neighbours(loops);
+}
+
+void merge_neighbours(Loops &loops) {
     int kept = 0;
     for (const Loop &loop : loops) {
         if (loop.extent == 1) {

@@ -12,9 +12,9 @@
 
 namespace sylvite::internal {
 
-inline constexpr int kMaxOperands = 4;
+inline constexpr int kMaxOperands = 8;
 
-// One value for each operand. Operand 0 is the output, and unused ones are zero.
+// One value for each operand; unused ones are zero.
 using Strides = std::array<int64_t, kMaxOperands>;
 using Pointers = std::array<char *, kMaxOperands>;
 
@@ -63,6 +63,9 @@ LoopNest nest_over(std::initializer_list<const Tensor *> operands);
 
 // Where nest_over() puts the loop for an axis.
 inline int level_of(int axis, const Tensor &tensor) { return tensor.rank() - 1 - axis; }
+
+// Drops unit loops and merges neighbours, which keeps the order of iterations.
+void merge_neighbours(Loops &loops);
 
 // Visits the same elements with the fewest loops: drops unit loops, makes operand 0 ascend, orders
 // by its strides and merges neighbours. May leave no loop at all.

@@ -9,4 +9,12 @@ namespace sylvite::internal {
 void copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t count,
                   int element_size);
 
+// Strided elements in `rows` rows; both distances are in bytes.
+struct Lattice {
+    char *data;
+    int64_t step, pitch;
+};
+
+void copy_lattice(Lattice to, Lattice from, int64_t width, int64_t rows, int element_size);
+
 }  // namespace sylvite::internal

@@ -21,7 +21,8 @@ enum {
     SYLVITEK_FIRST_PLANE = 8, /* Slots from here on hold what one stage leaves for a later one. */
     SYLVITEK_MOST_PLANES = 24,
     SYLVITEK_MOST_PORTS = 16,
-    SYLVITEK_MOST_SCALARS = 96
+    SYLVITEK_MOST_SCALARS = 96,
+    SYLVITEK_LARGEST_OPTIONS = 1024 /* Bytes. */
 };
 
 /* ---- The signature ---- */

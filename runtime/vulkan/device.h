@@ -21,13 +21,9 @@ public:
     // Refuses unless this is a batch. Threads take turns.
     void use_batch(FunctionRef<void(Recorder &)> use);
 
+    void run(Call &call, const Problem &problem) override;
     void run(Call &call, const ShuffleProblem &problem) override;
-    void run(Call &call, const SqsumProblem &problem) override;
-    void run(Call &call, const NormalizeProblem &problem) override;
-    void run(Call &call, const LrnProblem &problem) override;
     void run(Call &call, const PowProblem &problem) override;
-    void run(Call &call, const ToBf16Problem &problem) override;
-    void run(Call &call, const FromBf16Problem &problem) override;
 
 private:
     template <class Problem> void run_or_record(Call &call, const Problem &problem);

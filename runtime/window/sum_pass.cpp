@@ -3,34 +3,12 @@
 #include <algorithm>
 #include <array>
 
+#include "core/blocks.h"
 #include "core/packing.h"
-#include "core/scratch.h"
-#include "kernels/sqsum.h"
+#include "families/rows.h"
 
 namespace sylvite::internal {
 namespace {
-
-using Row = const Kernel<int(halide_buffer_t *, halide_buffer_t *)> *;
-
-struct Methods {
-    Row short_sums;
-    Row columns;
-    Row rows;
-};
-
-// By float_index().
-constexpr std::array<Methods, 4> kSquaring = {{
-    {&kernels::sqsum_short_f16, &kernels::sqsum_columns_f16, &kernels::sqsum_rows_f16},
-    {&kernels::sqsum_short_bf16, &kernels::sqsum_columns_bf16, &kernels::sqsum_rows_bf16},
-    {&kernels::sqsum_short_f32, &kernels::sqsum_columns_f32, &kernels::sqsum_rows_f32},
-    {&kernels::sqsum_short_f64, &kernels::sqsum_columns_f64, &kernels::sqsum_rows_f64},
-}};
-constexpr std::array<Methods, 4> kAdding = {{
-    {&kernels::sum_short_f16, &kernels::sum_columns_f16, &kernels::sum_rows_f16},
-    {&kernels::sum_short_bf16, &kernels::sum_columns_bf16, &kernels::sum_rows_bf16},
-    {&kernels::sum_short_f32, &kernels::sum_columns_f32, &kernels::sum_rows_f32},
-    {&kernels::sum_short_f64, &kernels::sum_columns_f64, &kernels::sum_rows_f64},
-}};
 
 // Kernels vectorise loop 0, so a very short one gives way to the longest.
 void lead_with_a_long_loop(Loops &loops) {
@@ -49,8 +27,8 @@ bool slides_across_rows(const LoopNest &nest, int level, const WindowAxis &axis,
                         IndexRange outputs) {
     const Window &window = axis.window;
     return level == 0 && nest.loops.size() > 1 && window.stride == 1 && window.lead >= 0 &&
-           window.lead < window.size && window.size <= axis.source_extent / 4 &&
-           outputs.size() == axis.source_extent && nest.loops[0].stride[0] > 0 &&
+           window.lead < window.size && window.size <= axis.loop.extent / 4 &&
+           outputs.size() == axis.loop.extent && nest.loops[0].stride[0] > 0 &&
            continues(nest.loops[0], nest.loops[1]);
 }
 
@@ -64,23 +42,23 @@ LoopNest across_rows(LoopNest nest, const Window &window) {
     return nest;
 }
 
-}  // namespace
-
+// Kernels do not clip, so this visits the windows inside the axis together and each clipped one
+// apart, with a folded nest and their number of terms.
 void for_each_equal_windows(const LoopNest &nest, int level, const WindowAxis &axis,
                             IndexRange outputs, FunctionRef<void(LoopNest &, int64_t)> visit) {
     const Window &window = axis.window;
     const Loop &loop = nest.loops[level];
-    const int64_t first_element = elements_under(axis, outputs).begin;
+    const int64_t first_element = axis.elements_under(outputs).begin;
     const bool unclipped_done = slides_across_rows(nest, level, axis, outputs);
     if (unclipped_done) {
         LoopNest all_rows = across_rows(nest, window);
         visit(all_rows, window.size);
     }
     for (int64_t output = outputs.begin; output < outputs.end;) {
-        const IndexRange held = elements_under(axis, {output, output + 1});
+        const IndexRange held = axis.elements_under({output, output + 1});
         int64_t alike = 1;
         if (held.size() == window.size && output + 1 < outputs.end) {
-            alike = std::min(((axis.source_extent - held.end) / window.stride) + 1,
+            alike = std::min(((axis.loop.extent - held.end) / window.stride) + 1,
                              outputs.end - output);
         }
         if (unclipped_done && held.size() == window.size) {
@@ -99,63 +77,82 @@ void for_each_equal_windows(const LoopNest &nest, int level, const WindowAxis &a
     }
 }
 
-SumPass::SumPass(Call &call, SumKind kind, sylvite_dtype source, bool square, bool along_rows)
-    : source_size_(dtype_info(source).size), sum_size_(dtype_info(sum_type(kind, source)).size) {
-    const Methods &methods = (square ? kSquaring : kAdding)[float_index(source)];
-    any_strides_ = call.choose(kind == SumKind::kShort ? *methods.short_sums : *methods.columns);
-    rows_ = kind == SumKind::kLong && along_rows ? call.choose(*methods.rows) : nullptr;
-}
+class Chains {
+public:
+    Chains(const Site &site, const sylvitek_stage &stage, int64_t terms, int64_t term_stride)
+        : site_(site), stage_(stage), terms_(terms), term_stride_(term_stride),
+          source_size_(dtype_info(stage.ports[0].type).size),
+          sum_size_(dtype_info(stage.ports[1].type).size) {}
 
-void SumPass::run(const LoopNest &nest, int level, const WindowAxis &axis,
-                  IndexRange outputs) const {
-    for_each_equal_windows(nest, level, axis, outputs, [&](LoopNest &part, int64_t terms) {
-        sum_equal_windows(part, terms, nest.loops[level].stride[1]);
-    });
-}
-
-void SumPass::run_on_packed_rows(const char *source, int64_t rows, int64_t terms,
-                                 char *sums) const {
-    constexpr KernelAxis kUnit = {1, 0};
-    kernel_for(terms)(
-        KernelBuffer(source, KernelAxis{rows, terms}, KernelAxis{terms, 1}, kUnit, kUnit),
-        KernelBuffer(sums, KernelAxis{rows, 1}, kUnit, kUnit));
-}
-
-SumPass::SumKernel *SumPass::kernel_for(int64_t terms) const {
-    return rows_ != nullptr && terms >= kShortestRow ? rows_ : any_strides_;
-}
-
-void SumPass::sum_equal_windows(LoopNest &nest, int64_t terms, int64_t term_stride) const {
-    if (!kernel_reaches(terms, term_stride)) {
-        sum_distant_terms(nest, terms, term_stride);
-        return;
-    }
-    SumKernel *const kernel = kernel_for(terms);
-    for_each_block(nest, 3, [&](const Block &block) {
-        kernel(block.windows(1, source_size_, terms, term_stride), block.volume(0, sum_size_));
-    });
-}
-
-// Terms further apart than a kernel can address are first packed, a few outputs at a time.
-void SumPass::sum_distant_terms(LoopNest &nest, int64_t terms, int64_t term_stride) const {
-    constexpr int64_t kOutputs = 256;
-    constexpr KernelAxis kUnit = {1, 0};
-    const int64_t row_bytes = kOutputs * source_size_;
-    const Scratch packed(terms * row_bytes);
-    for_each_block(nest, 1, [&](const Block &block) {
-        const Loop &line = block.loops[0];
-        for (int64_t first = 0; first < line.extent; first += kOutputs) {
-            const Pointers at = advanced(block.origin, line, first);
-            const int64_t count = std::min(kOutputs, line.extent - first);
-            for (int64_t term = 0; term < terms; ++term) {
-                copy_strided(packed.data() + (term * row_bytes), source_size_,
-                             at[1] + (term * term_stride), line.stride[1], count, source_size_);
-            }
-            any_strides_(KernelBuffer(packed.data(), KernelAxis{count, 1},
-                                      KernelAxis{terms, kOutputs}, kUnit, kUnit),
-                         KernelBuffer(at[0], KernelAxis{count, block.axis(0, 0, sum_size_).stride},
-                                      kUnit, kUnit));
+    void add(LoopNest &nest) const {
+        if (!kernel_reaches(terms_, term_stride_)) {
+            return for_each_block(nest, 1, [&](const Block &block) { add_distant_terms(block); });
         }
+        for_each_block(nest, 3, [&](const Block &block) {
+            run(block.windows(1, source_size_, terms_, term_stride_), block.volume(0, sum_size_));
+        });
+    }
+
+private:
+    void run(halide_buffer_t *windows, halide_buffer_t *sums) const {
+        Invocation invocation(stage_, &site_.scalars, site_.hints);
+        invocation.set_port(0, windows);
+        invocation.set_port(1, sums);
+        invocation.run(site_.call, *stage_.chain);
+    }
+
+    // Terms further apart than a kernel can address are first packed, a few sums at a time.
+    void add_distant_terms(const Block &block) const {
+        constexpr int64_t kSums = 256;
+        constexpr KernelAxis kUnit = {1, 0};
+        const int64_t row_bytes = kSums * source_size_;
+        const Scratch packed(terms_ * row_bytes);
+        const Loop &line = block.loops[0];
+        for (int64_t first = 0; first < line.extent; first += kSums) {
+            const Pointers at = advanced(block.origin, line, first);
+            const int64_t count = std::min(kSums, line.extent - first);
+            copy_lattice({packed.data(), source_size_, row_bytes},
+                         {at[1], line.stride[1], term_stride_}, count, terms_, source_size_);
+            run(KernelBuffer(packed.data(), KernelAxis{count, 1}, KernelAxis{terms_, kSums}, kUnit,
+                             kUnit),
+                KernelBuffer(at[0], KernelAxis{count, block.axis(0, 0, sum_size_).stride}, kUnit,
+                             kUnit));
+        }
+    }
+
+    const Site &site_;
+    const sylvitek_stage &stage_;
+    int64_t terms_, term_stride_;
+    int source_size_, sum_size_;
+};
+
+// Each window is a row, as along axes.
+void add_by_tree(const Site &site, sylvitek_stage stage, const LoopNest &nest, int64_t terms,
+                 int64_t term_stride) {
+    const std::array<sylvitek_port, 2> ports = {{{1, stage.ports[0].type, SYLVITEK_ELEMENT, 0},
+                                                 {0, stage.ports[1].type, SYLVITEK_ELEMENT, 0}}};
+    stage.ports = ports.data();
+    const Origins origins = {nest.origin, {ports[1].type, ports[0].type}, 0};
+    const Loops elements = {{terms, {0, term_stride}}};
+    Rows(site.call, origins, elements, nest.loops, 1, dtype_info(ports[0].type).size)
+        .reduce_into_operand(site, stage);
+}
+
+}  // namespace
+
+void sum_along_axis(const Site &site, const sylvitek_stage &stage, bool as_chain,
+                    const LoopNest &nest, int level, const WindowAxis &axis, IndexRange sums) {
+    const int64_t term_stride = nest.loops[level].stride[1];
+    for_each_equal_windows(nest, level, axis, sums, [&](LoopNest &part, int64_t terms) {
+        if (!as_chain) {
+            return add_by_tree(site, stage, part, terms, term_stride);
+        }
+        const Chains chains(site, stage, terms, term_stride);
+        if (!site.may_share) {
+            return chains.add(part);
+        }
+        for_each_slice(site.call, part, terms * dtype_info(stage.ports[0].type).size,
+                       [&](LoopNest &slice) { chains.add(slice); });
     });
 }
 

@@ -9,41 +9,38 @@
 
 namespace sylvite::internal {
 
-using Box = FixedVector<IndexRange, kMaxWindowAxes>;
-using AxisValues = FixedVector<int64_t, kMaxWindowAxes>;
+using Box = FixedVector<IndexRange, SYLVITE_MAX_RANK>;
+using AxisValues = FixedVector<int64_t, SYLVITE_MAX_RANK>;
+
+// Elements on the axes of a nest.
+struct Strided {
+    char *data;
+    AxisValues strides;  // In bytes.
+};
 
 class TileSummer {
 public:
-    // Borrows `nest`.
-    TileSummer(Call &call, const WindowNest &nest, SumKind kind);
+    // `sum_type` is that of arithmetic.
+    TileSummer(const WindowNest &nest, sylvite_dtype sum_type);
 
-    [[nodiscard]] int sum_size() const { return sum_size_; }
-    [[nodiscard]] int pass_count() const { return steps_.size(); }
-    [[nodiscard]] int first_level() const { return steps_[0].level; }
+    [[nodiscard]] int sum_size() const { return dtype_info(sum_type_).size; }
+    [[nodiscard]] bool adds_chains() const { return adds_chains_; }
+    [[nodiscard]] int first_level() const { return levels_[0]; }
+
+    // The stage whose kernels make the first pass of `stage`.
+    [[nodiscard]] const sylvitek_stage &first_pass(const sylvitek_stage &stage) const;
 
     // The most sums that a pass before the last writes, for a tile of these extents.
-    [[nodiscard]] int64_t intermediate_count(const AxisValues &extents) const;
-    [[nodiscard]] int64_t scratch_bytes(const AxisValues &extents) const;
+    [[nodiscard]] int64_t intermediate_count(const WindowNest &nest, const AxisValues &extents) const;
 
-    // Writes the sums of `box` from `to` on, with these byte strides. `nest` is the one given to
-    // the constructor, or that with its windows shortened and moved.
-    void sum(const WindowNest &nest, Box box, char *to, const AxisValues &strides, char *scratch,
-             int64_t scratch_size) const;
+    // Sums the windows of `box`. `to` starts at its first sum, and `from` at the index `first`.
+    void sum(const Site &site, const sylvitek_stage &stage, const WindowNest &nest, Box box,
+             Strided to, const Strided &from, const AxisValues &first, Room &room) const;
 
 private:
-    struct Step {
-        int level;
-        SumPass pass;
-    };
-
-    const WindowNest &nest_;
-    int sum_size_;
-    FixedVector<Step, kMaxWindowAxes> steps_;
+    sylvite_dtype sum_type_;
+    bool adds_chains_;
+    FixedVector<int, SYLVITE_MAX_RANK> levels_;  // Of the passes, in their order.
 };
-
-// The elements of the source that `sums` neighbouring windows can reach.
-inline int64_t source_reach(const WindowAxis &axis, int64_t sums) {
-    return std::min(((sums - 1) * axis.window.stride) + axis.window.size, axis.source_extent);
-}
 
 }  // namespace sylvite::internal

@@ -15,31 +15,36 @@ constexpr int64_t kTinySourceBytes = 8 << 10;
 
 }  // namespace
 
-Tiling::Tiling(const Call &call, const WindowNest &nest, const TileSummer &summer, int threads)
+Tiling::Tiling(const Call &call, const WindowNest &nest, const TileSummer &summer, int source_size,
+               bool whole_axes)
     : nest_(nest) {
-    const bool one_tile = nest.source_bytes() <= kTinySourceBytes;
+    const int64_t all_bytes = saturating_product(nest.elements(), source_size);
+    const bool one_tile = all_bytes <= kTinySourceBytes;
     const TileSizes sizes = one_tile ? TileSizes{} : call.tile_sizes();
     // The source that one more step along the current axis adds; sliding windows share theirs.
-    int64_t source_bytes = dtype_info(nest.source_type).size;
+    int64_t source_bytes = source_size;
     for (const WindowAxis &axis : nest.axes) {
-        extents_.push_back(one_tile ? axis.sum_extent : 1);
+        const bool uncut = whole_axes && axis.is_windowed();
+        extents_.push_back(one_tile || uncut ? axis.sum_extent : 1);
         counts_.push_back(1);
-        source_bytes *= std::min(axis.terms(), axis.window.stride);
+        source_bytes *= uncut ? axis.loop.extent : std::min(axis.terms(), axis.window.stride);
     }
     for (int level = 0; level < nest.axes.size(); ++level) {
         const WindowAxis &axis = nest.axes[level];
         if (extents_[level] == axis.sum_extent) {
             continue;
         }
-        const int64_t sums = std::max(product(extents_), summer.intermediate_count(extents_));
+        const int64_t sums = std::max(product(extents_), summer.intermediate_count(nest, extents_));
         const int64_t step = level == summer.first_level() ? 1 : axis.window.stride;
         const int64_t most = std::min(sizes.tile_bytes / summer.sum_size() / sums / step,
                                       most_for_source(sizes, level, source_bytes));
-        extents_[level] = evened(std::clamp<int64_t>(most, 1, axis.sum_extent), level);
+        const int64_t fewest = level == 0 && whole_axes ? kShortestTileRow : 1;
+        extents_[level] = evened(std::min(std::max(most, fewest), axis.sum_extent), level);
         counts_[level] = ceil_div(axis.sum_extent, extents_[level]);
         source_bytes *= extents_[level];
     }
-    if (!one_tile && threads > 1 && count() < int64_t{4} * threads) {
+    const int threads = call.threads_for(all_bytes);
+    if (threads > 1 && count() < int64_t{4} * threads && !(whole_axes && nest.axes[0].is_windowed())) {
         share_rows(threads);
     }
 }
@@ -64,16 +69,6 @@ Box Tiling::box(int64_t tile) const {
         result.push_back({begin, std::min(begin + extents_[level], nest_.axes[level].sum_extent)});
     }
     return result;
-}
-
-int64_t Tiling::source_step() const {
-    for (int level = 0; level < extents_.size(); ++level) {
-        if (counts_[level] > 1) {
-            const WindowAxis &axis = nest_.axes[level];
-            return extents_[level] * axis.window.stride * axis.source_stride;
-        }
-    }
-    return 0;
 }
 
 int64_t Tiling::most_for_source(const TileSizes &sizes, int level, int64_t bytes_per_step) const {

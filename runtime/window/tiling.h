@@ -19,14 +19,13 @@ inline int64_t product(const AxisValues &values) {
 
 class Tiling {
 public:
-    Tiling(const Call &call, const WindowNest &nest, const TileSummer &summer, int threads);
+    // With `whole_axes`, no tile cuts an axis that has windows, so tiles need nothing of each other.
+    Tiling(const Call &call, const WindowNest &nest, const TileSummer &summer, int source_size,
+           bool whole_axes);
 
     [[nodiscard]] const AxisValues &extents() const { return extents_; }
     [[nodiscard]] int64_t count() const { return product(counts_); }
     [[nodiscard]] Box box(int64_t tile) const;
-
-    // The bytes in the source from one tile to the next; 0 if there is only one.
-    [[nodiscard]] int64_t source_step() const;
 
 private:
     void share_rows(int threads);

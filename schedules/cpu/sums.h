@@ -117,10 +117,6 @@ inline void schedule_chain_sum(const Halide::Func &out, families::ChainSum &s,
 }
 
 // Two NEON registers at a time would make LLVM take windows of 4 apart lane by lane.
-inline compile::KnobsByVariant chain_sum_knobs() {
-    compile::KnobsByVariant knobs;
-    knobs.avx512.prefetch_bytes = 2048;
-    return knobs;
-}
+inline compile::KnobsByVariant chain_sum_knobs() { return compile::with_prefetch(); }
 
 }  // namespace sylvite::schedules

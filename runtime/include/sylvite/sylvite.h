@@ -6,6 +6,7 @@
 #include "sylvite/coo.h"
 #include "sylvite/core.h"
 #include "sylvite/pow.h"
+#include "sylvite/rms_norm.h"
 #include "sylvite/shuffle.h"
 #include "sylvite/sqsum.h"
 

@@ -1,0 +1,60 @@
+#include "families/grid.h"
+
+#include "core/blocks.h"
+#include "families/staging.h"
+
+namespace sylvite::internal {
+
+Operands::Operands(const Call &call, const Problem &problem, const sylvitek_program &program)
+    : problem_(problem) {
+    origins.counter = problem.index_offset;
+    for (int stage = 0; stage < program.stage_count; ++stage) {
+        counts_index_ |= program.stages[stage].uses_index != 0;
+    }
+    for (int operand = 0; operand < problem.operation.operand_count; ++operand) {
+        const sylvitek_operand &own = problem.operation.operands[operand];
+        const Tensor *tensor = problem.tensors[operand];
+        origins.types[operand] = tensor != nullptr ? tensor->dtype() : program.arithmetic;
+        if (tensor == nullptr) {
+            const auto single = static_cast<float>(own.if_absent);
+            constants_[operand] = own.if_absent;
+            if (program.arithmetic == SYLVITE_F32) {
+                std::memcpy(&constants_[operand], &single, sizeof single);
+            }
+            origins.data[operand] = reinterpret_cast<char *>(&constants_[operand]);
+            continue;
+        }
+        origins.data[operand] = tensor->data();
+        if (own.shape != SYLVITEK_OVER_AXES && own.shape != SYLVITEK_ALONG_AXIS) {
+            element_bytes_ += tensor->element_size();
+        } else if (own.is_output == 0 && tensor->dtype() != program.types[operand] &&
+                   tensor->is_row_major() && kernel_reaches(tensor->count(), sizeof(double))) {
+            const int64_t bytes = tensor->count() * dtype_info(program.arithmetic).size;
+            origins.data[operand] = vectors_[operand].for_bytes(bytes);
+            origins.types[operand] = program.arithmetic;
+            convert_panel(call, {origins.data[operand], 0}, program.arithmetic, {tensor->data(), 0},
+                          tensor->dtype(), tensor->count(), 1);
+            converted_ |= 1U << operand;
+        }
+    }
+}
+
+Loop Operands::loop_over(int axis) const {
+    Loop loop = {problem_.shape[axis], {}};
+    for (int operand = 0; operand < problem_.operation.operand_count; ++operand) {
+        loop.stride[operand] = problem_.byte_stride(operand, axis);
+        if (((converted_ >> operand) & 1U) != 0) {
+            loop.stride[operand] >>= __builtin_ctz(problem_.tensors[operand]->element_size());
+            loop.stride[operand] *= dtype_info(origins.types[operand]).size;
+        }
+    }
+    if (counts_index_) {
+        loop.stride[kCounter] = 1;
+        for (int later = axis + 1; later < problem_.shape.size(); ++later) {
+            loop.stride[kCounter] *= problem_.shape[later];
+        }
+    }
+    return loop;
+}
+
+}  // namespace sylvite::internal

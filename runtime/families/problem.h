@@ -1,0 +1,97 @@
+// A call of an operation whose arguments have passed every check, as the CPU and devices receive it.
+#pragma once
+
+#include <array>
+#include <cstring>
+
+#include "core/call.h"
+#include "core/loop_nest.h"
+#include "families/operation.h"
+
+namespace sylvite::internal {
+
+inline constexpr Window kNoWindow = {1, 1, 0};
+
+// A window, cut to the part that can ever meet an axis of `extent` elements.
+Window clamped_window(int64_t size, int64_t stride, int64_t lead, int64_t extent);
+
+// At least one output has elements, though the whole may have none.
+class Problem {
+public:
+    // Refuses what the signature does not allow. Without a call, outputs are not looked at.
+    Problem(Call *call, const sylvitek_operation &operation, const sylvite_tensor *const *views,
+            const void *options);
+    Problem(const Problem &) = delete;
+    Problem &operator=(const Problem &) = delete;
+
+    [[nodiscard]] const Tensor &lead() const { return *tensors[operation.lead]; }
+    [[nodiscard]] bool is_summed(int axis) const { return ((axes >> axis) & 1U) != 0; }
+
+    // The shape that an operand must have, unless it broadcasts.
+    [[nodiscard]] Shape shape_of(int operand) const;
+    // Along an axis of the whole; for an output of strided windows, from one window to the next.
+    [[nodiscard]] int64_t byte_stride(int operand, int axis) const;
+
+    template <class Field> [[nodiscard]] Field option(int index, int entry = 0) const {
+        return field<Field>(operation.options[index].field + (entry * sizeof(Field)));
+    }
+
+    // The program that needs the fewest conversions. The CPU may be asked for more precision.
+    [[nodiscard]] const sylvitek_program &program(bool on_cpu) const;
+
+    const sylvitek_operation &operation;
+    std::array<const Tensor *, SYLVITEK_MOST_OPERANDS> tensors{};  // Null where absent.
+    Shape shape;                                                   // Of the whole.
+    uint32_t axes = 0;  // Bit i if rows, or sliding windows, run along axis i.
+    Windows windows;    // In the window family.
+    double count = 1;   // The elements of a row, or of a window that is not clipped.
+    uint64_t index_offset = 0;
+
+private:
+    template <class Field> [[nodiscard]] Field field(size_t offset) const {
+        Field value;
+        std::memcpy(&value, options_ + offset, sizeof value);  // NOLINT(bugprone-sizeof-expression)
+        return value;
+    }
+
+    void read_options(const void *given);
+    void take(Call *call, int operand, const sylvite_tensor *view);
+    void check_option(int index) const;
+    void find_whole();
+    void find_sliding_windows();
+    void find_strided_windows();
+    void check_operand(int operand);
+    void check_overlap(int output) const;
+
+    const char *options_ = nullptr;
+    std::array<int8_t, SYLVITEK_MOST_OPERANDS> vector_axes_;
+    // Tensors have no empty state, and clearing their room would show in a tiny call.
+    alignas(Tensor) std::array<char, sizeof(Tensor) * SYLVITEK_MOST_OPERANDS> tensor_room_;
+    alignas(double) std::array<char, SYLVITEK_LARGEST_OPTIONS> options_room_;
+};
+
+// Refuses an operation that was generated for another runtime.
+const sylvitek_operation &checked_operation(const sylvitek_operation *operation);
+
+// The body of sylvitek_run_FAMILY.
+template <void RunOnCpu(Call &, const Problem &)>
+sylvite_status run_family(const sylvitek_operation *operation, sylvite_context *context,
+                          const sylvite_tensor *const *views, const void *options) {
+    const char *name = operation->layout == SYLVITEK_LAYOUT ? operation->name : "";
+    return run_operation(name, context, [&](Call &call) {
+        const Problem problem(&call, checked_operation(operation), views, options);
+        bool has_work = false;
+        for (int operand = 0; operand < operation->operand_count; ++operand) {
+            const Tensor *tensor = problem.tensors[operand];
+            has_work |= operation->operands[operand].is_output && tensor && !tensor->empty();
+        }
+        if (has_work && call.device() != nullptr) {
+            call.device()->run(call, problem);
+        } else if (has_work) {
+            call.plan_by({operation->grain, operation->tiles});
+            RunOnCpu(call, problem);
+        }
+    });
+}
+
+}  // namespace sylvite::internal

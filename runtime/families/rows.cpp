@@ -1,0 +1,155 @@
+#include "families/rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/arithmetic.h"
+#include "families/sum_order.h"
+
+namespace sylvite::internal {
+namespace {
+
+constexpr int64_t kMostBandRows = 256;
+constexpr int64_t kFewestBandColumns = 256;
+constexpr int64_t kMostBandColumns = 2048;
+// Whole strips of the kernels for columns, and whole cache lines.
+constexpr int64_t kColumnMultiple = 64;
+// Rows this short fill too little of a vector: it pays to transpose them.
+constexpr int64_t kLongestTransposedRow = 4;
+constexpr int64_t kFewestColumns = 8;
+constexpr int64_t kFewestInRun = 1024;
+
+bool suit_columns(const Loops &elements, const Loops &rows, int lead) {
+    const int64_t length = iteration_count(elements, 0);
+    if (length == 0 || iteration_count(rows, 0) < kFewestColumns) {
+        return false;
+    }
+    return length <= kLongestTransposedRow ||
+           place_in_memory(rows[0].stride[lead]) < place_in_memory(elements[0].stride[lead]);
+}
+
+// A NaN wins, and +0 is above -0, as in the kernels.
+template <class Real> Real larger(Real a, Real b) {
+    return std::isnan(a) || a > b || (a == b && std::signbit(b)) ? a : b;
+}
+
+// `parts` has the rows' results for one part after another.
+template <class Real>
+void join(const Real *parts, int64_t count, int64_t rows, bool is_maximum, Real *results) {
+    for (int64_t row = 0; row < rows; ++row) {
+        if (is_maximum) {
+            results[row] = parts[row];
+            for (int64_t part = 1; part < count; ++part) {
+                results[row] = larger(results[row], parts[(part * rows) + row]);
+            }
+            continue;
+        }
+        // Entry n is the sum of a whole subtree that waits for its right neighbour.
+        std::array<PartSum<Real>, 64> waiting;
+        int depth = 0;
+        for (int64_t part = 0; part < count; ++part) {
+            PartSum<Real> sum = {parts[(part * rows) + row], 0};
+            for (int64_t done = part; (done & 1) != 0; done >>= 1) {
+                sum = join_parts(waiting[--depth], sum);
+            }
+            waiting[depth++] = sum;
+        }
+        for (; depth > 1; --depth) {
+            waiting[depth - 2] = join_parts(waiting[depth - 2], waiting[depth - 1]);
+        }
+        results[row] = total_of(waiting[0]);
+    }
+}
+
+}  // namespace
+
+Rows::Rows(const Call &call, const Origins &origins, const Loops &elements, const Loops &rows,
+           int lead, int64_t element_bytes)
+    : origins_(origins), elements_(elements), rows_(rows), length_(iteration_count(elements, 0)),
+      count_(iteration_count(rows, 0)), element_bytes_(element_bytes),
+      are_columns_(suit_columns(elements, rows, lead)), run_(count_), band_rows_(count_),
+      bands_in_run_(1), bands_(count_ > 0 ? 1 : 0) {
+    if (count_ <= 1) {
+        return;
+    }
+    const int64_t row_bytes = std::max<int64_t>(length_ * element_bytes, 1);
+    const TileSizes sizes = call.tile_sizes();
+    if (rows.size() > 1 && rows[0].extent * length_ >= kFewestInRun &&
+        (!are_columns_ || rows[0].extent >= kFewestColumns)) {
+        run_ = rows[0].extent;
+    }
+    const int64_t runs = run_ == count_ ? 1 : count_ / run_;
+    const bool in_place = are_columns_ && rows[0].stride[lead] == dtype_info(origins.types[lead]).size;
+    int64_t most = in_place ? std::clamp(sizes.band_bytes / row_bytes, kFewestBandColumns, kMostBandColumns)
+                   : are_columns_ ? std::clamp(sizes.tile_bytes / row_bytes, kColumnMultiple, kMostBandColumns)
+                                  : std::clamp<int64_t>(sizes.tile_bytes / row_bytes, 1, kMostBandRows);
+    if (are_columns_) {
+        // Equal bands, and as many for each thread.
+        const int threads = call.threads_for(saturating_product(count_, row_bytes));
+        const int64_t cuts = ceil_div(round_up(runs * ceil_div(run_, most), threads), runs);
+        most = round_up(ceil_div(run_, cuts), kColumnMultiple);
+    }
+    band_rows_ = std::min(most, run_);
+    bands_in_run_ = ceil_div(run_, band_rows_);
+    bands_ = runs * bands_in_run_;
+}
+
+IndexRange Rows::band(int64_t index) const {
+    const int64_t run = run_ == count_ ? 0 : index / bands_in_run_;
+    const int64_t first = (index - (run * bands_in_run_)) * band_rows_;
+    return {(run * run_) + first, (run * run_) + std::min(first + band_rows_, run_)};
+}
+
+void Rows::reduce(const Site &site, const sylvitek_stage &stage, IndexRange rows,
+                  char *const *results) const {
+    if (length_ <= kPartTerms) {
+        return reduce_area(site, stage, grid(), area(rows, {0, length_}), are_columns_, results);
+    }
+    const sylvitek_port *outputs = stage.ports + stage.inputs;
+    const int64_t parts = ceil_div(length_, kPartTerms);
+    const int64_t part_bytes = rows.size() * dtype_info(outputs[0].type).size;
+    const Scratch room(stage.outputs * parts * part_bytes);
+    const auto reduce_parts = [&](const Site &own, IndexRange range) {
+        for (int64_t part = range.begin; part < range.end; ++part) {
+            std::array<char *, SYLVITEK_MOST_PORTS> into;
+            for (int output = 0; output < stage.outputs; ++output) {
+                into[output] = room.data() + (((output * parts) + part) * part_bytes);
+            }
+            const IndexRange terms = {part * kPartTerms, std::min((part + 1) * kPartTerms, length_)};
+            reduce_area(own, stage, grid(), area(rows, terms), are_columns_, into.data());
+        }
+    };
+    site.for_ranges(parts, kPartTerms * rows.size() * element_bytes_ / 2, reduce_parts);
+    for (int output = 0; output < stage.outputs; ++output) {
+        const auto join_as = [&](auto real) {
+            using Real = decltype(real);
+            join(reinterpret_cast<const Real *>(room.data() + (output * parts * part_bytes)), parts,
+                 rows.size(), outputs[output].is_maximum != 0,
+                 reinterpret_cast<Real *>(results[output]));
+        };
+        outputs[output].type == SYLVITE_F32 ? join_as(0.0F) : join_as(0.0);
+    }
+}
+
+void Rows::reduce_into_operand(const Site &site, const sylvitek_stage &stage) const {
+    const sylvitek_port &output = stage.ports[stage.inputs];
+    const int size = dtype_info(output.type).size;
+    const Loops none;
+    const Grid results_grid = {origins_, rows_, none};
+    site.for_items(bands_, band_cost(), [&](const Site &own, IndexRange bands) {
+        const Scratch room(band_rows_ * size);
+        char *results = room.data();
+        for (int64_t index = bands.begin; index < bands.end; ++index) {
+            const IndexRange rows = band(index);
+            reduce(own, stage, rows, &results);
+            const Staging staging = {own.call, results_grid, own.planes, own.workspace, &output, 0, 1};
+            staging.run({rows, {0, 1}}, [&](const Piece &piece) {
+                std::memcpy(piece.panels[0].data,
+                            results + ((piece.area.inner.begin - rows.begin) * size),
+                            piece.area.inner.size() * size);
+            });
+        }
+    });
+}
+
+}  // namespace sylvite::internal

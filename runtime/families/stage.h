@@ -1,0 +1,80 @@
+// Calls a stage's kernels on an area of a grid.
+#pragma once
+
+#include "core/kernel.h"
+#include "families/scalars.h"
+#include "families/staging.h"
+
+namespace sylvite::internal {
+
+// What one thread needs to run the stages of one program.
+struct Site {
+    Call &call;
+    const Scalars &scalars;
+    Planes planes;
+    Workspace &workspace;
+    // Whether this is the calling thread, with the others idle.
+    bool may_share = false;
+    KernelArguments hints = {};
+
+    // Covers [0, count) with ranges, on the call's threads if it may. `item_cost` is as in
+    // Call::parallel_ranges.
+    template <class Work> void for_ranges(int64_t count, int64_t item_cost, const Work &work) const {
+        if (!may_share) {
+            return work(*this, IndexRange{0, count});
+        }
+        call.parallel_ranges(count, item_cost, [&](int64_t begin, int64_t end) {
+            Workspace own;
+            work(Site{call, scalars, planes, own, false, hints}, IndexRange{begin, end});
+        });
+    }
+
+    // Covers [0, count) with items, each of which gets a Site and may be long. Few of them are done
+    // one after another with all threads on each.
+    template <class Work> void for_items(int64_t count, int64_t item_cost, const Work &work) const {
+        if (may_share &&
+            (item_cost > Call::kLongestUncutCost || count < call.threads_for(item_cost))) {
+            return work(*this, IndexRange{0, count});
+        }
+        for_ranges(count, item_cost, work);
+    }
+};
+
+// On this thread.
+void map_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area);
+
+// The same on as many threads as the site allows and the work repays.
+void share_map(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area,
+               int64_t element_cost);
+
+// Folds `loops`, whose order does not matter, and maps all their elements.
+void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, Loops loops,
+               int64_t element_cost);
+
+// Reduces at most one part of each row, on this thread. Output n gets its dense results from
+// `results[n]` on. Rows run along the outer direction if `are_columns`.
+void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area,
+                 bool are_columns, char *const *results);
+
+// One call of a kernel: fill in the ports, and run it.
+class Invocation {
+public:
+    Invocation(const sylvitek_stage &stage, const Scalars *scalars, const KernelArguments &arguments);
+    Invocation(const Invocation &) = delete;
+    Invocation &operator=(const Invocation &) = delete;
+
+    void set_port(int port, halide_buffer_t *buffer);
+    void set_port(int port, Panel panel, int64_t width, int64_t height);
+    void run(const Call &call, const sylvitek_kernel &kernel) { call.code_of(kernel).run(argv_.data()); }
+
+private:
+    static constexpr int kFixedArguments = 8;
+
+    int inputs_;
+    int first_output_;
+    // Only the buffers in use are constructed.
+    alignas(KernelBuffer<2>) std::array<char, sizeof(KernelBuffer<2>) * SYLVITEK_MOST_PORTS> room_;
+    std::array<void *, SYLVITEK_MOST_PORTS + SYLVITEK_MOST_SCALARS + kFixedArguments> argv_;
+};
+
+}  // namespace sylvite::internal

@@ -1,0 +1,196 @@
+// The window family on the CPU. A tile goes through every stage while it is in the cache.
+#include <algorithm>
+#include <atomic>
+
+#include "kernels/staging.h"
+#include "window/tiling.h"
+
+namespace sylvite::internal {
+namespace {
+
+// As in Call::parallel_ranges, for an element of a stage that maps.
+constexpr int64_t kMapCost = 16;
+
+bool is_sum(const sylvitek_stage &stage) { return stage.kind >= SYLVITEK_WINDOW_SUM; }
+
+WindowNest nest_of(const Problem &problem, const Operands &operands) {
+    Loops loops;
+    for (int axis = 0; axis < problem.shape.size(); ++axis) {
+        loops.push_back(operands.loop_over(axis));
+    }
+    return fold_windows(loops, problem.windows, problem.operation.lead);
+}
+
+// What one thread keeps from tile to tile.
+struct Rooms {
+    Room planes, passes;
+};
+
+class Windowed {
+public:
+    Windowed(Call &call, const Problem &problem)
+        : call_(call), problem_(problem), program_(problem.program(true)),
+          operands_(call, problem, program_), nest_(nest_of(problem, operands_)),
+          summer_(nest_, program_.arithmetic) {}
+
+    void run() const {
+        const sylvitek_stage &last = program_.stages[program_.stage_count - 1];
+        const sylvitek_stage &main = is_sum(last) ? summer_.first_pass(last) : last;
+        call_.choose(main.map != nullptr ? *main.map : summer_.adds_chains() ? *main.chain : *main.rows);
+        std::atomic<bool> any_doubt{false};
+        for_each_tile(needs_whole_axes(), [&](const Site &site, const Box &box, Rooms &rooms) {
+            if (run_stages(site, program_, box, rooms)) {
+                any_doubt = true;
+            }
+        });
+        if (!any_doubt) {
+            return;
+        }
+        const Scalars wide_scalars(problem_, *program_.wide);
+        for_each_tile(true, [&](const Site &site, const Box &box, Rooms &rooms) {
+            if (run_stages(site, program_, box, rooms)) {
+                run_stages({call_, wide_scalars, {}, site.workspace, site.may_share}, *program_.wide,
+                           box, rooms);
+            }
+        });
+    }
+
+private:
+    // A sum can reach outside its tile only if it reads an input as it is.
+    [[nodiscard]] bool reads_input(const sylvitek_stage &sum) const {
+        const sylvitek_port &source = sum.ports[0];
+        return source.slot < SYLVITEK_FIRST_PLANE && operands_.origins.types[source.slot] == source.type;
+    }
+
+    [[nodiscard]] bool needs_whole_axes() const {
+        return std::any_of(program_.stages, program_.stages + program_.stage_count,
+                           [&](const sylvitek_stage &stage) { return is_sum(stage) && !reads_input(stage); });
+    }
+
+    template <class Visit> void for_each_tile(bool whole_axes, const Visit &visit) const {
+        const int source_size = problem_.lead().element_size();
+        const Tiling tiling(call_, nest_, summer_, source_size, whole_axes);
+        int64_t sum_cost = 0;
+        for (int index = 0; index < program_.stage_count; ++index) {
+            sum_cost += is_sum(program_.stages[index])
+                            ? (nest_.terms() * source_size) + summer_.sum_size()
+                            : kMapCost;
+        }
+        const Scalars scalars(problem_, program_);
+        Workspace workspace;
+        const Site site = {call_, scalars, {}, workspace, true};
+        site.for_items(tiling.count(), saturating_product(product(tiling.extents()), sum_cost),
+                       [&](const Site &own, IndexRange tiles) {
+                           Rooms rooms;
+                           for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
+                               visit(own, tiling.box(tile), rooms);
+                           }
+                       });
+    }
+
+    // A tile's sums, or the elements under them if it holds whole axes. Planes are dense over it.
+    struct Span {
+        Origins origins;
+        Loops loops;
+        int64_t count = 1;
+
+        [[nodiscard]] Strided operand(int slot) const {
+            Strided view = {origins.data[slot], {}};
+            for (const Loop &loop : loops) {
+                view.strides.push_back(loop.stride[slot]);
+            }
+            return view;
+        }
+
+        [[nodiscard]] Strided plane(char *data, int size) const {
+            Strided view = {data, {}};
+            for (const Loop &loop : loops) {
+                view.strides.push_back(loop.stride[kCounter] * size);
+            }
+            return view;
+        }
+    };
+
+    [[nodiscard]] Span span_of(const Box &box, bool of_elements) const {
+        Span span;
+        span.origins = operands_.origins;
+        for (int level = 0; level < box.size(); ++level) {
+            const WindowAxis &axis = nest_.axes[level];
+            Loop loop = axis.loop;
+            span.origins.advance(loop, box[level].begin);
+            loop.extent = of_elements && axis.is_windowed() ? loop.extent : box[level].size();
+            loop.stride[kCounter] = span.count;
+            span.count *= loop.extent;
+            span.loops.push_back(loop);
+        }
+        return span;
+    }
+
+    // Returns whether any result is in doubt.
+    bool run_stages(Site site, const sylvitek_program &program, const Box &box, Rooms &rooms) const {
+        const int last = program.stage_count - 1;
+        const bool is_wide = &program != &program_;
+        const Span sums = span_of(box, false);
+        const Span elements = is_wide || needs_whole_axes() ? span_of(box, true) : sums;
+        // One plane more, for an input that must be converted.
+        const int64_t pitch = round_up(elements.count * summer_.sum_size(), Room::kAlignment);
+        const bool has_planes = program.plane_count != 0 || needs_whole_axes();
+        site.planes = {has_planes ? rooms.planes.for_bytes(pitch * (program.plane_count + 1)) : nullptr,
+                       pitch, 0, Planes::kByCounter};
+        for (int index = 0; index <= last; ++index) {
+            const sylvitek_stage &stage = program.stages[index];
+            if (is_sum(stage)) {
+                run_sum(site, program, stage, box, sums, elements, rooms.passes);
+            } else {
+                const Span &span = index == last ? sums : elements;
+                map_loops(site, stage, span.origins, span.loops, kMapCost);
+            }
+        }
+        return program.doubt != 0 &&
+               std::memchr(site.planes.at(program.doubt, 0, 1), 1, sums.count) != nullptr;
+    }
+
+    void run_sum(const Site &site, const sylvitek_program &program, const sylvitek_stage &stage,
+                 const Box &box, const Span &sums, const Span &elements, Room &room) const {
+        const int size = summer_.sum_size();
+        int source = stage.ports[0].slot;
+        if (source < SYLVITEK_FIRST_PLANE && !reads_input(stage)) {
+            sylvitek_stage convert =
+                *sylvitek_conversion(operands_.origins.types[source], program.arithmetic);
+            std::array<sylvitek_port, 2> ports = {convert.ports[0], convert.ports[1]};
+            ports[0].slot = source;
+            ports[1].slot = source = SYLVITEK_FIRST_PLANE + program.plane_count;
+            convert.ports = ports.data();
+            map_loops(site, convert, elements.origins, elements.loops, kMapCost);
+        }
+        AxisValues first;
+        for (const IndexRange &range : box) {
+            first.push_back(range.begin);
+        }
+        const int target = stage.ports[1].slot;
+        const auto view = [&](const Span &span, int slot) {
+            return slot < SYLVITEK_FIRST_PLANE ? span.operand(slot)
+                                               : span.plane(site.planes.at(slot, 0, size), size);
+        };
+        summer_.sum(site, stage, stage.kind == SYLVITEK_WINDOW_SUM ? nest_ : nest_.mirrored(), box,
+                    view(sums, target), view(elements, source), first, room);
+    }
+
+    Call &call_;
+    const Problem &problem_;
+    const sylvitek_program &program_;
+    const Operands operands_;
+    const WindowNest nest_;
+    const TileSummer summer_;
+};
+
+void run_on_cpu(Call &call, const Problem &problem) { Windowed(call, problem).run(); }
+
+}  // namespace
+}  // namespace sylvite::internal
+
+sylvite_status sylvitek_run_window(const sylvitek_operation *operation, sylvite_context *context,
+                                   const sylvite_tensor *const *tensors, const void *options) {
+    using namespace sylvite::internal;
+    return run_family<run_on_cpu>(operation, context, tensors, options);
+}
