@@ -2,7 +2,8 @@
 add_library(sylvite_algorithms INTERFACE)
 add_library(Sylvite::algorithms ALIAS sylvite_algorithms)
 target_include_directories(sylvite_algorithms INTERFACE "${PROJECT_SOURCE_DIR}"
-                           include "${PROJECT_SOURCE_DIR}/schedules/include")
+                           include "${PROJECT_SOURCE_DIR}/schedules/include"
+                           "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/runtime/include")
 include(SylviteAddKernel)
 
 # Halide appends the generators to this package, which cross builds load, on every configure.

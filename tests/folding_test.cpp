@@ -64,9 +64,12 @@ TEST(Fold, PairsTheSameElements) {
 std::vector<Dims> folded_windows(const TestTensor &x, const internal::Windows &windows) {
     const internal::Tensor checked("x", x.view());
     std::vector<Dims> axes;
-    for (const auto &axis : fold_windows(checked, windows, internal::nest_over({&checked})).axes) {
-        axes.push_back(
-            {axis.source_extent, axis.window.size, axis.window.stride, axis.window.lead});
+    internal::Loops loops;
+    for (int axis = 0; axis < checked.rank(); ++axis) {
+        loops.push_back({checked.extent(axis), {checked.byte_stride(axis)}});
+    }
+    for (const auto &axis : fold_windows(loops, windows, 0).axes) {
+        axes.push_back({axis.loop.extent, axis.window.size, axis.window.stride, axis.window.lead});
     }
     return axes;
 }

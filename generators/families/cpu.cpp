@@ -23,6 +23,7 @@ struct Job {
     Program program;
     Stage stage;
     bool windows_have_strides;
+    bool rarely_runs;
 };
 
 Reductions reductions_of(const StageInputs &inputs) {
@@ -36,10 +37,8 @@ Reductions reductions_of(const StageInputs &inputs) {
 Func output_of(const Vars &at, const Exprs &values) {
     Func out("out");
     out(at) = Halide::Tuple(values);
-    for (Halide::OutputImageParam buffer : out.output_buffers()) {
-        for (size_t axis = 0; axis < at.size(); ++axis) {
-            buffer.dim(static_cast<int>(axis)).set_min(0);
-        }
+    for (int axis = 0; axis < out.dimensions(); ++axis) {
+        out.output_buffers()[0].dim(axis).set_min(0);
     }
     return out;
 }
@@ -83,7 +82,33 @@ CpuPipeline build_map(const Job &job, const Target &target, const CpuKnobs &knob
                     knobs.prefetch_bytes);
 }
 
+// Rows run along `axis` of the panel.
+CpuPipeline build_side_by_side(const Job &job, const Target &target, const CpuKnobs &knobs,
+                               int axis) {
+    const StageInputs inputs(target, job.program, job.stage, 2);
+    const Var row("row");
+    const Terms terms = [&](const Expr &k, const Expr &) {
+        const auto element = [&](int port) {
+            return axis == 0 ? inputs.element(port, k, row, Halide::Internal::const_true())
+                             : inputs.element(port, row, k, Halide::Internal::const_false());
+        };
+        return inputs.roots(element, {});
+    };
+    ColumnSum sum = column_sum(reductions_of(inputs), terms, inputs.extent(axis), {row});
+    const Func out = output_of({row}, sum.results);
+    schedules::schedule_column_sum(out, sum, inputs.flags(false), job.rarely_runs, knobs, target);
+    return finished(out, inputs, knobs, knobs.prefetch_bytes, {});
+}
+
+CpuPipeline build_columns(const Job &job, const Target &target, const CpuKnobs &knobs) {
+    return build_side_by_side(job, target, knobs, 1);
+}
+
+// The form for columns, one row at a time, is much the smaller.
 CpuPipeline build_rows(const Job &job, const Target &target, const CpuKnobs &knobs) {
+    if (job.rarely_runs) {
+        return build_side_by_side(job, target, knobs, 0);
+    }
     const StageInputs inputs(target, job.program, job.stage, 2);
     const Var row("row");
     const Terms terms = [&](const Expr &k, const Expr &exists) {
@@ -96,22 +121,8 @@ CpuPipeline build_rows(const Job &job, const Target &target, const CpuKnobs &kno
     };
     RowSum sum = row_sum(reductions_of(inputs), terms, inputs.extent(0), {row});
     const Func out = output_of({row}, sum.results);
-    schedules::schedule_row_sum(out, sum, inputs.flags(false));
+    schedules::schedule_row_sum(out, sum, inputs.flags(false), knobs);
     return finished(out, inputs, knobs, inputs.ahead, {});
-}
-
-CpuPipeline build_columns(const Job &job, const Target &target, const CpuKnobs &knobs) {
-    const StageInputs inputs(target, job.program, job.stage, 2);
-    const Var row("row");
-    const Terms terms = [&](const Expr &k, const Expr &) {
-        return inputs.roots(
-            [&](int port) { return inputs.element(port, row, k, Halide::Internal::const_false()); },
-            {});
-    };
-    ColumnSum sum = column_sum(reductions_of(inputs), terms, inputs.extent(1), {row});
-    const Func out = output_of({row}, sum.results);
-    schedules::schedule_column_sum(out, sum, inputs.flags(false), job.program.is_wide, knobs, target);
-    return finished(out, inputs, knobs, knobs.prefetch_bytes, {});
 }
 
 // The input is x(i, k, p, q), where k runs through a window and the rest pick the sum, so strides
@@ -206,9 +217,12 @@ void CpuKernels::add_settings(const Signature &signature) {
 
 StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &program,
                                     const Stage &stage) {
-    const Job job = {program, stage, signature.stride_option >= 0};
     const auto row = [&](const std::string &form, decltype(build_map) *build,
                          const compile::KnobsByVariant &knobs) {
+        // Vectors are checked as one row, unless that finds one out of range.
+        const bool rarely_runs =
+            program.is_wide || (stage.kind == SYLVITEK_CHECK_VECTORS && build == build_columns);
+        const Job job = {program, stage, signature.stride_option >= 0, rarely_runs};
         std::string &name = names_by_content_[form + content_of(program, stage)];
         if (!name.empty()) {
             return name;
@@ -221,11 +235,11 @@ StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &p
         }
         compile::CpuKernel &kernel = table_.kernels.emplace_back();
         kernel.name = name;
-        kernel.knobs = program.is_wide ? compile::KnobsByVariant() : knobs;
+        kernel.knobs = rarely_runs ? compile::KnobsByVariant() : knobs;
         kernel.build = [job, build](const Target &target, const CpuKnobs &chosen) {
             return build(job, target, chosen);
         };
-        kernel.cold = program.is_wide;
+        kernel.cold = rarely_runs;
         kernel.converts_f16 = converts_f16(stage);
         return name;
     };
@@ -233,8 +247,10 @@ StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &p
     if (stage.is_map()) {
         kernels.map = row("", build_map, schedules::map_knobs(signature.family, stage.kind));
     } else if (!stage.adds_as_it_is) {
-        kernels.rows = row("_rows", build_rows, schedules::row_sum_knobs());
-        kernels.columns = row("_columns", build_columns, schedules::column_sum_knobs());
+        const bool is_light =
+            stage.inputs.size() + stage.outputs.size() == 2 && stage.kind != SYLVITEK_CHECK_VECTORS;
+        kernels.rows = row("_rows", build_rows, schedules::row_sum_knobs(is_light));
+        kernels.columns = row("_columns", build_columns, schedules::column_sum_knobs(is_light));
         if (signature.family == SYLVITEK_WINDOW) {
             kernels.chain = row("_chain", build_chain, schedules::chain_sum_knobs());
         }

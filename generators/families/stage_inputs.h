@@ -32,12 +32,14 @@ inline Expr load_if(const Expr &exists, const Expr &load) {
 
 class StageInputs {
 public:
-    StageInputs(const Halide::Target &target, const Program &program, const Stage &stage, int rank)
-        : target(target), arithmetic(program.arithmetic), stage(stage),
+    StageInputs(const Halide::Target &for_target, const Program &program, const Stage &of_stage,
+                int rank)
+        : target(for_target), arithmetic(program.arithmetic), stage(of_stage),
           takes_constants_(!program.is_wide) {
         using namespace recipe::detail;
         for (const Port &port : stage.inputs) {
-            buffers.emplace_back(stored_type(port.type), rank, "in" + std::to_string(buffers.size()));
+            buffers.emplace_back(stored_type(port.type), rank,
+                                 "in" + std::to_string(buffers.size()));
             for (int axis = 0; axis < rank; ++axis) {
                 buffers.back().dim(axis).set_min(0);
             }

@@ -26,7 +26,8 @@ public:
     [[nodiscard]] Halide::Tuple identity() const {
         return all([&](size_t n) { return each_[n].identity(); });
     }
-    [[nodiscard]] Halide::Tuple of(const Terms &terms, const Expr &k, const Expr &exists = {}) const {
+    [[nodiscard]] Halide::Tuple of(const Terms &terms, const Expr &k,
+                                   const Expr &exists = {}) const {
         const Exprs values = terms(k, exists);
         return all([&](size_t n) {
             const Expr term = each_[n].of_term(values[n]);
@@ -80,6 +81,8 @@ inline ChainSum chain_sum(const Reductions &gather, const Terms &terms, const Ex
 // One part of the tree, for terms that lie side by side: the lanes are those of vectors.
 struct RowSum {
     Var lane{"lane"};
+    Halide::RDom link{0, kChainTerms, "link"}, block;
+    Func chain{"chain"};            // Of a whole block.
     Func last_chain{"last_chain"};  // Updates: whole steps, and the step that the row ends in.
     Func lanes{"lanes"};            // Updates: whole blocks, and the last chain.
     std::vector<Func> halves;       // 16 lanes wide, then 8, 4 and 2.
@@ -93,21 +96,23 @@ inline RowSum row_sum(const Reductions &gather, const Terms &terms, const Expr &
     const auto add = [&](const Func &func, const Halide::Tuple &more) {
         place(func, {s.lane}, at) = gather.joined(own(func), more);
     };
-    const Halide::RDom block(0, count / kBlockTerms, "block");
+    s.block = Halide::RDom(0, count / kBlockTerms, "block");
     const Halide::RDom step(0, count % kBlockTerms / kLanes, "step");
     const Halide::RDom ragged(0, min(count % kLanes, 1), "ragged");
 
     place(s.last_chain, {s.lane}, at) = gather.identity();
     add(s.last_chain, gather.of(terms, count / kBlockTerms * kBlockTerms + step * kLanes + s.lane));
-    add(s.last_chain, gather.of(terms, (count / kLanes + ragged) * kLanes + s.lane,
-                                s.lane < count % kLanes));
+    add(s.last_chain,
+        gather.of(terms, (count / kLanes + ragged) * kLanes + s.lane, s.lane < count % kLanes));
 
-    Halide::Tuple chain = gather.of(terms, block * kBlockTerms + s.lane);
-    for (int n = 1; n < kChainTerms; ++n) {
-        chain = gather.joined(chain, gather.of(terms, block * kBlockTerms + n * kLanes + s.lane));
-    }
+    const Var which("which");
+    place(s.chain, {s.lane, which}, at) = gather.identity();
+    place(s.chain, {s.lane, which}, at) =
+        gather.joined(read(s.chain, {s.lane, which}, at),
+                      gather.of(terms, which * kBlockTerms + s.link * kLanes + s.lane));
+
     place(s.lanes, {s.lane}, at) = gather.identity();
-    add(s.lanes, chain);
+    add(s.lanes, read(s.chain, {s.lane, s.block}, at));
     add(s.lanes, own(s.last_chain));
 
     Func wider = s.lanes;
@@ -117,7 +122,8 @@ inline RowSum row_sum(const Reductions &gather, const Terms &terms, const Expr &
         s.halves.push_back(half);
         wider = half;
     }
-    s.results = gather.result(gather.joined(read(wider, {0}, at), read(wider, {1}, at))).as_vector();
+    s.results =
+        gather.result(gather.joined(read(wider, {0}, at), read(wider, {1}, at))).as_vector();
     return s;
 }
 
@@ -148,7 +154,8 @@ inline ColumnSum column_sum(const Reductions &gather, const Terms &terms, const 
         gather.joined(read(s.lane_total, {s.lane}, at), read(s.chain, {s.lane, s.blocks}, at));
 
     Exprs unset;
-    for (const Expr &value : gather.identity().as_vector()) {
+    const Halide::Tuple identity = gather.identity();
+    for (const Expr &value : identity.as_vector()) {
         unset.push_back(Halide::undef(value.type()));
     }
     const Halide::RDom filled(0, clamp(count, 1, kLanes), "filled");

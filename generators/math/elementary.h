@@ -68,7 +68,8 @@ public:
     // SSE2 has no instruction that rounds, nor has Vulkan in f64.
     [[nodiscard]] Expr nearest(const Expr &a) const {
         const Expr big = in_.real(in_.integer_binade());
-        const Expr whole = select(in_.below(in_.magnitude(a), in_.bits(big)), (abs(a) + big) - big, a);
+        const Expr whole =
+            select(in_.below(in_.magnitude(a), in_.bits(big)), (abs(a) + big) - big, a);
         return with_sign_of(a, whole);
     }
 
@@ -148,17 +149,17 @@ public:
         const uint64_t root_half = in_.width == 32 ? 0x3F3504F3 : 0x3FE6A09E667F3BCD;
         const Expr moved = in_.bits(base) + in_.word(in_.one() - root_half);
         const Expr fraction = moved & in_.word(in_.smallest_normal() - 1);
-        const Scaled size = power_of({in_.from_bits(fraction + in_.word(root_half)), unbiased(moved)},
-                                     y, y_lost,
-                                     [&](const Expr &a) { return (a + rounder()) - rounder(); });
+        const Scaled size =
+            power_of({in_.from_bits(fraction + in_.word(root_half)), unbiased(moved)}, y, y_lost,
+                     [&](const Expr &a) { return (a + rounder()) - rounder(); });
         return select(in_.below(in_.magnitude(size.exponent), in_.bits(in_.real(in_.bias() - 7))),
                       size.mantissa * power_of_two(size.exponent), real(NAN));
     }
 
     // base^-0.75 for a positive normal f32, with no square root or division.
     //
-    // A quarter of the bits, negated, is r within 3.3% of base^-0.25. With e = base * r^4 - 1, which
-    // lies in [-0.125, 0.122], the result is r^3 * (1 + e)^-0.75, within 5e-7.
+    // A quarter of the bits, negated, is r within 3.3% of base^-0.25. With e = base * r^4 - 1,
+    // which lies in [-0.125, 0.122], the result is r^3 * (1 + e)^-0.75, within 5e-7.
     [[nodiscard]] Expr inverse_three_quarters_power(const Expr &base) const {
         static const auto series = economised(binomial_series(-0.75), -0.1255, 0.1225, 5);
         const Expr r = f32_from_bits(u32(0x4F580000) - (f32_bits(base) >> 2));
@@ -241,7 +242,8 @@ private:
     [[nodiscard]] Scaled power_of(const Scaled &base, const Expr &y, const Expr &y_lost,
                                   const Round &round) const {
         const Expr coarse = round(y * base.exponent);
-        const Expr rest = in_.fma(y_lost, base.exponent, in_.fma(y, base.exponent, negated(coarse)));
+        const Expr rest =
+            in_.fma(y_lost, base.exponent, in_.fma(y, base.exponent, negated(coarse)));
         const Expr small = in_.fma(y, log2_near_one(base.mantissa), rest);
         const Expr fine = round(small);
         const Expr f = small - fine;

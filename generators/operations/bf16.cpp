@@ -29,13 +29,16 @@ const Operation to_bf16 =
         .recipe([](Operands &in) { return bf16_bits(in, in["x"]); });
 
 const Operation add_to_bf16 =
-    rounds_to_bf16(map("add_to_bf16").input("x").types({Type::f32}).same_shape().input("add").same_shape())
+    rounds_to_bf16(
+        map("add_to_bf16").input("x").types({Type::f32}).same_shape().input("add").same_shape())
         .options_of("to_bf16")
         .recipe([](Operands &in) { return bf16_bits(in, in["x"] + in["add"]); });
 
 const Operation from_bf16 = map("from_bf16")
-                                .input("x").types({Type::bf16})
-                                .output("out").types({Type::f32})
+                                .input("x")
+                                .types({Type::bf16})
+                                .output("out")
+                                .types({Type::f32})
                                 .declared_in("sylvite/bf16.h", "sylvite_")
                                 .recipe([](Operands &in) { return in["x"]; });
 

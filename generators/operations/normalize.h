@@ -20,9 +20,9 @@ inline Declaration &options_of_normalize(Declaration &declaration) {
 
 inline Value inverse_norm(Operands &in, Value sum_of_squares) {
     const Value eps = in["eps"];
-    const Value root = sqrt(select(in.is("eps_mode", "add"), sum_of_squares + eps,
-                                   select(in.is("eps_mode", "max_sum"), max(sum_of_squares, eps),
-                                          sum_of_squares)));
+    const Value root = sqrt(
+        select(in.is("eps_mode", "add"), sum_of_squares + eps,
+               select(in.is("eps_mode", "max_sum"), max(sum_of_squares, eps), sum_of_squares)));
     return 1 / select(in.is("eps_mode", "max_norm"), max(root, eps), root);
 }
 

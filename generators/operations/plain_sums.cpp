@@ -8,7 +8,8 @@ namespace {
 using namespace detail;
 
 void add_rows(compile::Table &table) {
-    Signature signature = *strided_window("plain_sum").input("x").output("out").arithmetic_type().signature();
+    Signature signature =
+        *strided_window("plain_sum").input("x").output("out").arithmetic_type().signature();
     signature.operands[0].types = {Type::f32, Type::f64};
     signature.recipe = [](Operands &in) { return window_sum(in["x"]); };
     families::CpuKernels cpu(table);

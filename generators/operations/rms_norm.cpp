@@ -49,6 +49,9 @@ const Operation rms_norm_backward = with_weight(along_axes("rms_norm_backward")
     .input("x").leading())
     .output("grad_x")
     .output("grad_weight").like("weight")
+    .kernels_for({{Type::f16, Type::f16, Type::f32, Type::f16, Type::f32},
+                  {Type::bf16, Type::bf16, Type::f32, Type::bf16, Type::f32},
+                  Types(5, Type::f32), Types(5, Type::f64)})
     .options_of("rms_norm")
     .recipe([](Operands &in) {
         const Value factor = inverse_rms(in, in["x"]);

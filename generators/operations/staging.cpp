@@ -28,7 +28,8 @@ void add_rows(compile::Table &table) {
         table.kernels.back().cold = is_rare;
         table.kernels.back().knobs = {};
         table.source += "static const struct sylvitek_stage " + name + " = " + fields + ";\n";
-        cases += "    case " + std::to_string((static_cast<int>(from) * 32) + static_cast<int>(to)) +
+        cases += "    case " +
+                 std::to_string((static_cast<int>(from) * 32) + static_cast<int>(to)) +
                  ": return &" + name + ";\n";
     };
     for (const Type real : {Type::f32, Type::f64}) {
@@ -42,7 +43,8 @@ void add_rows(compile::Table &table) {
             add(type, real, true);
         }
     }
-    const std::string function = "const struct sylvitek_stage *sylvitek_conversion(int from, int to)";
+    const std::string function =
+        "const struct sylvitek_stage *sylvitek_conversion(int from, int to)";
     table.header += c_linkage(function + ";\n");
     table.source += function + " {\n    switch (from * 32 + to) {\n" + cases +
                     "    default: return NULL;\n    }\n}\n";

@@ -52,7 +52,8 @@ std::string array(std::string &source, const std::string &type, const std::strin
     if (entries.empty()) {
         return "NULL";
     }
-    source += "static " + type + " const " + name + "[] = {\n    " + joined(entries, ",\n    ") + "};\n";
+    source +=
+        "static " + type + " const " + name + "[] = {\n    " + joined(entries, ",\n    ") + "};\n";
     return name;
 }
 
@@ -89,7 +90,8 @@ std::string c_program(std::string &source, const std::string &stem, const Progra
     for (const Type type : program.types) {
         types.push_back(text(type));
     }
-    const std::string stage_array = array(source, "struct sylvitek_stage", stem + "_stages", stages);
+    const std::string stage_array =
+        array(source, "struct sylvitek_stage", stem + "_stages", stages);
     const std::string scalars =
         scalar_array(source, stem + "_scalars", program.scalars, program.arithmetic);
     return braced(program.arithmetic, braced(joined(types)), program.converts, stages.size(),
@@ -160,7 +162,8 @@ std::string struct_field(const Option &option) {
            field_of(option) + (is_list(option) ? "[SYLVITE_MAX_RANK]; " : "; ") + comment(doc);
 }
 
-std::string operand_array(std::string &source, const std::string &name, const Signature &signature) {
+std::string operand_array(std::string &source, const std::string &name,
+                          const Signature &signature) {
     Texts entries;
     for (const Operand &operand : signature.operands) {
         const int index = static_cast<int>(entries.size());
@@ -168,11 +171,10 @@ std::string operand_array(std::string &source, const std::string &name, const Si
         for (const Type type : signature.types_of(index)) {
             types |= 1U << static_cast<int>(type);
         }
-        entries.push_back(braced(literal(operand.name), literal(operand.doc), operand.is_output,
-                                 operand.optional, operand.shape, operand.axis_option,
-                                 signature.type_of(index), types,
-                                 operand.field.empty() ? "0" : offset_of(signature, operand.field),
-                                 operand.if_absent));
+        entries.push_back(braced(
+            literal(operand.name), literal(operand.doc), operand.is_output, operand.optional,
+            operand.shape, operand.axis_option, signature.type_of(index), types,
+            operand.field.empty() ? "0" : offset_of(signature, operand.field), operand.if_absent));
     }
     return array(source, "struct sylvitek_operand", name, entries);
 }
@@ -196,7 +198,8 @@ std::string option_array(std::string &source, const std::string &name, const Sig
     return array(source, "struct sylvitek_option", name, entries);
 }
 
-std::string reserved_array(std::string &source, const std::string &name, const Signature &signature) {
+std::string reserved_array(std::string &source, const std::string &name,
+                           const Signature &signature) {
     Texts entries;
     for (const std::string &field : signature.reserved) {
         entries.push_back(braced(offset_of(signature, field),
@@ -218,7 +221,8 @@ Nodes f64_rule_of(const Signature &signature) {
     return in_order({rule});
 }
 
-// A special operation's function is hand-written, and the table calls it. Any other's calls the table.
+// A special operation's function is hand-written, and the table calls it. Any other's calls the
+// table.
 std::string c_function(const Signature &signature, const std::string &stem) {
     Texts tensors;
     const bool special = signature.family == SYLVITEK_SPECIAL;
@@ -235,9 +239,10 @@ std::string c_function(const Signature &signature, const std::string &stem) {
                (has_options(signature) ? ", options" : "") + ");\n}\n";
     }
     const Texts runners = {"map", "along_axes", "window"};
-    return prototype(signature) + " {\n    const sylvite_tensor *const sylvitek_tensors[] = " +
-           braced(joined(tensors)) + ";\n    return sylvitek_run_" + runners[signature.family] +
-           "(&sylvitek_operation_" + signature.name + ", context, sylvitek_tensors, " +
+    return prototype(signature) +
+           " {\n    const sylvite_tensor *const sylvitek_tensors[] = " + braced(joined(tensors)) +
+           ";\n    return sylvitek_run_" + runners[signature.family] + "(&sylvitek_operation_" +
+           signature.name + ", context, sylvitek_tensors, " +
            (has_options(signature) ? "options" : "NULL") + ");\n}\n";
 }
 
@@ -317,7 +322,8 @@ std::string c_definitions(const Signature &signature, const std::vector<Program>
                                                   : "#include \"" + signature.header + "\"\n";
     Texts entries;
     for (const Program &program : programs) {
-        entries.push_back(c_program(source, stem + "_" + text(entries.size()), program, kernels_of));
+        entries.push_back(
+            c_program(source, stem + "_" + text(entries.size()), program, kernels_of));
     }
     std::string size = "0";
     std::string defaults = "NULL";

@@ -18,7 +18,8 @@ using KernelsOf = std::function<StageKernels(const Program &, const Stage &)>;
 
 // Declarations that C and C++ both read.
 inline std::string c_linkage(const std::string &declarations) {
-    return "#ifdef __cplusplus\nextern \"C\" {\n#endif\n" + declarations + "#ifdef __cplusplus\n}\n#endif\n";
+    return "#ifdef __cplusplus\nextern \"C\" {\n#endif\n" + declarations +
+           "#ifdef __cplusplus\n}\n#endif\n";
 }
 
 // Every unit defines sylvitek_operations_UNIT, which ends with NULL.

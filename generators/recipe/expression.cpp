@@ -36,7 +36,8 @@ Halide::Type stored_type(Type type) {
 Halide::Type real_type(Type arithmetic) { return stored_type(arithmetic); }
 
 const char *name_of(Type type) {
-    return type == Type::none ? "none" : internal::dtype_info(static_cast<sylvite_dtype>(type)).name;
+    return type == Type::none ? "none"
+                              : internal::dtype_info(static_cast<sylvite_dtype>(type)).name;
 }
 
 Type holder_of(const Node *node, Type arithmetic) {
@@ -82,7 +83,7 @@ Expr Expressions::operator()(const Node *node) {
         }
         value = node->op == Op::kHalide ? node->function(target_, in) : of_step(node, in);
     }
-    const Halide::Type expected = node->kind == Kind::real ? real_
+    const Halide::Type expected = node->kind == Kind::real   ? real_
                                   : node->kind == Kind::word ? Halide::UInt(32)
                                                              : Halide::Bool();
     if (value.type() != expected) {
@@ -143,8 +144,9 @@ Expr Reduction::of_term(const Expr &term) const {
     }
     const Arithmetic in(target_, real_);
     const Expr bits = in.bits(term);
-    const Expr key = Halide::select(Elementary(target_, real_).is_nan(term), in.word(in.quiet_nan()),
-                                    in.has_sign(term), bits ^ in.word(in.sign() - 1), bits);
+    const Expr key =
+        Halide::select(Elementary(target_, real_).is_nan(term), in.word(in.quiet_nan()),
+                       in.has_sign(term), bits ^ in.word(in.sign() - 1), bits);
     return reinterpret(Halide::Int(real_.bits()), has_no_sign_ ? bits : key);
 }
 
@@ -158,9 +160,9 @@ Expr Reduction::result(const Expr &gathered) const {
     }
     const Arithmetic in(target_, real_);
     const Expr bits = in.bits(gathered);
-    return in.from_bits(has_no_sign_ ? bits
-                                     : Halide::select(in.has_sign(gathered),
-                                                      bits ^ in.word(in.sign() - 1), bits));
+    return in.from_bits(
+        has_no_sign_ ? bits
+                     : Halide::select(in.has_sign(gathered), bits ^ in.word(in.sign() - 1), bits));
 }
 
 }  // namespace sylvite::recipe::detail

@@ -36,7 +36,8 @@ class Expressions {
 public:
     // `leaf` returns an undefined Expr for a node that is to be worked out from its inputs. It must
     // answer for operands, indices, reductions, and the nodes on the host that are not constants.
-    Expressions(const Halide::Target &target, Type arithmetic, std::function<Expr(const Node *)> leaf)
+    Expressions(const Halide::Target &target, Type arithmetic,
+                std::function<Expr(const Node *)> leaf)
         : target_(target), real_(real_type(arithmetic)), leaf_(std::move(leaf)) {}
 
     Expr operator()(const Node *node);

@@ -18,11 +18,11 @@ template <class Entry> void check_names(const std::vector<Entry> &entries) {
     static const std::regex spelling("[a-z][a-z0-9_]*");
     // C's or Python's, or a keyword that every operation has.
     static const std::set<std::string> taken = {
-        "auto",  "bool",   "break",   "case",   "char",     "class",       "const",  "context",
-        "def",   "default", "device", "do",     "double",   "dtype",       "else",   "float",
-        "for",   "from",   "if",      "import", "in",       "int",         "is",     "lambda",
-        "long",  "new",    "not",     "options", "or",      "return",      "short",  "signed",
-        "static", "struct", "switch", "this",   "unsigned", "struct_size", "void",   "while"};
+        "auto",   "bool",    "break",  "case",    "char",     "class",       "const", "context",
+        "def",    "default", "device", "do",      "double",   "dtype",       "else",  "float",
+        "for",    "from",    "if",     "import",  "in",       "int",         "is",    "lambda",
+        "long",   "new",     "not",    "options", "or",       "return",      "short", "signed",
+        "static", "struct",  "switch", "this",    "unsigned", "struct_size", "void",  "while"};
     std::set<std::string> seen;
     for (const Entry &entry : entries) {
         if (!std::regex_match(entry.name, spelling) || taken.count(entry.name) != 0) {
@@ -41,7 +41,8 @@ void check_operand(const Signature &signature, int index) {
     if (!operand.is_output && index > signature.first_output()) {
         throw Mistake("the input " + name + " must be declared before the outputs");
     }
-    const bool needs_rows = operand.shape == SYLVITEK_OVER_AXES || operand.shape == SYLVITEK_PER_ROW;
+    const bool needs_rows =
+        operand.shape == SYLVITEK_OVER_AXES || operand.shape == SYLVITEK_PER_ROW;
     if (needs_rows && signature.family != SYLVITEK_ALONG_AXES) {
         throw Mistake(name + " has a shape that only along_axes() offers; elsewhere a vector " +
                       "needs an axis option");

@@ -1,4 +1,5 @@
-// Cuts a graph wherever values change their shape: at each reduction, and between rows and elements.
+// Cuts a graph wherever values change their shape: at each reduction, and between rows and
+// elements.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -131,8 +132,8 @@ private:
         for (size_t result = 0; result < graph_.results.size(); ++result) {
             const int slot = signature_.first_output() + static_cast<int>(result);
             if (signature_.operands[slot].shape == shape) {
-                ports.push_back({slot, program_.types[slot], SYLVITEK_ELEMENT,
-                                 graph_.results[result]});
+                ports.push_back(
+                    {slot, program_.types[slot], SYLVITEK_ELEMENT, graph_.results[result]});
             }
         }
         return ports;

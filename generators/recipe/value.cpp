@@ -14,10 +14,12 @@ Value real(Value a) {
     return a;
 }
 
-Value elementary(const std::string &name, Expr (Elementary::*function)(const Expr &) const, Value a) {
-    return function_of(name, Kind::real, {real(a)}, [=](const Halide::Target &target, const Exprs &in) {
-        return (Elementary(target, in[0].type()).*function)(in[0]);
-    });
+Value elementary(const std::string &name, Expr (Elementary::*function)(const Expr &) const,
+                 Value a) {
+    return function_of(name, Kind::real, {real(a)},
+                       [=](const Halide::Target &target, const Exprs &in) {
+                           return (Elementary(target, in[0].type()).*function)(in[0]);
+                       });
 }
 
 }  // namespace
@@ -75,8 +77,9 @@ Value round_to(Type type, Value a) {
     }
     return function_of(std::string("round_to_") + name_of(type), Kind::real, {real(a)},
                        [=](const Halide::Target &target, const Exprs &in) {
-                           return cast(in[0].type(), algorithms::widen(target, format,
-                                                                       stored(target, type, in[0])));
+                           return cast(
+                               in[0].type(),
+                               algorithms::widen(target, format, stored(target, type, in[0])));
                        });
 }
 

@@ -71,12 +71,13 @@ Wide banded_window_sum(const Wide &term, int mirrored, Type arithmetic) {
 Wide power_of(const Wide &any_base, Value exponent, Type arithmetic) {
     const Wide base = normalised(any_base.mantissa, any_base.exponent);
     const auto part = [&](const char *name, Expr algorithms::Scaled::*field) {
-        return function_of(name, Kind::real,
-                           {base.mantissa, base.exponent, exponent, lost_from(exponent, arithmetic)},
-                           [=](const Halide::Target &target, const std::vector<Expr> &in) {
-                               const algorithms::Elementary math(target, in[0].type());
-                               return math.power({in[0], in[1]}, in[2], in[3]).*field;
-                           });
+        return function_of(
+            name, Kind::real,
+            {base.mantissa, base.exponent, exponent, lost_from(exponent, arithmetic)},
+            [=](const Halide::Target &target, const std::vector<Expr> &in) {
+                const algorithms::Elementary math(target, in[0].type());
+                return math.power({in[0], in[1]}, in[2], in[3]).*field;
+            });
     };
     return normalised(part("mantissa of pow", &algorithms::Scaled::mantissa),
                       part("exponent of pow", &algorithms::Scaled::exponent));

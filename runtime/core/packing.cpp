@@ -36,7 +36,7 @@ template <int Least> void copy_short_rows(Lattice to, Lattice from, int64_t byte
 void copy_lattice(Lattice to, Lattice from, int64_t width, int64_t rows, int element_size) {
     const int64_t bytes = width * element_size;
     if (to.step == element_size && from.step == element_size && width > 1 && bytes <= 64) {
-        const auto copy = bytes > 32  ? copy_short_rows<32>
+        const auto copy = bytes > 32   ? copy_short_rows<32>
                           : bytes > 16 ? copy_short_rows<16>
                           : bytes > 8  ? copy_short_rows<8>
                           : bytes > 4  ? copy_short_rows<4>

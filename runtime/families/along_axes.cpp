@@ -65,11 +65,12 @@ public:
             const Scalars wide_scalars(problem_, wide);
             const Site wide_site = {call_, wide_scalars, planes_in(all_rows, wide, rows_.count()),
                                     workspace, true};
-            wide_site.for_items(rows_.bands(), rows_.band_cost(), [&](const Site &own, IndexRange bands) {
-                for (int64_t band = bands.begin; band < bands.end; ++band) {
-                    find_row_values(own, wide, rows_.band(band));
-                }
-            });
+            wide_site.for_items(rows_.bands(), rows_.band_cost(),
+                                [&](const Site &own, IndexRange bands) {
+                                    for (int64_t band = bands.begin; band < bands.end; ++band) {
+                                        find_row_values(own, wide, rows_.band(band));
+                                    }
+                                });
             sum_over_rows(wide_site, wide);
         }
     }
@@ -229,7 +230,8 @@ void run_on_cpu(Call &call, const Problem &problem) { AlongAxes(call, problem).r
 }  // namespace
 }  // namespace sylvite::internal
 
-sylvite_status sylvitek_run_along_axes(const sylvitek_operation *operation, sylvite_context *context,
+sylvite_status sylvitek_run_along_axes(const sylvitek_operation *operation,
+                                       sylvite_context *context,
                                        const sylvite_tensor *const *tensors, const void *options) {
     using namespace sylvite::internal;
     return run_family<run_on_cpu>(operation, context, tensors, options);

@@ -48,7 +48,9 @@ struct Area {
 };
 
 // Broadcast loops go last: vectors gain nothing along them.
-inline int64_t place_in_memory(int64_t stride) { return stride == 0 ? INT64_MAX : std::abs(stride); }
+inline int64_t place_in_memory(int64_t stride) {
+    return stride == 0 ? INT64_MAX : std::abs(stride);
+}
 
 // A problem's operands as the CPU's kernels are to read them. One that is absent is a constant, and
 // a vector has been converted to the type of arithmetic where that is quick.

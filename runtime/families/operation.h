@@ -1,6 +1,6 @@
 /* An operation as the build describes it: its signature, and the programs made from its recipe.
- * Plain C, like the source that generators/recipe/emit.cpp writes. The checks, the families, Python,
- * the tool and the tuner all read this, so that a name or a default stands once. */
+ * Plain C, like the source that generators/recipe/emit.cpp writes. The checks, the families,
+ * Python, the tool and the tuner all read this, so that a name or a default stands once. */
 #pragma once
 
 #include <stddef.h> /* NOLINT(modernize-deprecated-headers) */
@@ -70,10 +70,10 @@ struct sylvitek_option {
     const char *name;
     const char *doc;
     uint8_t kind;
-    uint8_t rule;         /* Of a real. */
-    uint8_t required;     /* Outside C. */
-    uint8_t positional;   /* In Python, after the inputs that are not optional. */
-    uint8_t none_default; /* Python spells the default None. */
+    uint8_t rule;               /* Of a real. */
+    uint8_t required;           /* Outside C. */
+    uint8_t positional;         /* In Python, after the inputs that are not optional. */
+    uint8_t none_default;       /* Python spells the default None. */
     int32_t field, count_field; /* Offsets in the options struct. */
     int64_t least, most;        /* Of an integer. */
     const char *const *choices; /* Ends with NULL. */
@@ -106,12 +106,12 @@ struct sylvitek_port {
 };
 
 enum sylvitek_stage_kind {
-    SYLVITEK_ELEMENTS,       /* A map over the whole shape, or over the windows. */
-    SYLVITEK_ROW_VALUES,     /* A map over the rows. */
-    SYLVITEK_REDUCE,         /* Each row to sums and maxima. */
-    SYLVITEK_CHECK_VECTORS,  /* The same, to whether the row meets a vector that is out of range. */
-    SYLVITEK_SUM_OVER_ROWS,  /* As SYLVITEK_REDUCE, with rows and their elements exchanged. */
-    SYLVITEK_WINDOW_SUM,     /* Of one input. */
+    SYLVITEK_ELEMENTS,      /* A map over the whole shape, or over the windows. */
+    SYLVITEK_ROW_VALUES,    /* A map over the rows. */
+    SYLVITEK_REDUCE,        /* Each row to sums and maxima. */
+    SYLVITEK_CHECK_VECTORS, /* The same, to whether the row meets a vector that is out of range. */
+    SYLVITEK_SUM_OVER_ROWS, /* As SYLVITEK_REDUCE, with rows and their elements exchanged. */
+    SYLVITEK_WINDOW_SUM,    /* Of one input. */
     SYLVITEK_MIRRORED_WINDOW_SUM
 };
 
@@ -174,9 +174,9 @@ struct sylvitek_operation {
 /* `tensors` has one pointer for each operand: NULL if it is absent or lies in `options`. `options`
  * is the operation's own struct, or NULL. Generated functions call their family's form, so that a
  * program links only the families that it uses. */
-#define SYLVITEK_RUNNER(name)                                                    \
-    SYLVITE_API sylvite_status name(const struct sylvitek_operation *operation,  \
-                                    sylvite_context *context,                    \
+#define SYLVITEK_RUNNER(name)                                                   \
+    SYLVITE_API sylvite_status name(const struct sylvitek_operation *operation, \
+                                    sylvite_context *context,                   \
                                     const sylvite_tensor *const *tensors, const void *options)
 SYLVITEK_RUNNER(sylvitek_run);
 SYLVITEK_RUNNER(sylvitek_run_map);

@@ -112,9 +112,9 @@ Window clamped_window(int64_t size, int64_t stride, int64_t lead, int64_t extent
     return {end - start, std::min(stride, extent), -start};
 }
 
-Problem::Problem(Call *call, const sylvitek_operation &operation,
-                 const sylvite_tensor *const *views, const void *options)
-    : operation(operation) {
+Problem::Problem(Call *call, const sylvitek_operation &called, const sylvite_tensor *const *views,
+                 const void *options)
+    : operation(called) {
     take(call, operation.lead, views[operation.lead]);
     read_options(options);
     int operands = 0;
@@ -125,7 +125,8 @@ Problem::Problem(Call *call, const sylvitek_operation &operation,
         }
         if (operands != operation.lead) {
             take(call, operands,
-                 operand.field != 0 ? field<const sylvite_tensor *>(operand.field) : views[operands]);
+                 operand.field != 0 ? field<const sylvite_tensor *>(operand.field)
+                                    : views[operands]);
         }
     }
     if (((operation.operands[operation.lead].types >> lead().dtype()) & 1U) == 0) {
@@ -223,7 +224,8 @@ void Problem::find_sliding_windows() {
                size - 1, size);
     }
     for (int axis = 0; axis < shape.size(); ++axis) {
-        windows.push_back(is_summed(axis) ? clamped_window(size, 1, before, shape[axis]) : kNoWindow);
+        windows.push_back(is_summed(axis) ? clamped_window(size, 1, before, shape[axis])
+                                          : kNoWindow);
         count *= is_summed(axis) ? static_cast<double>(size) : 1;
     }
 }
@@ -279,7 +281,8 @@ void Problem::check_operand(int operand) {
 void Problem::check_overlap(int output) const {
     const Tensor &out = *tensors[output];
     require_distinct_elements(out);
-    const bool in_place = operation.in_place != 0 && operation.operands[output].shape == SYLVITEK_WHOLE;
+    const bool in_place =
+        operation.in_place != 0 && operation.operands[output].shape == SYLVITEK_WHOLE;
     for (int earlier = 0; earlier < output; ++earlier) {
         const sylvitek_operand &other = operation.operands[earlier];
         const Tensor *tensor = tensors[earlier];

@@ -1,4 +1,5 @@
-// A call of an operation whose arguments have passed every check, as the CPU and devices receive it.
+// A call of an operation whose arguments have passed every check, as the CPU and devices receive
+// it.
 #pragma once
 
 #include <array>
@@ -19,7 +20,7 @@ Window clamped_window(int64_t size, int64_t stride, int64_t lead, int64_t extent
 class Problem {
 public:
     // Refuses what the signature does not allow. Without a call, outputs are not looked at.
-    Problem(Call *call, const sylvitek_operation &operation, const sylvite_tensor *const *views,
+    Problem(Call *call, const sylvitek_operation &called, const sylvite_tensor *const *views,
             const void *options);
     Problem(const Problem &) = delete;
     Problem &operator=(const Problem &) = delete;

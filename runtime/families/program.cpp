@@ -66,8 +66,9 @@ Scalars::Scalars(const Problem &problem, const sylvitek_scalar *steps, int count
 
 const sylvitek_program &Problem::program(bool on_cpu) const {
     const int steps = on_cpu ? operation.f64_rule_length : 0;
-    const bool in_f64 = lead().dtype() == SYLVITE_F64 ||
-                        (steps != 0 && Scalars(*this, operation.f64_rule, steps)[steps - 1].condition);
+    const bool in_f64 =
+        lead().dtype() == SYLVITE_F64 ||
+        (steps != 0 && Scalars(*this, operation.f64_rule, steps)[steps - 1].condition);
     const sylvitek_program *best = nullptr;
     int least = kUnusable;
     for (int i = 0; i < operation.program_count && least != 0; ++i) {
@@ -80,8 +81,10 @@ const sylvitek_program &Problem::program(bool on_cpu) const {
         }
     }
     if (best == nullptr) {
-        fail(SYLVITE_INVALID_TYPE, "%s has type %s, and %s has no kernel for that with the types of "
-             "its other operands", lead().name(), sylvite_dtype_name(lead().dtype()), operation.name);
+        fail(SYLVITE_INVALID_TYPE,
+             "%s has type %s, and %s has no kernel for that with the types of "
+             "its other operands",
+             lead().name(), sylvite_dtype_name(lead().dtype()), operation.name);
     }
     return *best;
 }

@@ -79,10 +79,12 @@ Rows::Rows(const Call &call, const Origins &origins, const Loops &elements, cons
         run_ = rows[0].extent;
     }
     const int64_t runs = run_ == count_ ? 1 : count_ / run_;
-    const bool in_place = are_columns_ && rows[0].stride[lead] == dtype_info(origins.types[lead]).size;
-    int64_t most = in_place ? std::clamp(sizes.band_bytes / row_bytes, kFewestBandColumns, kMostBandColumns)
-                   : are_columns_ ? std::clamp(sizes.tile_bytes / row_bytes, kColumnMultiple, kMostBandColumns)
-                                  : std::clamp<int64_t>(sizes.tile_bytes / row_bytes, 1, kMostBandRows);
+    const bool in_place =
+        are_columns_ && rows[0].stride[lead] == dtype_info(origins.types[lead]).size;
+    int64_t most =
+        in_place ? std::clamp(sizes.band_bytes / row_bytes, kFewestBandColumns, kMostBandColumns)
+        : are_columns_ ? std::clamp(sizes.tile_bytes / row_bytes, kColumnMultiple, kMostBandColumns)
+                       : std::clamp<int64_t>(sizes.tile_bytes / row_bytes, 1, kMostBandRows);
     if (are_columns_) {
         // Equal bands, and as many for each thread.
         const int threads = call.threads_for(saturating_product(count_, row_bytes));
@@ -115,7 +117,8 @@ void Rows::reduce(const Site &site, const sylvitek_stage &stage, IndexRange rows
             for (int output = 0; output < stage.outputs; ++output) {
                 into[output] = room.data() + (((output * parts) + part) * part_bytes);
             }
-            const IndexRange terms = {part * kPartTerms, std::min((part + 1) * kPartTerms, length_)};
+            const IndexRange terms = {part * kPartTerms,
+                                      std::min((part + 1) * kPartTerms, length_)};
             reduce_area(own, stage, grid(), area(rows, terms), are_columns_, into.data());
         }
     };
@@ -142,7 +145,8 @@ void Rows::reduce_into_operand(const Site &site, const sylvitek_stage &stage) co
         for (int64_t index = bands.begin; index < bands.end; ++index) {
             const IndexRange rows = band(index);
             reduce(own, stage, rows, &results);
-            const Staging staging = {own.call, results_grid, own.planes, own.workspace, &output, 0, 1};
+            const Staging staging = {own.call, results_grid, own.planes, own.workspace, &output, 0,
+                                     1};
             staging.run({rows, {0, 1}}, [&](const Piece &piece) {
                 std::memcpy(piece.panels[0].data,
                             results + ((piece.area.inner.begin - rows.begin) * size),

@@ -9,8 +9,8 @@ class Rows {
 public:
     // `elements` run through a row, in the order of sum_order.h; `rows` pick it. Both have been
     // merged, and are borrowed like `origins`. The strides of operand `lead` choose the kernels.
-    Rows(const Call &call, const Origins &origins, const Loops &elements, const Loops &rows, int lead,
-         int64_t element_bytes);
+    Rows(const Call &call, const Origins &origins, const Loops &elements, const Loops &rows,
+         int lead, int64_t element_bytes);
 
     [[nodiscard]] int64_t count() const { return count_; }
     [[nodiscard]] int64_t length() const { return length_; }

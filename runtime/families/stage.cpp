@@ -18,9 +18,10 @@ constexpr int64_t kSharedRun = 1024;
 
 Staging staging_of(const Site &site, const sylvitek_stage &stage, const Grid &grid, int outputs,
                    Staging::Whole whole) {
-    return {site.call,    grid,    site.planes, site.workspace,
-            stage.ports,  stage.inputs, outputs, whole,
-            stage.takes_constants != 0, outputs <= 1};
+    return {site.call,      grid,        site.planes,
+            site.workspace, stage.ports, stage.inputs,
+            outputs,        whole,       stage.takes_constants != 0,
+            outputs <= 1};
 }
 
 KernelArguments arguments_of(const Site &site, const Piece &piece) {
@@ -38,7 +39,8 @@ KernelArguments arguments_of(const Site &site, const Piece &piece) {
 bool index_carries(const Piece &piece) {
     const int64_t along = (piece.area.inner.size() - 1) * piece.counter_step;
     const int64_t across = (piece.area.outer.size() - 1) * piece.counter_pitch;
-    const uint64_t least = piece.counter + std::min<int64_t>(along, 0) + std::min<int64_t>(across, 0);
+    const uint64_t least =
+        piece.counter + std::min<int64_t>(along, 0) + std::min<int64_t>(across, 0);
     return least >> 32 != (least + std::abs(along) + std::abs(across)) >> 32;
 }
 
@@ -55,8 +57,9 @@ void map_piece(const Site &site, const sylvitek_stage &stage, const Piece &piece
         second.counter += half * (across ? piece.counter_pitch : piece.counter_step);
         for (int port = 0; port < ports; ++port) {
             const int role = stage.ports[port].role;
-            const bool constant = role == SYLVITEK_VECTOR ? piece.vectors_constant
-                                                          : role == SYLVITEK_ROW && piece.rows_constant;
+            const bool constant = role == SYLVITEK_VECTOR
+                                      ? piece.vectors_constant
+                                      : role == SYLVITEK_ROW && piece.rows_constant;
             const int64_t step = across ? piece.panels[port].pitch : constant ? 0 : 1;
             second.panels[port].data += half * step * dtype_info(stage.ports[port].type).size;
         }
@@ -66,12 +69,14 @@ void map_piece(const Site &site, const sylvitek_stage &stage, const Piece &piece
     const KernelArguments arguments = arguments_of(site, piece);
     Invocation invocation(stage, &site.scalars, arguments);
     for (int port = 0; port < ports; ++port) {
-        invocation.set_port(port, piece.panels[port], piece.area.inner.size(), piece.area.outer.size());
+        invocation.set_port(port, piece.panels[port], piece.area.inner.size(),
+                            piece.area.outer.size());
     }
     invocation.run(site.call, *stage.map);
 }
 
-// Cuts a range where the first of several loops starts again, if that loop is at least `least` long.
+// Cuts a range where the first of several loops starts again, if that loop is at least `least`
+// long.
 template <class Visit>
 void for_each_run(const Loops &loops, IndexRange range, int64_t least, const Visit &visit) {
     if (loops.size() < 2 || loops[0].extent < least) {
@@ -93,7 +98,8 @@ int64_t elements_before_a_line(const sylvitek_stage &stage, const Grid &grid, co
         return 0;
     }
     const char *first = grid.origins.data[out.slot] + (area.inner.begin * size);
-    return static_cast<int64_t>(-reinterpret_cast<uintptr_t>(first) % kCacheLine) >> __builtin_ctz(size);
+    return static_cast<int64_t>(-reinterpret_cast<uintptr_t>(first) % kCacheLine) >>
+           __builtin_ctz(size);
 }
 
 }  // namespace
@@ -168,7 +174,8 @@ void share_map(const Site &site, const sylvitek_stage &stage, const Grid &grid, 
             const int64_t rows = count == runs ? (items.end - item) / runs : 1;
             const int64_t begin = area.inner.begin + (first * kSharedRun);
             map_area(own, stage, grid,
-                     {{begin, std::min(begin + (count * kSharedRun), area.inner.end)}, {row, row + rows}});
+                     {{begin, std::min(begin + (count * kSharedRun), area.inner.end)},
+                      {row, row + rows}});
             item += count * rows;
         }
     };
@@ -192,8 +199,8 @@ void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, L
     Loops inner;
     if (stage.uses_index != 0 && loops.size() > 1 && loops[0].extent < kShortestRow) {
         std::swap(loops[0], *std::max_element(loops.begin(), loops.end(), [](auto &a, auto &b) {
-            return a.extent < b.extent;
-        }));
+                      return a.extent < b.extent;
+                  }));
     }
     if (!loops.empty() && (loops[0].extent >= kShortestRow || stage.uses_index != 0)) {
         inner.push_back(loops.take(0));
@@ -230,7 +237,8 @@ void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid
         empty.panels.fill({reinterpret_cast<char *>(&nothing), 0});
         return reduce(empty);
     }
-    staging_of(site, stage, grid, 0, are_columns ? Staging::kOuter : Staging::kInner).run(area, reduce);
+    staging_of(site, stage, grid, 0, are_columns ? Staging::kOuter : Staging::kInner)
+        .run(area, reduce);
 }
 
 }  // namespace sylvite::internal

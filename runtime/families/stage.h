@@ -19,7 +19,8 @@ struct Site {
 
     // Covers [0, count) with ranges, on the call's threads if it may. `item_cost` is as in
     // Call::parallel_ranges.
-    template <class Work> void for_ranges(int64_t count, int64_t item_cost, const Work &work) const {
+    template <class Work>
+    void for_ranges(int64_t count, int64_t item_cost, const Work &work) const {
         if (!may_share) {
             return work(*this, IndexRange{0, count});
         }
@@ -59,13 +60,16 @@ void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid
 // One call of a kernel: fill in the ports, and run it.
 class Invocation {
 public:
-    Invocation(const sylvitek_stage &stage, const Scalars *scalars, const KernelArguments &arguments);
+    Invocation(const sylvitek_stage &stage, const Scalars *scalars,
+               const KernelArguments &arguments);
     Invocation(const Invocation &) = delete;
     Invocation &operator=(const Invocation &) = delete;
 
     void set_port(int port, halide_buffer_t *buffer);
     void set_port(int port, Panel panel, int64_t width, int64_t height);
-    void run(const Call &call, const sylvitek_kernel &kernel) { call.code_of(kernel).run(argv_.data()); }
+    void run(const Call &call, const sylvitek_kernel &kernel) {
+        call.code_of(kernel).run(argv_.data());
+    }
 
 private:
     static constexpr int kFixedArguments = 8;

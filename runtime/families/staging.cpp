@@ -24,7 +24,8 @@ using Strands = FixedVector<Strand, SYLVITE_MAX_RANK + 3>;
 Strands strands_of(const Loops &loops, int column) {
     Strands strands;
     for (const Loop &loop : loops) {
-        if (!strands.empty() && strands.back().extent * strands.back().stride == loop.stride[column]) {
+        if (!strands.empty() &&
+            strands.back().extent * strands.back().stride == loop.stride[column]) {
             strands.back().extent *= loop.extent;
         } else {
             strands.push_back({loop.extent, loop.stride[column]});
@@ -117,7 +118,8 @@ public:
     bool locate() {
         const bool constants = s_.takes_constants;
         piece_.vectors_constant = constants;
-        piece_.rows_constant = s_.whole == Staging::kInner || (constants && s_.whole == Staging::kNeither);
+        piece_.rows_constant =
+            s_.whole == Staging::kInner || (constants && s_.whole == Staging::kNeither);
         for (int port = 0; port < s_.inputs + s_.outputs; ++port) {
             spots_[port] = spot_of(s_.ports[port]);
             const bool varies = !spots_[port].straight_along || spots_[port].lattice.step != 0;
@@ -128,8 +130,9 @@ public:
         for (int port = 0; port < s_.inputs + s_.outputs; ++port) {
             Spot &spot = spots_[port];
             const int role = s_.ports[port].role;
-            spot.is_constant = role == SYLVITEK_VECTOR ? piece_.vectors_constant
-                                                       : role == SYLVITEK_ROW && piece_.rows_constant;
+            spot.is_constant = role == SYLVITEK_VECTOR
+                                   ? piece_.vectors_constant
+                                   : role == SYLVITEK_ROW && piece_.rows_constant;
             spot.is_staged = spot.type != s_.ports[port].type || !is_dense(spot) ||
                              (!s_.may_overwrite && is_overwritten(port));
             piece_.panels[port] = panel_of(spot);
@@ -140,10 +143,11 @@ public:
 
     // Whether some staged port lies closer across its rows than along them.
     [[nodiscard]] bool transposes() const {
-        return std::any_of(spots_.begin(), spots_.begin() + s_.inputs + s_.outputs, [](const Spot &spot) {
-            return spot.is_staged && spot.lattice.pitch != 0 &&
-                   std::abs(spot.lattice.pitch) < std::abs(spot.lattice.step);
-        });
+        return std::any_of(spots_.begin(), spots_.begin() + s_.inputs + s_.outputs,
+                           [](const Spot &spot) {
+                               return spot.is_staged && spot.lattice.pitch != 0 &&
+                                      std::abs(spot.lattice.pitch) < std::abs(spot.lattice.step);
+                           });
     }
 
     const Piece &piece() {
@@ -159,7 +163,8 @@ public:
         const int ports = s_.inputs + s_.outputs;
         for (int port = 0; port < ports; ++port) {
             if (spots_[port].is_staged) {
-                piece_.panels[port] = port < s_.inputs ? gathered(port) : room_for(port, piece_.area);
+                piece_.panels[port] =
+                    port < s_.inputs ? gathered(port) : room_for(port, piece_.area);
             }
         }
         visit(piece());
@@ -178,18 +183,28 @@ private:
         if (is_plane && s_.planes.indexing != Planes::kByCounter) {
             const bool along = s_.planes.indexing == Planes::kByInner;
             char *data = s_.planes.at(port.slot, (along ? area.inner : area.outer).begin, size);
-            return {{data, along ? size : 0, along ? 0 : size}, port.type, true, true, false, false};
+            return {
+                {data, along ? size : 0, along ? 0 : size}, port.type, true, true, false, false};
         }
         const int column = is_plane ? kCounter : port.slot;
         const Line along = line_of(s_.grid.inner, column, area.inner);
         const Line across = line_of(s_.grid.outer, column, area.outer);
         const int64_t offset = along.offset + across.offset;
         if (is_plane) {
-            return {{s_.planes.at(port.slot, offset, size), along.stride * size, across.stride * size},
-                    port.type, true, true, false, false};
+            return {
+                {s_.planes.at(port.slot, offset, size), along.stride * size, across.stride * size},
+                port.type,
+                true,
+                true,
+                false,
+                false};
         }
         return {{s_.grid.origins.data[column] + offset, along.stride, across.stride},
-                s_.grid.origins.types[column], along.is_straight, across.is_straight, false, false};
+                s_.grid.origins.types[column],
+                along.is_straight,
+                across.is_straight,
+                false,
+                false};
     }
 
     // Whether a kernel for its own type could take it where it is.
@@ -204,9 +219,11 @@ private:
 
     [[nodiscard]] bool is_overwritten(int port) const {
         const auto *outputs = spots_.begin() + s_.inputs;
-        return port < s_.inputs && std::any_of(outputs, outputs + s_.outputs, [&](const Spot &output) {
-                   return output.lattice.data == spots_[port].lattice.data;
-               });
+        return port < s_.inputs && std::any_of(
+                                       outputs, outputs + s_.outputs,
+                                       [&](const Spot &output) {
+                                           return output.lattice.data == spots_[port].lattice.data;
+                                       });
     }
 
     static Panel panel_of(const Spot &spot) {
@@ -217,7 +234,8 @@ private:
         Workspace::Copy &copy = s_.workspace.copy(port);
         copy.filled_from = nullptr;
         const int64_t count = area.inner.size() * area.outer.size();
-        return {copy.room.for_bytes(count * dtype_info(s_.ports[port].type).size), area.inner.size()};
+        return {copy.room.for_bytes(count * dtype_info(s_.ports[port].type).size),
+                area.inner.size()};
     }
 
     // What repeats along a direction is copied once.
@@ -230,8 +248,8 @@ private:
         Workspace::Copy &copy = s_.workspace.copy(port);
         const bool is_single = one_row && spot.straight_along && spot.lattice.step == 0 &&
                                s_.ports[port].slot < SYLVITEK_FIRST_PLANE;
-        if (is_single && copy.filled_from == spot.lattice.data && copy.filled >= area.inner.size() &&
-            copy.type == s_.ports[port].type) {
+        if (is_single && copy.filled_from == spot.lattice.data &&
+            copy.filled >= area.inner.size() && copy.type == s_.ports[port].type) {
             return {copy.room.for_bytes(0), 0};
         }
         const Panel panel = room_for(port, area);
@@ -253,7 +271,8 @@ private:
         const bool packs = !converts || !is_dense(spot);
         Panel own = !converts ? panel : panel_of(spot);
         if (converts && packs) {
-            own = {s_.workspace.copy(SYLVITEK_MOST_PORTS).room.for_bytes(width * height * size), width};
+            own = {s_.workspace.copy(SYLVITEK_MOST_PORTS).room.for_bytes(width * height * size),
+                   width};
         }
         const Lattice dense = {own.data, size, width * size};
         if (converts && !to_panel) {
@@ -300,7 +319,8 @@ void Staging::run(const Area &area, FunctionRef<void(const Piece &)> visit) cons
     }
     for (int64_t y = area.outer.begin; y < area.outer.end; y += height) {
         for (int64_t x = area.inner.begin; x < area.inner.end; x += width) {
-            run({{x, std::min(x + width, area.inner.end)}, {y, std::min(y + height, area.outer.end)}},
+            run({{x, std::min(x + width, area.inner.end)},
+                 {y, std::min(y + height, area.outer.end)}},
                 visit);
         }
     }

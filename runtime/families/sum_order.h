@@ -3,12 +3,14 @@
 // +0, so missing terms may be taken as zeros. The runtime and the generators both include this.
 //
 // The tree. Terms are numbered in the leading input's memory order: its summed axes by growing
-// magnitude of stride, a stride of 0 last and of two equal ones the later axis first, each ascending.
+// magnitude of stride, a stride of 0 last and of two equal ones the later axis first, each
+// ascending.
 //   1. Term i belongs to part i / kPartTerms, to block i / kBlockTerms and to lane i % kLanes.
 //   2. A chain adds the kChainTerms terms of one lane and block, from left to right.
 //   3. A lane adds its chains of one part, from left to right.
 //   4. A part adds its lanes by halves: lane l and lane l + 16, then l and l + 8, and so on.
-//   5. Neighbouring parts are joined in pairs by join_parts(), level by level; an odd last one moves
+//   5. Neighbouring parts are joined in pairs by join_parts(), level by level; an odd last one
+//   moves
 //      up as it is. The sum is total_of() what is left.
 // A term meets at most 8 + 15 + 5 + 1 roundings, so a sum of squares in f32 is within 1.8e-6.
 //

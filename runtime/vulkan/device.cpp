@@ -60,8 +60,9 @@ void VulkanDevice::run(Call &call, const Problem &p) {
         run_or_record(call, SqsumProblem{x, out, p.windows, p.option<int32_t>(3) != 0});
     } else if (name == "normalize") {
         const int axis = p.tensors[1] != nullptr ? checked_axis("", p.option<int32_t>(4), x) : 0;
-        run_or_record(call, NormalizeProblem{x, out, p.axes, p.option<int32_t>(2), p.option<double>(1),
-                                             p.option<double>(3), p.tensors[1], axis});
+        run_or_record(call,
+                      NormalizeProblem{x, out, p.axes, p.option<int32_t>(2), p.option<double>(1),
+                                       p.option<double>(3), p.tensors[1], axis});
     } else if (name == "lrn") {
         run_or_record(call, LrnProblem{x, out, p.windows, p.option<double>(3) / p.count,
                                        p.option<double>(4), p.option<double>(5)});

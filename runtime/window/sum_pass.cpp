@@ -58,8 +58,8 @@ void for_each_equal_windows(const LoopNest &nest, int level, const WindowAxis &a
         const IndexRange held = axis.elements_under({output, output + 1});
         int64_t alike = 1;
         if (held.size() == window.size && output + 1 < outputs.end) {
-            alike = std::min(((axis.loop.extent - held.end) / window.stride) + 1,
-                             outputs.end - output);
+            alike =
+                std::min(((axis.loop.extent - held.end) / window.stride) + 1, outputs.end - output);
         }
         if (unclipped_done && held.size() == window.size) {
             output += alike;

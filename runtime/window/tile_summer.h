@@ -31,7 +31,8 @@ public:
     [[nodiscard]] const sylvitek_stage &first_pass(const sylvitek_stage &stage) const;
 
     // The most sums that a pass before the last writes, for a tile of these extents.
-    [[nodiscard]] int64_t intermediate_count(const WindowNest &nest, const AxisValues &extents) const;
+    [[nodiscard]] int64_t intermediate_count(const WindowNest &nest,
+                                             const AxisValues &extents) const;
 
     // Sums the windows of `box`. `to` starts at its first sum, and `from` at the index `first`.
     void sum(const Site &site, const sylvitek_stage &stage, const WindowNest &nest, Box box,

@@ -44,7 +44,8 @@ Tiling::Tiling(const Call &call, const WindowNest &nest, const TileSummer &summe
         source_bytes *= extents_[level];
     }
     const int threads = call.threads_for(all_bytes);
-    if (threads > 1 && count() < int64_t{4} * threads && !(whole_axes && nest.axes[0].is_windowed())) {
+    if (threads > 1 && count() < int64_t{4} * threads &&
+        !(whole_axes && nest.axes[0].is_windowed())) {
         share_rows(threads);
     }
 }

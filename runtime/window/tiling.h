@@ -19,7 +19,8 @@ inline int64_t product(const AxisValues &values) {
 
 class Tiling {
 public:
-    // With `whole_axes`, no tile cuts an axis that has windows, so tiles need nothing of each other.
+    // With `whole_axes`, no tile cuts an axis that has windows, so tiles need nothing of each
+    // other.
     Tiling(const Call &call, const WindowNest &nest, const TileSummer &summer, int source_size,
            bool whole_axes);
 

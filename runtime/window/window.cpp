@@ -36,7 +36,9 @@ public:
     void run() const {
         const sylvitek_stage &last = program_.stages[program_.stage_count - 1];
         const sylvitek_stage &main = is_sum(last) ? summer_.first_pass(last) : last;
-        call_.choose(main.map != nullptr ? *main.map : summer_.adds_chains() ? *main.chain : *main.rows);
+        call_.choose(main.map != nullptr     ? *main.map
+                     : summer_.adds_chains() ? *main.chain
+                                             : *main.rows);
         std::atomic<bool> any_doubt{false};
         for_each_tile(needs_whole_axes(), [&](const Site &site, const Box &box, Rooms &rooms) {
             if (run_stages(site, program_, box, rooms)) {
@@ -49,8 +51,8 @@ public:
         const Scalars wide_scalars(problem_, *program_.wide);
         for_each_tile(true, [&](const Site &site, const Box &box, Rooms &rooms) {
             if (run_stages(site, program_, box, rooms)) {
-                run_stages({call_, wide_scalars, {}, site.workspace, site.may_share}, *program_.wide,
-                           box, rooms);
+                run_stages({call_, wide_scalars, {}, site.workspace, site.may_share},
+                           *program_.wide, box, rooms);
             }
         });
     }
@@ -59,12 +61,14 @@ private:
     // A sum can reach outside its tile only if it reads an input as it is.
     [[nodiscard]] bool reads_input(const sylvitek_stage &sum) const {
         const sylvitek_port &source = sum.ports[0];
-        return source.slot < SYLVITEK_FIRST_PLANE && operands_.origins.types[source.slot] == source.type;
+        return source.slot < SYLVITEK_FIRST_PLANE &&
+               operands_.origins.types[source.slot] == source.type;
     }
 
     [[nodiscard]] bool needs_whole_axes() const {
-        return std::any_of(program_.stages, program_.stages + program_.stage_count,
-                           [&](const sylvitek_stage &stage) { return is_sum(stage) && !reads_input(stage); });
+        return std::any_of(
+            program_.stages, program_.stages + program_.stage_count,
+            [&](const sylvitek_stage &stage) { return is_sum(stage) && !reads_input(stage); });
     }
 
     template <class Visit> void for_each_tile(bool whole_axes, const Visit &visit) const {
@@ -127,7 +131,8 @@ private:
     }
 
     // Returns whether any result is in doubt.
-    bool run_stages(Site site, const sylvitek_program &program, const Box &box, Rooms &rooms) const {
+    bool run_stages(Site site, const sylvitek_program &program, const Box &box,
+                    Rooms &rooms) const {
         const int last = program.stage_count - 1;
         const bool is_wide = &program != &program_;
         const Span sums = span_of(box, false);
@@ -135,7 +140,8 @@ private:
         // One plane more, for an input that must be converted.
         const int64_t pitch = round_up(elements.count * summer_.sum_size(), Room::kAlignment);
         const bool has_planes = program.plane_count != 0 || needs_whole_axes();
-        site.planes = {has_planes ? rooms.planes.for_bytes(pitch * (program.plane_count + 1)) : nullptr,
+        site.planes = {has_planes ? rooms.planes.for_bytes(pitch * (program.plane_count + 1))
+                                  : nullptr,
                        pitch, 0, Planes::kByCounter};
         for (int index = 0; index <= last; ++index) {
             const sylvitek_stage &stage = program.stages[index];

@@ -25,8 +25,9 @@ struct WindowAxis {
     }
     // From the first element of the first of these windows to the last of the last.
     [[nodiscard]] IndexRange elements_under(IndexRange sums) const {
-        return {std::max<int64_t>((sums.begin * window.stride) - window.lead, 0),
-                std::min(((sums.end - 1) * window.stride) - window.lead + window.size, loop.extent)};
+        return {
+            std::max<int64_t>((sums.begin * window.stride) - window.lead, 0),
+            std::min(((sums.end - 1) * window.stride) - window.lead + window.size, loop.extent)};
     }
     // The most elements that this many neighbouring windows reach.
     [[nodiscard]] int64_t reach(int64_t sums) const {
@@ -46,8 +47,8 @@ struct WindowNest {
     [[nodiscard]] WindowNest mirrored() const;
 };
 
-// `loops` and `windows` have an entry for each axis. Drops unit axes, orders the rest by the strides
-// of operand `lead`, and merges neighbours that are both unwindowed or both whole.
+// `loops` and `windows` have an entry for each axis. Drops unit axes, orders the rest by the
+// strides of operand `lead`, and merges neighbours that are both unwindowed or both whole.
 WindowNest fold_windows(const Loops &loops, const Windows &windows, int lead);
 
 }  // namespace sylvite::internal

@@ -13,19 +13,29 @@ namespace sylvite::schedules {
 
 // The lanes stay in registers while one row after another goes by.
 inline void schedule_row_sum(const Halide::Func &out, families::RowSum &s,
-                             const std::vector<Halide::Expr> &flags) {
+                             const std::vector<Halide::Expr> &flags, const CpuKnobs &knobs) {
     std::vector<Halide::Func> stages = s.halves;
-    stages.insert(stages.end(), {s.lanes, s.last_chain});
+    stages.insert(stages.end(), {s.lanes, s.last_chain, s.chain});
     for (Halide::Func &stage : stages) {
-        stage.compute_at(out, out.args()[0]).store_in(Halide::MemoryType::Register).vectorize(s.lane);
+        stage.compute_at(out, out.args()[0])
+            .store_in(Halide::MemoryType::Register)
+            .vectorize(s.lane);
         for (int update = 0; update < stage.num_update_definitions(); ++update) {
             stage.update(update).vectorize(s.lane);
         }
     }
+    s.chain.compute_at(s.lanes, s.block);
+    s.chain.update().unroll(s.link.x, std::min(knobs.unroll, families::kChainTerms));
     for_each_case(out, flags, [](const Halide::Stage &) {});
 }
 
-inline compile::KnobsByVariant row_sum_knobs() { return {}; }
+// A step is two AVX-512 vectors, which for a single sum is too little work for a turn of a loop.
+inline compile::KnobsByVariant row_sum_knobs(bool is_light) {
+    compile::KnobsByVariant knobs;
+    knobs.avx512.unroll = is_light ? 8 : 1;
+    knobs.avx2.unroll = is_light ? 2 : 1;
+    return knobs;
+}
 
 // A strip of neighbouring results goes through the whole tree before the next. The last strip
 // overlaps the one before it, so few results need narrower strips.
@@ -36,14 +46,21 @@ inline void schedule_column_sum(const Halide::Func &out, families::ColumnSum &s,
     const Halide::Var strip("strip");
     const Halide::Var within("within");
     const int lanes = vector_lanes(knobs, target, s.results[0].type());
-    const int widest = lanes * knobs.unroll;
+    constexpr int kNarrow = 8;
+    std::vector<int> widths;
+    if (!rarely_runs && lanes * knobs.unroll > kNarrow) {
+        widths.push_back(lanes * knobs.unroll);
+    }
+    if (!rarely_runs) {
+        widths.push_back(kNarrow);
+    }
     for_each_case(out, flags, [&](Halide::Stage stage) {
         const auto in_strips = [&](Halide::Stage of, int width) {
             of.split(row, strip, within, width, Halide::TailStrategy::ShiftInwards)
                 .vectorize(within)
                 .never_partition_all();
         };
-        for (int width = widest; width > 1 && !rarely_runs; width /= 4) {
+        for (const int width : widths) {
             in_strips(stage.specialize(out.output_buffers()[0].dim(0).extent() >= width), width);
         }
         in_strips(stage, 1);
@@ -53,14 +70,19 @@ inline void schedule_column_sum(const Halide::Func &out, families::ColumnSum &s,
     for (int update = 0; update < s.tree.num_update_definitions(); ++update) {
         s.tree.update(update).reorder(row, s.lanes[update]).vectorize(row);
     }
-    s.lane_total.compute_at(s.tree, s.lanes[0]).store_in(Halide::MemoryType::Register).vectorize(row);
+    s.lane_total.compute_at(s.tree, s.lanes[0])
+        .store_in(Halide::MemoryType::Register)
+        .vectorize(row);
     s.lane_total.update().reorder(row, s.blocks).vectorize(row);
-    s.chain.compute_at(s.lane_total, s.blocks).store_in(Halide::MemoryType::Register).vectorize(row);
+    s.chain.compute_at(s.lane_total, s.blocks)
+        .store_in(Halide::MemoryType::Register)
+        .vectorize(row);
     s.chain.update().reorder(row, s.step).vectorize(row);
 }
 
-inline compile::KnobsByVariant column_sum_knobs() {
-    compile::KnobsByVariant knobs(CpuKnobs{0, 4, 0});
+inline compile::KnobsByVariant column_sum_knobs(bool is_light) {
+    compile::KnobsByVariant knobs(CpuKnobs{0, is_light ? 4 : 2, 0});
+    knobs.baseline.unroll = 2;
     knobs.avx2.prefetch_bytes = knobs.avx512.prefetch_bytes = 256;
     return knobs;
 }
@@ -76,7 +98,8 @@ inline void schedule_chain_sum(const Halide::Func &out, families::ChainSum &s,
     };
     // The windows that get unrolled code of their own. In the first, neighbouring windows start at
     // neighbouring elements; the second lie along a row, whose dense loads shuffles take apart.
-    const std::vector<int> adjacent = windows_have_strides ? std::vector{2, 3, 4, 5} : std::vector{3, 5};
+    const std::vector<int> adjacent =
+        windows_have_strides ? std::vector{2, 3, 4, 5} : std::vector{3, 5};
     const std::vector<Strided> strided = {{2, 2}, {3, 2}, {3, 3}, {4, 4}};
     const Halide::Var i = out.args()[0];
     const auto sums = out.output_buffer().dim(0);
@@ -87,7 +110,8 @@ inline void schedule_chain_sum(const Halide::Func &out, families::ChainSum &s,
     };
     const auto vectorize_dense = [&](Halide::Stage stage, int width, bool with_strided) {
         const Expr packed = sums.stride() == 1 && sums.extent() >= width;
-        Halide::Stage side_by_side = vectorize(stage.specialize(packed && x.dim(0).stride() == 1), width);
+        Halide::Stage side_by_side =
+            vectorize(stage.specialize(packed && x.dim(0).stride() == 1), width);
         for (const int window : adjacent) {
             side_by_side.specialize(count == window);
         }

@@ -3,7 +3,8 @@
 //
 //     const Operation scale_to_unit = along_axes("scale_to_unit")
 //         .input("x").option("eps", 1e-12, not_negative).output("out")
-//         .recipe([](Operands &in) { return in["x"] * (1 / sqrt(sum(square(in["x"])) + in["eps"])); });
+//         .recipe([](Operands &in) { return in["x"] * (1 / sqrt(sum(square(in["x"])) + in["eps"]));
+//         });
 #pragma once
 
 #include <cstdint>
@@ -219,9 +220,9 @@ public:
     Declaration &index_offset(const std::string &name);
 
     // These qualify the latest option.
-    Declaration &required();     // Python and the tool do not use its default.
-    Declaration &none_default(); // Python spells its default None.
-    Declaration &added_later();  // Programs built before it pass a struct that ends before it.
+    Declaration &required();      // Python and the tool do not use its default.
+    Declaration &none_default();  // Python spells its default None.
+    Declaration &added_later();   // Programs built before it pass a struct that ends before it.
 
     // Documents the latest operand or option, or before any, the operation.
     Declaration &doc(const std::string &text);

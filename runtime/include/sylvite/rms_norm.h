@@ -12,10 +12,11 @@ typedef struct sylvite_rms_norm_options {
     uint64_t struct_size;
     int32_t axis_count;
     int32_t axes[SYLVITE_MAX_RANK]; /* Distinct; negative counts from the end. */
-    int32_t round_before_weight; /* Nonzero: also round to x's type before the weight, as Llama does. */
-    double eps;           /* Finite and not negative. */
-    double weight_offset; /* Added to the weight; 1 in Gemma. */
-    const void *reserved; /* NULL */
+    int32_t
+        round_before_weight; /* Nonzero: also round to x's type before the weight, as Llama does. */
+    double eps;              /* Finite and not negative. */
+    double weight_offset;    /* Added to the weight; 1 in Gemma. */
+    const void *reserved;    /* NULL */
 } sylvite_rms_norm_options;
 
 static inline sylvite_rms_norm_options sylvite_rms_norm_defaults(void) {
@@ -36,7 +37,8 @@ SYLVITE_API sylvite_status sylvite_rms_norm(sylvite_context *context, const sylv
 SYLVITE_API sylvite_status sylvite_add_rms_norm(sylvite_context *context, const sylvite_tensor *x,
                                                 const sylvite_tensor *residual,
                                                 const sylvite_tensor *weight,
-                                                const sylvite_tensor *out, const sylvite_tensor *sum,
+                                                const sylvite_tensor *out,
+                                                const sylvite_tensor *sum,
                                                 const sylvite_rms_norm_options *options);
 
 /* The gradients of sylvite_rms_norm, given `grad`, that of its output. `grad_x` is like `x`.

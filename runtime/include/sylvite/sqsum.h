@@ -68,8 +68,8 @@ SYLVITE_API sylvite_status sylvite_normalize(sylvite_context *context, const syl
                                              const sylvite_tensor *out,
                                              const sylvite_normalize_options *options);
 
-/* The gradient of sylvite_normalize with respect to `x`, given `grad`, that of its output. All three
- * have one type and shape, and `grad_x` may be the same view as either input. */
+/* The gradient of sylvite_normalize with respect to `x`, given `grad`, that of its output. All
+ * three have one type and shape, and `grad_x` may be the same view as either input. */
 SYLVITE_API sylvite_status sylvite_normalize_backward(sylvite_context *context,
                                                       const sylvite_tensor *grad,
                                                       const sylvite_tensor *x,
@@ -105,8 +105,9 @@ SYLVITE_API sylvite_status sylvite_lrn(sylvite_context *context, const sylvite_t
 
 /* The gradient of sylvite_lrn with respect to `x`, given `grad`, that of its output. All three have
  * one type and shape, and `grad_x` overlaps neither input. */
-SYLVITE_API sylvite_status sylvite_lrn_backward(sylvite_context *context, const sylvite_tensor *grad,
-                                                const sylvite_tensor *x, const sylvite_tensor *grad_x,
+SYLVITE_API sylvite_status sylvite_lrn_backward(sylvite_context *context,
+                                                const sylvite_tensor *grad, const sylvite_tensor *x,
+                                                const sylvite_tensor *grad_x,
                                                 const sylvite_lrn_options *options);
 
 #ifdef __cplusplus
