@@ -43,7 +43,7 @@ PyArray_Descr *descriptor_of(const Array &like, sylvite_dtype dtype) {
                                                             : NPY_DOUBLE);
     }
     PyArray_Descr *type = dtype == like.view.dtype ? PyArray_DESCR(as_array(like.owner)) : bfloat16;
-    Py_INCREF(type);
+    Py_INCREF(reinterpret_cast<PyObject *>(type));
     return type;
 }
 

@@ -6,6 +6,7 @@ it are skipped. conftest.py skips whatever imports it directly.
 
 import importlib
 import importlib.util
+import os
 
 import pytest
 
@@ -18,11 +19,19 @@ needs_torch = pytest.mark.skipif(not HAS_TORCH, reason=REASON)
 
 
 class _Absent:
+    """Outside a test its attributes are placeholders, so that they can be a test's parameters."""
+
     def __getattr__(self, name):
         if name.startswith(("_", "pytest")):  # pytest looks over all that a module holds.
             raise AttributeError(name)
+        return self() if "PYTEST_CURRENT_TEST" in os.environ else self
+
+    def __call__(self, *_, **__):
         pytest.skip(REASON, allow_module_level=True)
+
+    def __repr__(self):
+        return "torch"
 
 
 torch = importlib.import_module("torch") if HAS_TORCH else _Absent()
-F = torch.nn.functional if HAS_TORCH else _Absent()
+F = torch.nn.functional
