@@ -1,7 +1,6 @@
 // Linux and macOS.
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -136,10 +135,6 @@ void use_huge_pages([[maybe_unused]] void *start, [[maybe_unused]] size_t bytes)
 #if defined(MADV_HUGEPAGE)
     madvise(start, bytes, MADV_HUGEPAGE);
 #endif
-}
-
-bool matches_glob(const std::string &glob, const std::string &text) {
-    return fnmatch(glob.c_str(), text.c_str(), 0) == 0;
 }
 
 }  // namespace sylvite::tool::platform

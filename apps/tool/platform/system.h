@@ -53,7 +53,4 @@ bool has_terminal();
 void start_writing(int descriptor, uint64_t offset, uint64_t bytes);  // To the disk.
 void use_huge_pages(void *start, size_t bytes);
 
-// As a POSIX shell's patterns do, but with no special place for slashes and dots.
-bool matches_glob(const std::string &glob, const std::string &text);
-
 }  // namespace sylvite::tool::platform

@@ -6,7 +6,6 @@
 #include <cerrno>
 #include <mutex>
 #include <random>
-#include <string_view>
 #include <system_error>
 
 #include "platform/system.h"
@@ -53,23 +52,6 @@ int64_t write_to(Descriptor file, const void *data, size_t size, OVERLAPPED *at)
     DWORD written = 0;
     const BOOL result = WriteFile(handle(file), data, static_cast<DWORD>(size), &written, at);
     return succeeded(result) ? int64_t{written} : -1;
-}
-
-// How much of the start of `glob`, which is no star, matches `c`; 0 if it does not.
-size_t match_one(std::string_view glob, char c) {
-    const bool is_negated = glob.size() > 1 && (glob[1] == '!' || glob[1] == '^');
-    const size_t first = is_negated ? 2 : 1;
-    if (const size_t end = glob.find(']', first + 1); glob[0] == '[' && end != glob.npos) {
-        bool is_listed = false;
-        for (size_t i = first; i < end; ++i) {
-            const char lowest = glob[i];
-            i += i + 2 < end && glob[i + 1] == '-' ? 2 : 0;
-            is_listed = is_listed || (lowest <= c && c <= glob[i]);
-        }
-        return is_listed != is_negated ? end + 1 : 0;
-    }
-    const size_t length = glob[0] == '\\' && glob.size() > 1 ? 2 : 1;
-    return glob[0] == '?' || glob[length - 1] == c ? length : 0;
 }
 
 }  // namespace
@@ -159,30 +141,5 @@ bool has_terminal() {
 void start_writing(int /*descriptor*/, uint64_t /*offset*/, uint64_t /*bytes*/) {}
 
 void use_huge_pages(void * /*start*/, size_t /*bytes*/) {}
-
-// Windows's own matcher ignores case and has no classes. Only the latest star ever has to take
-// more.
-bool matches_glob(const std::string &glob, const std::string &text) {
-    size_t after_star = 0;
-    size_t star_end = 0;
-    size_t at = 0;
-    for (size_t taken = 0; taken < text.size();) {
-        if (at < glob.size() && glob[at] == '*') {
-            after_star = ++at;
-            star_end = taken;
-        } else if (const size_t length =
-                       at < glob.size() ? match_one(std::string_view(glob).substr(at), text[taken])
-                                        : 0) {
-            at += length;
-            ++taken;
-        } else if (after_star != 0) {
-            at = after_star;
-            taken = ++star_end;
-        } else {
-            return false;
-        }
-    }
-    return glob.find_first_not_of('*', at) == std::string::npos;
-}
 
 }  // namespace sylvite::tool::platform
