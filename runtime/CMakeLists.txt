@@ -19,6 +19,7 @@ add_library(sylvite_objects OBJECT
     core/tensor.cpp
     core/thread_pool.cpp
     families/along_axes.cpp
+    families/built_in.cpp
     families/describe.cpp
     families/grid.cpp
     families/map.cpp

@@ -3,6 +3,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "generators/recipe/emit.h"
+
 namespace sylvite::compile {
 namespace {
 
@@ -32,6 +34,7 @@ void fill(Table &table) {
     for (const auto &add : contributors()) {
         add(table);
     }
+    recipe::detail::add_operation_list(table, table.operations);
     if (!table.vulkan) {
         table.shaders.clear();
         table.vulkan_source.clear();

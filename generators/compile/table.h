@@ -104,6 +104,7 @@ struct Table {
     std::vector<CpuKernel> kernels;
     std::vector<Shader> shaders;
     std::vector<Setting> settings;
+    std::vector<std::string> operations;  // The names for sylvitek_operations_UNIT.
 
     // C text. The first three may include the runtime's headers, as "core/records.h".
     std::string header;

@@ -9,9 +9,10 @@ namespace sylvite::recipe {
 inline Declaration &options_of_normalize(Declaration &declaration) {
     return declaration
         .axis(1).required()
-        .option("eps", 1e-12, not_negative)
+        .option("eps", 1e-12, not_negative).doc("Guards against small norms.")
         .choice("eps_mode", {"add", "max_norm", "max_sum"}, "max_norm")
-        .doc("With S the sum of squares, the divisor is sqrt(S + eps), max(sqrt(S), eps) or sqrt(max(S, eps)).")
+        .doc("With S the sum of squares, the divisor is sqrt(S + eps) for 'add' (Caffe), max(sqrt(S), eps) "
+             "for 'max_norm' (PyTorch) and sqrt(max(S, eps)) for 'max_sum' (TensorFlow).")
         .option("scale", 1, any_number).none_default().doc("A number, or a vector along scale_axis.")
         .vector("scale", "scale_axis", 1).optional(1).in_options("scale_vector")
         .declared_in("sylvite/sqsum.h", "sylvite_", {"reserved", "reserved_pointer"});

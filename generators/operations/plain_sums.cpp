@@ -23,7 +23,6 @@ void add_rows(compile::Table &table) {
     const std::string function = "const struct sylvitek_stage *sylvitek_plain_sum(int type)";
     table.header += c_linkage(function + ";\n");
     table.source += function + " { return type == SYLVITE_F32 ? &of_f32 : &of_f64; }\n";
-    add_operation_list(table, {});
 }
 
 const compile::Rows rows(add_rows);

@@ -48,7 +48,6 @@ void add_rows(compile::Table &table) {
     table.header += c_linkage(function + ";\n");
     table.source += function + " {\n    switch (from * 32 + to) {\n" + cases +
                     "    default: return NULL;\n    }\n}\n";
-    add_operation_list(table, {});
 }
 
 const compile::Rows rows(add_rows);

@@ -92,8 +92,8 @@ Declaration sliding_window(const std::string &name) {
     s.options.back().least = 1;
     s.axes_option = add_own_option(s, "axis", SYLVITEK_AXES, 1, "The axes that windows slide on.");
     s.lead_option = add_own_option(s, "lead", SYLVITEK_INTEGER, SYLVITE_LRN_CENTERED,
-                                   "The elements of a window before its own; (size - 1) / 2 by "
-                                   "default.");
+                                   "The elements of a window before its own. The default, "
+                                   "(size - 1) / 2, is ONNX's; PyTorch's is size / 2.");
     return declaration;
 }
 
@@ -101,8 +101,11 @@ Declaration strided_window(const std::string &name) {
     const Declaration declaration = begin(name, SYLVITEK_WINDOW);
     Signature &s = *declaration.signature();
     s.size_option = add_own_option(s, "window", SYLVITEK_LIST, 0, "Its extents on the last axes.");
+    s.options.back().least = 1;
     s.stride_option = add_own_option(s, "stride", SYLVITEK_LIST, 0,
-                                     "From one window to the next; the window by default.");
+                                     "From one window to the next; the window by default. Here "
+                                     "and in lead, one integer serves for every axis.");
+    s.options.back().least = 1;
     s.lead_option = add_own_option(s, "lead", SYLVITEK_LIST, 0,
                                    "How far before the tensor the first window starts.");
     return declaration;
@@ -111,6 +114,14 @@ Declaration strided_window(const std::string &name) {
 Declaration detail::special(const std::string &name) { return begin(name, SYLVITEK_SPECIAL); }
 
 Operation detail::keep_insides(Declaration &declaration) { return declaration.recipe(nullptr); }
+
+Types detail::any_type() {
+    Types all;
+    for (int type = SYLVITE_I8; type <= SYLVITE_F8_E5M2; ++type) {
+        all.push_back(static_cast<Type>(type));
+    }
+    return all;
+}
 
 Declaration &Declaration::input(const std::string &name) {
     const bool broadcasts =
@@ -168,6 +179,11 @@ Declaration &Declaration::optional(double if_absent) {
     return *this;
 }
 
+Declaration &Declaration::keyword_only() {
+    latest_operand(*signature_).keyword_only = true;
+    return *this;
+}
+
 Declaration &Declaration::same_shape() {
     latest_operand(*signature_).shape = SYLVITEK_WHOLE;
     return *this;
@@ -213,6 +229,11 @@ Declaration &Declaration::integer(const std::string &name, int64_t default_value
     return *this;
 }
 
+Declaration &Declaration::unsigned_integer(const std::string &name) {
+    add_option(*signature_, name, SYLVITEK_INTEGER, 0).is_unsigned = true;
+    return *this;
+}
+
 Declaration &Declaration::flag(const std::string &name, bool default_value) {
     add_option(*signature_, name, SYLVITEK_FLAG, default_value ? 1 : 0);
     return *this;
@@ -242,7 +263,7 @@ Declaration &Declaration::axis(int default_axis) {
 }
 
 Declaration &Declaration::index_offset(const std::string &name) {
-    add_option(*signature_, name, SYLVITEK_INTEGER, 0);
+    unsigned_integer(name);
     signature_->offset_option = signature_->latest_option;
     return *this;
 }
@@ -259,6 +280,31 @@ Declaration &Declaration::none_default() {
 
 Declaration &Declaration::added_later() {
     latest_option(*signature_).added_later = true;
+    return *this;
+}
+
+Declaration &Declaration::needed_by(const std::string &option, const std::string &choice) {
+    const int index = signature_->option_named(option);
+    const auto choices =
+        index < 0 ? std::vector<std::string>() : signature_->options[index].choices;
+    const auto found = std::find(choices.begin(), choices.end(), choice);
+    if (found == choices.end()) {
+        note_mistake(*signature_,
+                     "no earlier option '" + option + "' has the choice '" + choice + "'");
+    }
+    Option &own = latest_option(*signature_);
+    own.none_default = true;
+    own.needed_by = index;
+    own.needing_choice = static_cast<int>(found - choices.begin());
+    return *this;
+}
+
+Declaration &Declaration::positional() {
+    if (signature_->latest_operand >= 0) {
+        latest_operand(*signature_).type_positional = true;
+    } else {
+        latest_option(*signature_).positional = true;
+    }
     return *this;
 }
 
@@ -290,6 +336,21 @@ Declaration &Declaration::declared_in(const std::string &header, const std::stri
 
 Declaration &Declaration::options_of(const std::string &operation) {
     signature_->options_of = operation;
+    return *this;
+}
+
+Declaration &Declaration::form_of(const std::string &operation) {
+    signature_->form_of = operation;
+    return unlisted();
+}
+
+Declaration &Declaration::unlisted() {
+    signature_->unlisted = true;
+    return *this;
+}
+
+Declaration &Declaration::described_by_hand() {
+    signature_->described_by_hand = true;
     return *this;
 }
 

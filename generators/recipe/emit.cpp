@@ -157,6 +157,7 @@ std::string struct_field(const Option &option) {
         doc += (doc.empty() ? "" : " ") + text(i) + ": " + option.choices[i] + ".";
     }
     return std::string(option.kind == SYLVITEK_REAL ? "double "
+                       : option.is_unsigned         ? "uint64_t "
                        : is_wide                    ? "int64_t "
                                                     : "int32_t ") +
            field_of(option) + (is_list(option) ? "[SYLVITE_MAX_RANK]; " : "; ") + comment(doc);
@@ -173,7 +174,8 @@ std::string operand_array(std::string &source, const std::string &name,
         }
         entries.push_back(braced(
             literal(operand.name), literal(operand.doc), operand.is_output, operand.optional,
-            operand.shape, operand.axis_option, signature.type_of(index), types,
+            operand.keyword_only, operand.type_positional, operand.shape, operand.axis_option,
+            signature.type_of(index), types,
             operand.field.empty() ? "0" : offset_of(signature, operand.field), operand.if_absent));
     }
     return array(source, "struct sylvitek_operand", name, entries);
@@ -189,11 +191,12 @@ std::string option_array(std::string &source, const std::string &name, const Sig
         if (!choices.empty()) {
             choices.emplace_back("NULL");
         }
-        entries.push_back(braced(
-            literal(option.name), literal(option.doc), option.kind, option.rule, option.required,
-            option.positional, option.none_default, offset_of(signature, field_of(option)),
-            is_list(option) ? offset_of(signature, "axis_count") : "0", option.least, option.most,
-            array(source, "const char *", name + "_" + option.name, choices)));
+        entries.push_back(
+            braced(literal(option.name), literal(option.doc), option.kind, option.rule,
+                   option.required, option.positional, option.none_default, option.is_unsigned,
+                   option.needed_by, option.needing_choice, offset_of(signature, field_of(option)),
+                   is_list(option) ? offset_of(signature, "axis_count") : "0", option.least,
+                   option.most, array(source, "const char *", name + "_" + option.name, choices)));
     }
     return array(source, "struct sylvitek_option", name, entries);
 }
@@ -244,6 +247,25 @@ std::string c_function(const Signature &signature, const std::string &stem) {
            ";\n    return sylvitek_run_" + runners[signature.family] + "(&sylvitek_operation_" +
            signature.name + ", context, sylvitek_tensors, " +
            (has_options(signature) ? "options" : "NULL") + ");\n}\n";
+}
+
+// Defines sylvitek_operation::describe, and returns its name.
+std::string describer(std::string &source, const std::string &name, const Signature &signature) {
+    if (!signature.described_by_hand) {
+        return "NULL";
+    }
+    Texts arguments;
+    for (const Operand &operand : signature.operands) {
+        const int index = static_cast<int>(arguments.size());
+        arguments.push_back(operand.is_output
+                                ? "outputs + " + text(index - signature.first_output())
+                                : "tensors[" + text(index) + "]");
+    }
+    source += "static sylvite_status " + name + "(const sylvite_tensor *const *tensors,\n" +
+              "    const void *options, sylvite_tensor *outputs) {\n    return " +
+              signature.prefix + signature.name + "_describe(" + joined(arguments) +
+              ", options);\n}\n";
+    return name;
 }
 
 }  // namespace
@@ -341,17 +363,18 @@ std::string c_definitions(const Signature &signature, const std::vector<Program>
     const std::string operation = braced(
         "SYLVITEK_LAYOUT", signature.family, signature.operands.size(), signature.options.size(),
         signature.reserved.size(), programs.size(), rule.size(), signature.lead,
-        signature.works_in_place(), signature.axes_option, signature.size_option,
-        signature.stride_option, signature.lead_option, signature.offset_option, size,
+        signature.works_in_place(), signature.unlisted, signature.axes_option,
+        signature.size_option, signature.stride_option, signature.lead_option,
+        signature.offset_option, size,
         later == signature.options.end() ? size : offset_of(signature, field_of(*later)),
-        literal(signature.name), literal(signature.doc),
+        literal(signature.name), literal(signature.doc), literal(signature.form_of),
         operand_array(source, stem + "_operands", signature),
         option_array(source, stem + "_options", signature),
         reserved_array(source, stem + "_reserved", signature), defaults,
         array(source, "struct sylvitek_program", stem + "_programs", entries),
         scalar_array(source, stem + "_f64_rule", rule, Type::f64), setting("_grain", !special),
         setting("_tiles", !special && signature.family != SYLVITEK_MAP), vulkan,
-        special ? stem + "_special" : "NULL");
+        special ? stem + "_special" : "NULL", describer(source, stem + "_describe", signature));
     return source + c_function(signature, stem) +
            "const struct sylvitek_operation sylvitek_operation_" + signature.name + " =\n    " +
            operation + ";\n\n";

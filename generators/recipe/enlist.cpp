@@ -26,16 +26,14 @@ void add_operations(compile::Table &table, const std::vector<std::shared_ptr<Sig
     table.source += standard_headers;
     table.public_header += standard_headers + "#include \"sylvite/core.h\"\n\n";
     families::CpuKernels cpu(table);
-    std::vector<std::string> names;
     for (const auto &signature : all) {
         try {
             add_operation(table, cpu, *signature);
         } catch (const Mistake &mistake) {
             throw Mistake("operation '" + signature->name + "': " + mistake.what());
         }
-        names.push_back(signature->name);
+        table.operations.push_back(signature->name);
     }
-    add_operation_list(table, names);
 }
 
 }  // namespace

@@ -18,11 +18,14 @@ template <class Entry> void check_names(const std::vector<Entry> &entries) {
     static const std::regex spelling("[a-z][a-z0-9_]*");
     // C's or Python's, or a keyword that every operation has.
     static const std::set<std::string> taken = {
-        "auto",   "bool",    "break",  "case",    "char",     "class",       "const", "context",
-        "def",    "default", "device", "do",      "double",   "dtype",       "else",  "float",
-        "for",    "from",    "if",     "import",  "in",       "int",         "is",    "lambda",
-        "long",   "new",     "not",    "options", "or",       "return",      "short", "signed",
-        "static", "struct",  "switch", "this",    "unsigned", "struct_size", "void",  "while"};
+        "auto",   "bool",    "break",  "case",     "char",     "class",       "const", "context",
+        "def",    "default", "device", "do",       "double",   "dtype",       "else",  "float",
+        "for",    "from",    "if",     "import",   "in",       "int",         "is",    "lambda",
+        "long",   "new",     "not",    "options",  "or",       "return",      "short", "signed",
+        "static", "struct",  "switch", "this",     "unsigned", "struct_size", "void",  "while",
+        "and",    "as",      "assert", "async",    "await",    "continue",    "del",   "elif",
+        "except", "finally", "global", "nonlocal", "pass",     "raise",       "try",   "with",
+        "yield"};
     std::set<std::string> seen;
     for (const Entry &entry : entries) {
         if (!std::regex_match(entry.name, spelling) || taken.count(entry.name) != 0) {
@@ -40,6 +43,9 @@ void check_operand(const Signature &signature, int index) {
     const std::string name = "'" + operand.name + "'";
     if (!operand.is_output && index > signature.first_output()) {
         throw Mistake("the input " + name + " must be declared before the outputs");
+    }
+    if ((!operand.is_output && operand.name == "out") || signature.option_named("out") >= 0) {
+        throw Mistake("only an output can be named 'out'");
     }
     const bool needs_rows =
         operand.shape == SYLVITEK_OVER_AXES || operand.shape == SYLVITEK_PER_ROW;
@@ -91,9 +97,10 @@ Types Signature::types_of(int operand) const {
     return operands[operand].types.empty() ? floats() : operands[operand].types;
 }
 
-// A window reads its neighbours, and a sum over rows reads the inputs a second time.
+// A window reads its neighbours, so does what moves bits, and a sum over rows reads the inputs a
+// second time.
 bool Signature::works_in_place() const {
-    return family != SYLVITEK_WINDOW &&
+    return family != SYLVITEK_WINDOW && types_of(lead) != any_type() &&
            std::none_of(operands.begin(), operands.end(), [](const Operand &operand) {
                return operand.is_output && operand.is_vector();
            });

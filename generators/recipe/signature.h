@@ -14,6 +14,7 @@ struct Operand {
     std::string name, doc;
     bool is_output = false;
     bool optional = false;
+    bool keyword_only = false, type_positional = false;
     sylvitek_shape shape = SYLVITEK_WHOLE;
     int axis_option = -1;
     Types types;  // Empty: it has the type of another.
@@ -36,6 +37,8 @@ struct Option {
     int64_t least = INT64_MIN, most = INT64_MAX;
     std::vector<std::string> choices;
     bool required = false, positional = false, none_default = false, added_later = false;
+    bool is_unsigned = false;
+    int needed_by = -1, needing_choice = -1;
 };
 
 struct Signature {
@@ -54,6 +57,8 @@ struct Signature {
     std::string header, prefix;  // If hand-written.
     std::vector<std::string> reserved;
     std::string options_of;
+    std::string form_of;
+    bool unlisted = false, described_by_hand = false;
 
     // Declarations run before main(), so their first mistake waits here for the build to report it.
     std::string mistake;
@@ -81,5 +86,8 @@ void enlist(const std::shared_ptr<Signature> &signature);
 // signature serves Python, the tool and the tuner. Its output has the shape of the whole.
 Declaration special(const std::string &name);
 Operation keep_insides(Declaration &declaration);
+
+// For a special operation that only moves bits. Python then takes types that Sylvite lacks, too.
+Types any_type();
 
 }  // namespace sylvite::recipe::detail

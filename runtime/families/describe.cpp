@@ -3,21 +3,10 @@
 
 #include "core/arithmetic.h"
 #include "families/problem.h"
+#include "families/signatures.h"
 
 namespace sylvite::internal {
 namespace {
-
-sylvite_dtype default_type(const Problem &problem, const sylvitek_operand &output) {
-    const sylvite_dtype lead = problem.lead().dtype();
-    if (output.type_of == SYLVITEK_ARITHMETIC_TYPE) {
-        return lead == SYLVITE_F64 ? SYLVITE_F64 : SYLVITE_F32;
-    }
-    if (output.type_of == SYLVITEK_OWN_TYPE) {
-        return ((output.types >> lead) & 1U) != 0 ? lead : __builtin_ctz(output.types);
-    }
-    const Tensor *model = problem.tensors[output.type_of];
-    return model != nullptr ? model->dtype() : 0;
-}
 
 // Dense, with its axes in the order of the model's strides. A broadcast axis keeps its row-major
 // place.
@@ -51,6 +40,9 @@ using namespace sylvite::internal;
 sylvite_status sylvitek_describe(const sylvitek_operation *operation,
                                  const sylvite_tensor *const *tensors, const void *options,
                                  sylvite_tensor *outputs) {
+    if (operation->layout == SYLVITEK_LAYOUT && operation->describe != nullptr) {
+        return operation->describe(tensors, options, outputs);
+    }
     return guarded([&] {
         const Problem problem(nullptr, checked_operation(operation), tensors, options);
         sylvite_tensor *next = &require_pointer("out", outputs);
@@ -59,11 +51,10 @@ sylvite_status sylvitek_describe(const sylvitek_operation *operation,
             if (own.is_output == 0) {
                 continue;
             }
-            const sylvite_dtype type = default_type(problem, own);
-            const int model = own.type_of >= 0 ? own.type_of : operation->lead;
-            *next++ = type == 0
-                          ? sylvite_tensor{}
-                          : dense_like(*problem.tensors[model], problem.shape_of(operand), type);
+            const Tensor *model = problem.tensors[model_of(*operation, own)];
+            *next++ = model == nullptr ? sylvite_tensor{}
+                                       : dense_like(*model, problem.shape_of(operand),
+                                                    default_type(own, model->dtype()));
         }
     });
 }

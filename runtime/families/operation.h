@@ -45,7 +45,9 @@ struct sylvitek_operand {
     const char *name; /* An option of the same name shares its keyword: a number or a tensor. */
     const char *doc;
     uint8_t is_output;
-    uint8_t optional; /* An optional output is absent if operand `type_of` is. */
+    uint8_t optional;        /* An optional output is absent if operand `type_of` is. */
+    uint8_t keyword_only;    /* In Python. */
+    uint8_t type_positional; /* Python requires this output's type, by position. */
     uint8_t shape;
     int8_t axis_option;
     int8_t type_of; /* The operand whose type it has. */
@@ -70,13 +72,15 @@ struct sylvitek_option {
     const char *name;
     const char *doc;
     uint8_t kind;
-    uint8_t rule;               /* Of a real. */
-    uint8_t required;           /* Outside C. */
-    uint8_t positional;         /* In Python, after the inputs that are not optional. */
-    uint8_t none_default;       /* Python spells the default None. */
-    int32_t field, count_field; /* Offsets in the options struct. */
-    int64_t least, most;        /* Of an integer. */
-    const char *const *choices; /* Ends with NULL. */
+    uint8_t rule;                     /* Of a real. */
+    uint8_t required;                 /* Outside C. */
+    uint8_t positional;               /* In Python, after the inputs that are not optional. */
+    uint8_t none_default;             /* Python spells the default None. */
+    uint8_t is_unsigned;              /* An integer whose bits are those of a uint64_t. */
+    int8_t needed_by, needing_choice; /* That option's choice refuses None here; or -1. */
+    int32_t field, count_field;       /* Offsets in the options struct. */
+    int64_t least, most;              /* Of an integer. */
+    const char *const *choices;       /* Ends with NULL. */
 };
 
 struct sylvitek_field {
@@ -148,12 +152,14 @@ struct sylvitek_operation {
     uint8_t operand_count, option_count, reserved_count, program_count, f64_rule_length;
     uint8_t lead;     /* The operand that decides the shape and the type of arithmetic. */
     uint8_t in_place; /* An output may be the same view as an input of its type. */
+    uint8_t unlisted; /* It gets no Python function and no command by itself. */
     /* The options that the family reads, or -1. */
     int8_t axes_option, size_option, stride_option, lead_option, offset_option;
     uint32_t options_size, first_options_size; /* 0 if it has no options struct. */
 
     const char *name;
     const char *doc;
+    const char *form_of; /* "", or the function that runs it when given its further inputs. */
     const struct sylvitek_operand *operands; /* The inputs, then the outputs. */
     const struct sylvitek_option *options;
     const struct sylvitek_field *reserved;
@@ -167,6 +173,16 @@ struct sylvitek_operation {
     /* Of a special operation, which keeps its own checks and kernels. */
     sylvite_status (*special)(sylvite_context *context, const sylvite_tensor *const *tensors,
                               const void *options);
+    /* NULL, or what stands in for sylvitek_describe. */
+    sylvite_status (*describe)(const sylvite_tensor *const *tensors, const void *options,
+                               sylvite_tensor *outputs);
+};
+
+/* A shared library of users' operations exports one of these, under the same name. */
+struct sylvitek_library {
+    uint32_t layout; /* First in every layout. */
+    const char *name;
+    const struct sylvitek_operation *const *const *units; /* Both levels end with NULL. */
 };
 
 /* ---- Running ---- */

@@ -3,52 +3,25 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <new>
 
 #include "core/arithmetic.h"
 #include "core/options.h"
 #include "core/overlap.h"
+#include "families/alternatives.h"
+#include "families/signatures.h"
 #include "sylvite/sqsum.h"
 
 namespace sylvite::internal {
 namespace {
 
-// "a, b or c", for messages.
-class Alternatives {
-public:
-    template <class... Values> void add(bool is_last, const char *format, Values... values) {
-        append("%s", length_ == 0 ? "" : is_last ? " or " : ", ");
-        append(format, values...);
-    }
-    [[nodiscard]] const char *c_str() const { return text_.data(); }
-
-private:
-    template <class... Values> void append(const char *format, Values... values) {
-        length_ += std::snprintf(&text_[length_], text_.size() - length_, format, values...);
-        length_ = std::min(length_, text_.size() - 1);
-    }
-
-    std::array<char, 256> text_{};
-    size_t length_ = 0;
-};
-
 [[noreturn, gnu::cold]] void refuse_type(const Tensor &tensor, uint32_t types) {
-    Alternatives allowed;
-    for (sylvite_dtype type = 0; types != 0; ++type, types >>= 1) {
-        if ((types & 1U) != 0) {
-            allowed.add(types == 1, "%s", sylvite_dtype_name(type));
-        }
-    }
     fail(SYLVITE_INVALID_TYPE, "%s has type %s, but must be %s", tensor.name(),
-         sylvite_dtype_name(tensor.dtype()), allowed.c_str());
+         sylvite_dtype_name(tensor.dtype()), type_list(types).c_str());
 }
 
 void check_choice(const sylvitek_option &option, int32_t value) {
-    int32_t count = 0;
-    while (option.choices[count] != nullptr) {
-        ++count;
-    }
+    const int32_t count = choice_count(option);
     if (value < 0 || value >= count) {
         Alternatives allowed;
         for (int32_t i = 0; i < count; ++i) {
@@ -173,11 +146,17 @@ void Problem::take(Call *call, int operand, const sylvite_tensor *view) {
                                        : new (room) Tensor(own.name, view);
 }
 
+bool Problem::is_default(int integer_option) const {
+    const int32_t offset = operation.options[integer_option].field;
+    return std::memcmp(options_ + offset, static_cast<const char *>(operation.defaults) + offset,
+                       sizeof(int64_t)) == 0;
+}
+
 void Problem::check_option(int index) const {
     const sylvitek_option &own = operation.options[index];
     if (own.kind == SYLVITEK_REAL) {
         check_real(own, option<double>(index));
-    } else if (own.kind == SYLVITEK_INTEGER) {
+    } else if (own.kind == SYLVITEK_INTEGER && !(own.none_default != 0 && is_default(index))) {
         require_within(own.name, option<int64_t>(index), own.least, own.most);
     } else if (own.kind == SYLVITEK_CHOICE) {
         check_choice(own, option<int32_t>(index));

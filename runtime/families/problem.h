@@ -57,6 +57,7 @@ private:
 
     void read_options(const void *given);
     void take(Call *call, int operand, const sylvite_tensor *view);
+    [[nodiscard]] bool is_default(int integer_option) const;
     void check_option(int index) const;
     void find_whole();
     void find_sliding_windows();

@@ -11,10 +11,13 @@ nanobind_add_module(sylvite_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_
     call.cpp
     coo.cpp
     dense.cpp
+    descriptions.cpp
     devices.cpp
     dlpack.cpp
+    inputs.cpp
     module.cpp
     numpy_arrays.cpp
+    options.cpp
     torch_records.cpp
     torch_tensors.cpp
     torch_threads.cpp

@@ -3,6 +3,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
 #include <initializer_list>
 #include <limits>
 
@@ -33,21 +34,11 @@ template <class Integer> Integer integer(const char *name, nb::handle value) {
     return static_cast<Integer>(wide);
 }
 
-// For what the C interface reads as "not given" when it is 0.
-inline int64_t positive(const char *name, nb::handle value) {
-    const auto result = integer<int64_t>(name, value);
-    if (result < 1) {
-        raise(PyExc_ValueError, "%s is %R, but must be at least 1", name, value.ptr());
-    }
-    return result;
-}
-
 // Reads a sequence, or one integer, into `values`. Returns how many there were.
 template <class Integer, size_t Capacity>
-int32_t integers(const char *name, nb::handle value, Integer (&values)[Capacity],
-                 Integer (*read)(const char *, nb::handle) = integer<Integer>) {
+int32_t integers(const char *name, nb::handle value, Integer (&values)[Capacity]) {
     if (!is_list(value)) {
-        values[0] = read(name, value);
+        values[0] = integer<Integer>(name, value);
         return 1;
     }
     size_t count = 0;
@@ -58,7 +49,7 @@ int32_t integers(const char *name, nb::handle value, Integer (&values)[Capacity]
             raise(PyExc_ValueError, "%s has %zu entries, but may have at most %zu", name,
                   nb::len(items), Capacity);
         }
-        values[count++] = read(name, item);
+        values[count++] = integer<Integer>(name, item);
     }
     return static_cast<int32_t>(count);
 }
@@ -88,21 +79,20 @@ inline int32_t flag(nb::handle value) {
 }
 
 // The position of `value` among `words`, which are listed in the order of the C constants.
-inline int32_t choice(const char *name, nb::handle value,
-                      std::initializer_list<const char *> words) {
-    int32_t position = 0;
-    for (const char *word : words) {
-        if (PyUnicode_Check(value.ptr()) &&
-            PyUnicode_CompareWithASCIIString(value.ptr(), word) == 0) {
+inline int32_t choice(const char *name, nb::handle value, const char *const *words, int32_t count) {
+    for (int32_t position = 0; position < count && PyUnicode_Check(value.ptr()); ++position) {
+        if (PyUnicode_CompareWithASCIIString(value.ptr(), words[position]) == 0) {
             return position;
         }
-        ++position;
     }
     nb::list known;
-    for (const char *word : words) {
-        known.append(word);
-    }
+    std::for_each(words, words + count, [&](const char *word) { known.append(word); });
     raise(PyExc_ValueError, "%s is %R, but must be one of %R", name, value.ptr(), known.ptr());
+}
+
+inline int32_t choice(const char *name, nb::handle value,
+                      std::initializer_list<const char *> words) {
+    return choice(name, value, words.begin(), static_cast<int32_t>(words.size()));
 }
 
 }  // namespace sylvite::python

@@ -80,8 +80,21 @@ bool is_list(nb::handle value) {
 }
 
 Array borrow_floats(const char *name, nb::handle object) {
-    const bool has_type = nb::hasattr(object, "dtype") || exports_dlpack(object);
+    const bool has_type = is_ndarray(object) || is_torch_tensor(object) ||
+                          nb::hasattr(object, "dtype") || exports_dlpack(object);
     return borrow(name, has_type ? nb::borrow(object) : to_float64_ndarray(object));
+}
+
+sylvite_dtype element_type(const char *name, nb::handle type) {
+    sylvite_dtype found = torch_element_type(type);
+    found = found != 0 ? found : numpy_element_type(type);
+    if (found == 0) {
+        raise(
+            PyExc_TypeError,
+            "%s is %R, but must be an element type of NumPy, ml_dtypes or PyTorch that Sylvite has",
+            name, type.ptr());
+    }
+    return found;
 }
 
 Array allocate(const Array &like, const sylvite_tensor &description) {

@@ -1,55 +1,58 @@
-// The dense operations. sylvite/__init__.py holds their signatures and passes every argument.
+// Runs any dense operation from its signature.
 #include <algorithm>
-#include <cstring>
+#include <new>
 
-#include "core/dtype.h"
-#include "core/float_environment.h"
-#include "python/arguments.h"
+#include "families/alternatives.h"
+#include "python/binding.h"
 #include "python/call.h"
 #include "python/devices.h"
 #include "python/numpy_arrays.h"
-#include "sylvite/sylvite.h"
 
 namespace sylvite::python {
 namespace {
 
 using nb::handle;
 
-// The caller's `out`, or else a new array.
-class Output {
-public:
-    // describe() gives the new array's type, shape and strides.
-    template <class Describe>
-    Output(handle out, const Array &like, const Describe &describe,
-           Elements elements = Elements::kNumbers)
-        : given_(out), array_(!out.is_none() ? borrow("out", out, Access::kWrite, elements)
-                                             : allocate(like, describe())) {}
-
-    [[nodiscard]] const Array &array() const { return array_; }
-    [[nodiscard]] const sylvite_tensor *view() const { return &array_.view; }
-
-    nb::object finish() {
-        if (!given_.is_none()) {
-            mark_written(array_);
-            return nb::borrow(given_);
+// The shape that the inputs broadcast to, in the memory order of the largest. Shapes that do not
+// broadcast give an empty result, which costs nothing until the library refuses them.
+sylvite_tensor describe_whole(const Binding &binding, const Operands &operands) {
+    const Array *largest = &*operands.arrays[binding.operation.lead];
+    sylvite_tensor whole = largest->view;
+    for (int input = 0; input < binding.inputs && binding.broadcasting > 1; ++input) {
+        const std::optional<Array> &array = operands.arrays[input];
+        if (!array || array->view.rank == 0 || &*array == largest ||
+            binding.operation.operands[input].shape != SYLVITEK_BROADCASTS) {
+            continue;
         }
-        return array_.kind == Kind::kNumpyScalar ? unwrap_scalar(std::move(array_.owner))
-                                                 : std::move(array_.owner);
+        const sylvite_tensor &view = array->view;
+        if (const int added = view.rank - whole.rank; added > 0) {
+            std::copy_backward(whole.shape, whole.shape + whole.rank, whole.shape + view.rank);
+            std::fill_n(whole.shape, added, 1);
+            whole.rank = view.rank;
+        }
+        for (int axis = 0; axis < view.rank; ++axis) {
+            int64_t &extent = whole.shape[whole.rank - view.rank + axis];
+            const int64_t own = view.shape[axis];
+            extent = extent == 1 ? own : own == 1 || own == extent ? extent : 0;
+        }
+        largest = array->count() > largest->count() ? &*array : largest;
     }
+    whole.buffer = nullptr;
+    whole.byte_offset = 0;
+    lay_out_like(largest->view, whole);
+    return whole;
+}
 
-private:
-    handle given_;
-    Array array_;
-};
-
-auto shaped_like(const Array &x, sylvite_dtype dtype) {
-    return [&x, dtype] {
-        sylvite_tensor description = x.view;
-        description.dtype = dtype;
-        description.byte_offset = 0;
-        lay_out_like(x.view, description);
-        return description;
-    };
+// The library is asked only where it must be, as it checks all the arguments once more.
+sylvite_tensor describe(const Binding &binding, int output, const Operands &operands,
+                        const OptionsStruct &options) {
+    const sylvitek_operation &operation = binding.operation;
+    if (operation.operands[output].shape == SYLVITEK_WHOLE && operation.describe == nullptr) {
+        return describe_whole(binding, operands);
+    }
+    std::array<sylvite_tensor, SYLVITEK_MOST_OPERANDS> all;
+    check(sylvitek_describe(&operation, operands.views.data(), options.pointer(), all.data()));
+    return all[output - binding.inputs];
 }
 
 // The library compares the types that it knows; two stand-ins may hide different types.
@@ -63,221 +66,161 @@ void require_same_opaque_type(const Array &x, const Array &out) {
     }
 }
 
-nb::object shuffle(handle x_object, handle axis, handle groups, handle group_size, handle backward,
-                   handle block_axis, handle channels, handle out_object, handle device) {
-    sylvite_shuffle_options options = sylvite_shuffle_defaults();
-    options.axis = integer<int32_t>("axis", axis);
-    options.groups = groups.is_none() ? 0 : positive("groups", groups);
-    options.group_size = group_size.is_none() ? 0 : positive("group_size", group_size);
-    options.backward = flag(backward);
-    options.channels = channels.is_none() ? 0 : positive("channels", channels);
-    if (!block_axis.is_none()) {
-        options.block_axis = integer<int32_t>("block_axis", block_axis);
+sylvite_dtype result_type(const sylvitek_operand &output, handle asked, const Array &model,
+                          const Operands &operands) {
+    if (asked.is_none() && output.type_positional == 0) {
+        return operands.result_type != 0 ? operands.result_type
+                                         : internal::default_type(output, model.view.dtype);
     }
-    const Array x = borrow("x", x_object, Access::kRead, Elements::kWords);
-    Output out(out_object, x, shaped_like(x, x.view.dtype), Elements::kWords);
-    require_same_opaque_type(x, out.array());
-    call(x, sylvite_shuffle, context_for(device), &x.view, out.view(), &options);
-    return out.finish();
+    const sylvite_dtype type = element_type("dtype", asked);
+    if (!internal::allows(output, type)) {
+        raise(PyExc_TypeError, "dtype is %s, but must be %s", sylvite_dtype_name(type),
+              internal::type_list(output.types).c_str());
+    }
+    return type;
 }
 
-// One integer serves for every windowed axis.
-void read_per_axis(const char *name, handle value, int32_t axis_count,
-                   int64_t (&values)[SYLVITE_MAX_RANK], int64_t (*read)(const char *, handle)) {
-    if (!is_list(value)) {
-        std::fill_n(values, axis_count, read(name, value));
-    } else if (integers(name, value, values, read) != axis_count) {
-        raise(PyExc_ValueError, "%s is %R, but must have one entry for each of window's %d axes",
-              name, value.ptr(), axis_count);
-    }
-}
-
-nb::object sqsum(handle x_object, handle window, handle stride, handle lead, handle square,
-                 handle out_object, handle device) {
-    sylvite_sqsum_options options = sylvite_sqsum_defaults();
-    options.axis_count = integers("window", window, options.window);
-    if (!stride.is_none()) {
-        read_per_axis("stride", stride, options.axis_count, options.stride, positive);
-    }
-    read_per_axis("lead", lead, options.axis_count, options.lead, integer<int64_t>);
-    options.square = flag(square);
-    const Array x = borrow("x", x_object);
-    Output out(out_object, x, [&] {
-        sylvite_tensor description{};
-        check(sylvite_sqsum_describe(&x.view, &description, &options));
-        return description;
-    });
-    call(x, sylvite_sqsum, context_for(device), &x.view, out.view(), &options);
-    return out.finish();
-}
-
-// `vector` keeps alive what `options` comes to point at.
-void read_scale(handle scale, Array &vector, sylvite_normalize_options &options) {
-    if (!is_list(scale)) {
-        options.scale = real("scale", scale);
+// The caller's array, or else a new one; or nothing, if the output is absent.
+void read_output(const Binding &binding, int output, handle given, handle type_asked,
+                 Operands &operands, const OptionsStruct &options) {
+    const sylvitek_operand &own = binding.operation.operands[output];
+    const std::optional<Array> &model = operands.arrays[internal::model_of(binding.operation, own)];
+    const sylvite_dtype type = model ? result_type(own, type_asked, *model, operands) : 0;
+    if (given.is_none()) {
+        if (model) {
+            sylvite_tensor description = describe(binding, output, operands, options);
+            description.dtype = type;
+            operands.put(output, allocate(*operands.kind, description));
+        }
         return;
     }
-    vector = borrow_floats("scale", scale);
-    options.scale_vector = &vector.view;
-}
-
-nb::object normalize(handle x_object, handle axis, handle eps, handle eps_mode, handle scale,
-                     handle scale_axis, handle out_object, handle device) {
-    sylvite_normalize_options options = sylvite_normalize_defaults();
-    options.axis_count = integers("axis", axis, options.axes);
-    options.eps = real("eps", eps);
-    options.eps_mode = choice("eps_mode", eps_mode, {"add", "max_norm", "max_sum"});
-    options.scale_axis = integer<int32_t>("scale_axis", scale_axis);
-    Array scale_vector;
-    if (!scale.is_none()) {
-        read_scale(scale, scale_vector, options);
+    const char *name = binding.outputs == 1 ? "out" : own.name;
+    const bool moves_bits = internal::moves_bits(own);
+    const Array &out =
+        operands.put(output, borrow(name, given, Access::kWrite,
+                                    moves_bits ? Elements::kWords : Elements::kNumbers));
+    if (moves_bits) {
+        require_same_opaque_type(*operands.kind, out);
+    } else if (out.view.dtype != type &&
+               (internal::caller_chooses_type(own) || operands.result_type != 0)) {
+        raise(PyExc_TypeError, "%s has type %s, but must be %s", name,
+              sylvite_dtype_name(out.view.dtype), sylvite_dtype_name(type));
     }
-    const Array x = borrow("x", x_object);
-    Output out(out_object, x, shaped_like(x, x.view.dtype));
-    call(x, sylvite_normalize, context_for(device), &x.view, out.view(), &options);
-    return out.finish();
 }
 
-nb::object lrn(handle x_object, handle size, handle axis, handle alpha, handle beta, handle k,
-               handle lead, handle out_object, handle device) {
-    sylvite_lrn_options options = sylvite_lrn_defaults();
-    options.size = integer<int64_t>("size", size);
-    options.axis_count = integers("axis", axis, options.axes);
-    options.alpha = real("alpha", alpha);
-    options.beta = real("beta", beta);
-    options.k = real("k", k);
-    if (!lead.is_none()) {
-        options.lead = integer<int64_t>("lead", lead);
+// `out` for several results, as a tuple: the caller's list could change during the call.
+nb::object checked_outs(const Binding &binding, handle out) {
+    const bool is_sequence = PyTuple_Check(out.ptr()) || PyList_Check(out.ptr());
+    if (!is_sequence) {
+        raise(PyExc_TypeError, "out is a %S, but must be a tuple of %d arrays",
+              nb::getattr(out.type(), "__name__").ptr(), binding.outputs);
     }
-    const Array x = borrow("x", x_object);
-    Output out(out_object, x, shaped_like(x, x.view.dtype));
-    call(x, sylvite_lrn, context_for(device), &x.view, out.view(), &options);
-    return out.finish();
-}
-
-// In the memory order of the larger operand. Shapes that do not broadcast give an empty result,
-// which costs nothing until the library refuses them.
-sylvite_tensor describe_broadcast(const Array &x, const Array &y) {
-    const sylvite_tensor &larger = x.count() >= y.count() ? x.view : y.view;
-    sylvite_tensor description{};
-    description.dtype = x.view.dtype;
-    description.rank = std::max(x.view.rank, y.view.rank);
-    for (int from_end = 1; from_end <= description.rank; ++from_end) {
-        const auto extent_of = [from_end](const sylvite_tensor &view) -> int64_t {
-            return from_end <= view.rank ? view.shape[view.rank - from_end] : 1;
-        };
-        const int64_t in_x = extent_of(x.view);
-        const int64_t in_y = extent_of(y.view);
-        description.shape[description.rank - from_end] = in_x == 1                   ? in_y
-                                                         : in_y == 1 || in_x == in_y ? in_x
-                                                                                     : 0;
+    nb::object outs = checked(PySequence_Tuple(out.ptr()));
+    if (nb::len(outs) != static_cast<size_t>(binding.outputs)) {
+        raise(PyExc_ValueError, "out has %zu entries, but must have %d", nb::len(outs),
+              binding.outputs);
     }
-    lay_out_like(larger, description);
-    return description;
+    return outs;
 }
 
-// A number as a tensor of rank 0, which lives in `storage`.
-Array number_operand(const char *name, handle number, sylvite_dtype dtype, uint64_t &storage) {
-    if (dtype == SYLVITE_I32) {
-        const auto value = integer<int32_t>(name, number);
-        std::memcpy(&storage, &value, sizeof value);
-    } else {
-        const double value = real(name, number);
-        const internal::DefaultFloatEnvironment environment;
-        internal::store_float(value, &storage, dtype);
+nb::object result(std::optional<Array> &array, handle given) {
+    if (!array) {
+        return nb::none();
     }
-    Array array;
-    array.view.data = &storage;
-    array.view.dtype = dtype;
-    return array;
-}
-
-// An operand whose type a number beside it takes. A Python number here is an f64.
-Array typed_operand(const char *name, handle object) {
-    Array array = is_real_number(object) && !is_numpy_float_scalar(object)
-                      ? borrow(name, nb::float_(real(name, object)))
-                      : borrow(name, object);
-    if (!internal::is_float(array.view.dtype)) {
-        raise(PyExc_TypeError, "%s has type %s, but must be f16, bf16, f32 or f64", name,
-              sylvite_dtype_name(array.view.dtype));
+    if (!given.is_none()) {
+        mark_written(*array);
+        return nb::borrow(given);
     }
-    return array;
+    return array->kind == Kind::kNumpyScalar ? unwrap_scalar(std::move(array->owner))
+                                             : std::move(array->owner);
 }
 
-nb::object raise_to_power(decltype(sylvite_pow) *function, const Array &x, const Array &y,
-                          handle accuracy, handle out_object, handle device) {
-    sylvite_pow_options options = sylvite_pow_defaults();
-    options.accuracy = choice("accuracy", accuracy, {"default", "fast", "high"});
-    const bool x_gives_kind =
-        x.owner.is_valid() && (x.kind != Kind::kNumpyScalar || !y.owner.is_valid());
-    Output out(out_object, x_gives_kind ? x : y, [&] { return describe_broadcast(x, y); });
-    call(out.array(), function, context_for(device), &x.view, &y.view, out.view(), &options);
-    return out.finish();
+sylvite_status run_on(sylvite_context *context, const sylvitek_operation *operation,
+                      const sylvite_tensor *const *tensors, const void *options) {
+    return sylvitek_run(operation, context, tensors, options);
 }
 
-template <decltype(sylvite_pow) *Function>
-nb::object real_power(handle x_object, handle y_object, handle accuracy, handle out,
-                      handle device) {
-    uint64_t storage = 0;
-    const bool y_is_number = is_real_number(y_object);
-    if (is_real_number(x_object) &&
-        (!y_is_number || (is_numpy_float_scalar(y_object) && !is_numpy_float_scalar(x_object)))) {
-        const Array y = typed_operand("y", y_object);
-        return raise_to_power(Function, number_operand("x", x_object, y.view.dtype, storage), y,
-                              accuracy, out, device);
+nb::object run(const Binding &binding, PyObject *const *arguments) {
+    const sylvitek_operation &operation = binding.operation;
+    PyObject *const *values = arguments + binding.inputs;
+    PyObject *const *types = values + operation.option_count;
+    const handle out = types[binding.outputs];
+    const handle device = types[binding.outputs + 1];
+
+    OptionsStruct options(operation);
+    for (int index = 0; index < operation.option_count; ++index) {
+        if (((binding.number_options >> index) & 1U) == 0) {
+            read_option(operation, index, values[index], options);
+        }
     }
-    const Array x = typed_operand("x", x_object);
-    const Array y =
-        y_is_number ? number_operand("y", y_object, x.view.dtype, storage) : borrow("y", y_object);
-    return raise_to_power(Function, x, y, accuracy, out, device);
-}
+    Operands operands;
+    read_inputs(binding, arguments, operands, options);
 
-template <decltype(sylvite_pow) *Function>
-nb::object integer_power(handle x_object, handle n_object, handle accuracy, handle out,
-                         handle device) {
-    uint64_t storage = 0;
-    const Array x = typed_operand("x", x_object);
-    const Array n = is_real_number(n_object) ? number_operand("n", n_object, SYLVITE_I32, storage)
-                                             : borrow("n", n_object);
-    return raise_to_power(Function, x, n, accuracy, out, device);
-}
-
-nb::object to_bf16(handle x_object, handle add_object, handle rounding, handle subnormals,
-                   handle out_object, handle device) {
-    sylvite_to_bf16_options options = sylvite_to_bf16_defaults();
-    options.rounding = choice("rounding", rounding, {"nearest", "truncate"});
-    options.subnormals = choice("subnormals", subnormals, {"keep", "flush"});
-    const Array x = borrow("x", x_object);
-    Output out(out_object, x, shaped_like(x, SYLVITE_BF16));
-    if (add_object.is_none()) {
-        call(x, sylvite_to_bf16, context_for(device), &x.view, out.view(), &options);
-    } else {
-        const Array add = borrow("add", add_object);
-        call(x, sylvite_add_to_bf16, context_for(device), &x.view, &add.view, out.view(), &options);
+    const bool is_tuple = binding.outputs > 1 && !out.is_none();
+    const nb::object outs = is_tuple ? checked_outs(binding, out) : nb::object();
+    const auto given = [&](int place) -> handle {
+        return is_tuple ? PyTuple_GetItem(outs.ptr(), place) : out;
+    };
+    for (int place = 0; place < binding.outputs; ++place) {
+        read_output(binding, binding.inputs + place, given(place), types[place], operands, options);
     }
-    return out.finish();
+
+    std::optional<Array> *results = &operands.arrays[binding.inputs];
+    const Array &largest = binding.broadcasting > 1 && results[0] ? *results[0] : *operands.kind;
+    call(largest, run_on, context_for(device), &operation, operands.views.data(),
+         options.pointer());
+
+    if (binding.outputs == 1) {
+        return result(results[0], out);
+    }
+    nb::object all = checked(PyTuple_New(binding.outputs));
+    for (int place = 0; place < binding.outputs; ++place) {
+        PyTuple_SetItem(all.ptr(), place, result(results[place], given(place)).release().ptr());
+    }
+    return all;
 }
 
-nb::object from_bf16(handle x_object, handle out_object, handle device) {
-    const Array x = borrow("x", x_object);
-    Output out(out_object, x, shaped_like(x, SYLVITE_F32));
-    call(x, sylvite_from_bf16, context_for(device), &x.view, out.view());
-    return out.finish();
+// nanobind would pack a variable number of arguments into a tuple, which shows in a tiny call.
+PyObject *enter(PyObject *capsule, PyObject *const *arguments, Py_ssize_t count) noexcept {
+    const auto &binding = *static_cast<const Binding *>(PyCapsule_GetPointer(capsule, nullptr));
+    const int wanted = binding.operation.operand_count + binding.operation.option_count + 2;
+    if (count != wanted) {
+        return PyErr_Format(PyExc_TypeError, "%d arguments are needed", wanted);
+    }
+    try {
+        return entered_from_python([&] { return run(binding, arguments); }).release().ptr();
+    } catch (nb::python_error &error) {
+        error.restore();
+    } catch (const std::bad_alloc &) {
+        PyErr_NoMemory();
+    } catch (const std::exception &error) {
+        PyErr_SetString(PyExc_RuntimeError, error.what());
+    }
+    return nullptr;
 }
 
 }  // namespace
 
-void define_dense_operations(nb::module_ &module) {
-    define(module, "shuffle", shuffle);
-    define(module, "sqsum", sqsum);
-    define(module, "normalize", normalize);
-    define(module, "lrn", lrn);
-    define(module, "pow", real_power<sylvite_pow>);
-    define(module, "powr", real_power<sylvite_powr>);
-    define(module, "pown", integer_power<sylvite_pown>);
-    define(module, "rootn", integer_power<sylvite_rootn>);
-    define(module, "to_bf16", to_bf16);
-    define(module, "from_bf16", from_bf16);
+Binding::Binding(const sylvitek_operation &bound)
+    : operation(bound), inputs(internal::input_count(bound)),
+      outputs(bound.operand_count - inputs) {
+    for (int input = 0; input < inputs; ++input) {
+        broadcasting += bound.operands[input].shape == SYLVITEK_BROADCASTS ? 1 : 0;
+        number_option[input] = internal::option_sharing(bound, bound.operands[input]);
+        number_options |= number_option[input] < 0 ? 0 : uint64_t{1} << number_option[input];
+    }
+    if (broadcasting > 0 && bound.operands[bound.lead].shape != SYLVITEK_BROADCASTS) {
+        ++broadcasting;
+    }
+}
+
+nb::object bind(const sylvitek_operation &operation) {
+    static PyMethodDef method = {"run",
+                                 reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(enter)),
+                                 METH_FASTCALL, nullptr};
+    const nb::capsule binding(new Binding(operation),
+                              [](void *owned) noexcept { delete static_cast<Binding *>(owned); });
+    return checked(PyCFunction_NewEx(&method, binding.ptr(), nullptr));
 }
 
 }  // namespace sylvite::python

@@ -11,7 +11,7 @@
 namespace sylvite::python {
 namespace {
 
-PyArray_Descr *bfloat16 = nullptr;
+std::array<PyArray_Descr *, kTypeNames.size()> descriptors{};
 
 PyArrayObject *as_array(nb::handle ndarray) {
     return reinterpret_cast<PyArrayObject *>(ndarray.ptr());
@@ -32,17 +32,18 @@ sylvite_dtype dtype_of(const PyArray_Descr *type) {
         // Each signed type precedes the unsigned one of its size.
         return word_of_size(PyDataType_ELSIZE(type)) - (PyTypeNum_ISSIGNED(type->type_num) ? 1 : 0);
     }
-    return type->type_num == bfloat16->type_num ? SYLVITE_BF16 : 0;
+    for (const sylvite_dtype added : {SYLVITE_BF16, SYLVITE_F8_E4M3FN, SYLVITE_F8_E5M2}) {
+        if (type->type_num == descriptors[added]->type_num) {
+            return added;
+        }
+    }
+    return 0;
 }
 
 // Returns a new reference.
 PyArray_Descr *descriptor_of(const Array &like, sylvite_dtype dtype) {
-    if (dtype != like.view.dtype && dtype != SYLVITE_BF16) {
-        return PyArray_DescrFromType(dtype == SYLVITE_F16   ? NPY_HALF
-                                     : dtype == SYLVITE_F32 ? NPY_FLOAT
-                                                            : NPY_DOUBLE);
-    }
-    PyArray_Descr *type = dtype == like.view.dtype ? PyArray_DESCR(as_array(like.owner)) : bfloat16;
+    PyArray_Descr *type =
+        dtype == like.view.dtype ? PyArray_DESCR(as_array(like.owner)) : descriptors[dtype];
     Py_INCREF(reinterpret_cast<PyObject *>(type));
     return type;
 }
@@ -147,16 +148,31 @@ void import_numpy() {
     if (PyArray_ImportNumPyAPI() != 0) {
         throw nb::python_error();
     }
-    const nb::object scalar_type = nb::module_::import_("ml_dtypes").attr("bfloat16");
-    if (PyArray_DescrConverter(scalar_type.ptr(), &bfloat16) != NPY_SUCCEED) {
-        throw nb::python_error();
+    nb::module_::import_("ml_dtypes");
+    for (size_t dtype = SYLVITE_I8; dtype < kTypeNames.size(); ++dtype) {
+        if (PyArray_DescrConverter(nb::str(kTypeNames[dtype]).ptr(), &descriptors[dtype]) !=
+            NPY_SUCCEED) {
+            throw nb::python_error();
+        }
     }
+}
+
+sylvite_dtype numpy_element_type(nb::handle type) {
+    PyArray_Descr *descriptor = nullptr;
+    // NumPy reads None as float64.
+    if (type.is_none() || PyArray_DescrConverter(type.ptr(), &descriptor) != NPY_SUCCEED) {
+        PyErr_Clear();
+        return 0;
+    }
+    const nb::object owner = nb::steal(reinterpret_cast<PyObject *>(descriptor));
+    return dtype_of(descriptor);
 }
 
 bool is_ndarray(nb::handle object) { return PyArray_Check(object.ptr()); }
 
 bool is_numpy_float_scalar(nb::handle object) {
-    return PyArray_IsScalar(object.ptr(), Floating) || Py_TYPE(object.ptr()) == bfloat16->typeobj;
+    return PyArray_IsScalar(object.ptr(), Floating) ||
+           Py_TYPE(object.ptr()) == descriptors[SYLVITE_BF16]->typeobj;
 }
 
 bool is_real_number(nb::handle object) {

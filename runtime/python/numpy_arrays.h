@@ -31,6 +31,9 @@ nb::object to_float64_ndarray(nb::handle object);
 
 Array borrow_ndarray(const char *name, nb::handle ndarray, Access access, Elements elements);
 
+// Of anything that numpy.dtype takes; 0 if Sylvite has no such type.
+sylvite_dtype numpy_element_type(nb::handle type);
+
 Array allocate_ndarray(const Array &like, const sylvite_tensor &description);
 
 // A 0-d array's element; any other array as it is.

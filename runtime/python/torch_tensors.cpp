@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/dtype.h"
 #include "python/errors.h"
 #include "python/torch_records.h"
 
@@ -32,9 +31,10 @@ struct Torch {
           empty_strided(module.attr("empty_strided")),
           increment_version(module.attr("autograd").attr("graph").attr("increment_version")),
           to_dlpack(module.attr("utils").attr("dlpack").attr("to_dlpack")),
-          float_types{module.attr("float16"), module.attr("bfloat16"), module.attr("float32"),
-                      module.attr("float64")},
           cpu(module.attr("device")("cpu")) {
+        for (size_t dtype = SYLVITE_I8; dtype < kTypeNames.size(); ++dtype) {
+            types[dtype] = nb::getattr(module, kTypeNames[dtype], nb::none());
+        }
         const nb::object table = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
         if (PyCapsule_IsValid(table.ptr(), "dlpack_exchange_api") != 0) {
             const auto *api = static_cast<const ExchangeApi *>(
@@ -44,8 +44,8 @@ struct Torch {
     }
 
     nb::object tensor_type, empty_like, empty_strided, increment_version, to_dlpack;
-    std::array<nb::object, 4> float_types;
     nb::object cpu;
+    std::array<nb::object, kTypeNames.size()> types;
     decltype(ExchangeApi::describe) describe = nullptr;
 };
 
@@ -62,6 +62,8 @@ sylvite_dtype dtype_of(nb::dlpack::dtype type) {
     case dtype_code::UInt: return word;
     case dtype_code::Int: return word != 0 ? word - 1 : 0;
     case dtype_code::Bfloat: return SYLVITE_BF16;
+    case dtype_code::Float8_E4M3FN: return SYLVITE_F8_E4M3FN;
+    case dtype_code::Float8_E5M2: return SYLVITE_F8_E5M2;
     case dtype_code::Float:
         return type.bits == 16 ? SYLVITE_F16 : type.bits == 32 ? SYLVITE_F32 : SYLVITE_F64;
     case dtype_code::Complex:
@@ -129,19 +131,35 @@ nb::object tuple_of(const int64_t *values, int count) {
     return nb::tuple(list);
 }
 
+// An instance of one of its classes shows that PyTorch is imported, and not just partly.
+bool finds_torch(nb::handle object, const char *class_name) {
+    if (torch == nullptr) {
+        PyObject *module = PyDict_GetItemString(PyImport_GetModuleDict(), "torch");
+        if (module != nullptr && nb::hasattr(module, class_name) &&
+            nb::isinstance(object, nb::getattr(module, class_name))) {
+            torch = new Torch(module);
+        }
+    }
+    return torch != nullptr;
+}
+
 }  // namespace
 
 bool is_torch_tensor(nb::handle object) {
-    if (torch == nullptr) {
-        PyObject *module = PyDict_GetItemString(PyImport_GetModuleDict(), "torch");
-        if (module == nullptr || !nb::hasattr(module, "Tensor") ||
-            !nb::isinstance(object, nb::getattr(module, "Tensor"))) {
-            return false;
-        }
-        torch = new Torch(module);
-    }
-    return PyObject_TypeCheck(object.ptr(),
+    return finds_torch(object, "Tensor") &&
+           PyObject_TypeCheck(object.ptr(),
                               reinterpret_cast<PyTypeObject *>(torch->tensor_type.ptr())) != 0;
+}
+
+sylvite_dtype torch_element_type(nb::handle type) {
+    if (!type.is_none() && finds_torch(type, "dtype")) {
+        for (sylvite_dtype dtype = SYLVITE_I8; dtype <= SYLVITE_F8_E5M2; ++dtype) {
+            if (type.is(torch->types[dtype])) {
+                return dtype;
+            }
+        }
+    }
+    return 0;
 }
 
 Array borrow_torch_tensor(const char *name, nb::handle tensor, Access access, Elements elements) {
@@ -168,9 +186,8 @@ Array allocate_torch_tensor(const Array &like, const sylvite_tensor &description
     if (same_type && same_shape) {
         return view_of("out", torch->empty_like(like.owner), Elements::kWords);
     }
-    const nb::object dtype = same_type
-                                 ? nb::getattr(like.owner, "dtype")
-                                 : torch->float_types[internal::float_index(description.dtype)];
+    const nb::object dtype =
+        same_type ? nb::getattr(like.owner, "dtype") : torch->types[description.dtype];
     return view_of("out",
                    same_shape ? torch->empty_like(like.owner, nb::arg("dtype") = dtype)
                               : torch->empty_strided(tuple_of(description.shape, rank),

@@ -83,7 +83,9 @@ def test_the_shared_library_exports_the_listed_functions_and_no_more(prefix, lib
     listed = set((Path(__file__).parent / "exported_symbols.txt").read_text().split())
     exported = {name for name, _ in symbols("-D", "--defined-only", libraries / "libsylvite.so")}
     headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
-    assert exported == listed
+    # What the generated functions of users' operations call.
+    runners = {f"sylvitek_run{family}" for family in ("", "_map", "_along_axes", "_window")}
+    assert exported == listed | runners | {"sylvitek_describe"}
     assert set(re.findall(r"SYLVITE_API[^;(#]*\b(sylvite_\w+)\(", headers)) == listed
 
 

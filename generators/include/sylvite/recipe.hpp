@@ -203,6 +203,7 @@ public:
     Declaration &types(const Types &allowed);  // For an output, the caller chooses among them.
     Declaration &arithmetic_type();            // f64 if the leading input is, and f32 otherwise.
     Declaration &optional(double if_absent);
+    Declaration &keyword_only();                 // In Python; for an optional input.
     Declaration &same_shape();                   // In a map: it does not broadcast.
     Declaration &per_row();                      // Its extent is 1 along the axes.
     Declaration &like(const std::string &name);  // That vector's shape and type; absent with it.
@@ -211,6 +212,7 @@ public:
     Declaration &option(const std::string &name, double default_value, Rule rule = finite);
     Declaration &integer(const std::string &name, int64_t default_value, int64_t least = INT64_MIN,
                          int64_t most = INT64_MAX);
+    Declaration &unsigned_integer(const std::string &name);  // Of 64 bits; 0 by default.
     Declaration &flag(const std::string &name, bool default_value = false);
     Declaration &choice(const std::string &name, const std::vector<std::string> &choices,
                         const std::string &default_choice);
@@ -223,6 +225,11 @@ public:
     Declaration &required();      // Python and the tool do not use its default.
     Declaration &none_default();  // Python spells its default None.
     Declaration &added_later();   // Programs built before it pass a struct that ends before it.
+    // Python and the tool insist on it when an earlier option has this choice.
+    Declaration &needed_by(const std::string &option, const std::string &choice);
+    // Python also takes the latest option by position. After an output whose type the caller
+    // chooses, it requires `dtype`, by position.
+    Declaration &positional();
 
     // Documents the latest operand or option, or before any, the operation.
     Declaration &doc(const std::string &text);
@@ -239,6 +246,12 @@ public:
                              const std::vector<std::string> &reserved = {});
     // It shares the options struct of this operation, which that header also declares.
     Declaration &options_of(const std::string &operation);
+    // Outside C it has no name: `operation` runs it when given its further inputs, as keywords.
+    Declaration &form_of(const std::string &operation);
+    // It gets no Python function and no command by itself.
+    Declaration &unlisted();
+    // That header's PREFIXname_describe(inputs..., outputs..., options) gives the outputs' shapes.
+    Declaration &described_by_hand();
 
     Operation recipe(std::function<Results(Operands &)> arithmetic);
 

@@ -56,7 +56,18 @@ struct LrnOptions : sylvite_lrn_options {
     }
 };
 
-// Operations take these three in place of the C structs, so that `{}` means the defaults.
+// A tensor, or nullptr for an operand that is left out.
+class OptionalTensor {
+public:
+    OptionalTensor(const Tensor &tensor) : tensor_(&tensor) {}
+    OptionalTensor(const Tensor *tensor) : tensor_(tensor) {}
+    [[nodiscard]] const Tensor *get() const { return tensor_; }
+
+private:
+    const Tensor *tensor_;
+};
+
+// Operations take these in place of the C structs, so that `{}` means the defaults.
 struct PowOptions : sylvite_pow_options {
     PowOptions() : sylvite_pow_options(sylvite_pow_defaults()) {}
     PowOptions(const sylvite_pow_options &options) : sylvite_pow_options(options) {}
@@ -66,6 +77,14 @@ struct PowOptions : sylvite_pow_options {
 struct ToBf16Options : sylvite_to_bf16_options {
     ToBf16Options() : sylvite_to_bf16_options(sylvite_to_bf16_defaults()) {}
     ToBf16Options(const sylvite_to_bf16_options &options) : sylvite_to_bf16_options(options) {}
+};
+
+struct RmsNormOptions : sylvite_rms_norm_options {
+    RmsNormOptions() : sylvite_rms_norm_options(sylvite_rms_norm_defaults()) {}
+    RmsNormOptions(const sylvite_rms_norm_options &options) : sylvite_rms_norm_options(options) {}
+    explicit RmsNormOptions(std::initializer_list<int32_t> over) : RmsNormOptions() {
+        axis_count = detail::assign_axes(axes, over);
+    }
 };
 
 inline void shuffle(const Tensor &x, const Tensor &out, const sylvite_shuffle_options &options,
@@ -89,9 +108,39 @@ inline void normalize(const Tensor &x, const Tensor &out, const sylvite_normaliz
     check(sylvite_normalize(context, &x, &out, &options));
 }
 
+inline void normalize_backward(const Tensor &grad, const Tensor &x, const Tensor &grad_x,
+                               const sylvite_normalize_options &options,
+                               sylvite_context *context = nullptr) {
+    check(sylvite_normalize_backward(context, &grad, &x, &grad_x, &options));
+}
+
 inline void lrn(const Tensor &x, const Tensor &out, const sylvite_lrn_options &options,
                 sylvite_context *context = nullptr) {
     check(sylvite_lrn(context, &x, &out, &options));
+}
+
+inline void lrn_backward(const Tensor &grad, const Tensor &x, const Tensor &grad_x,
+                         const sylvite_lrn_options &options, sylvite_context *context = nullptr) {
+    check(sylvite_lrn_backward(context, &grad, &x, &grad_x, &options));
+}
+
+inline void rms_norm(const Tensor &x, OptionalTensor weight, const Tensor &out,
+                     const RmsNormOptions &options = {}, sylvite_context *context = nullptr) {
+    check(sylvite_rms_norm(context, &x, weight.get(), &out, &options));
+}
+
+inline void add_rms_norm(const Tensor &x, const Tensor &residual, OptionalTensor weight,
+                         const Tensor &out, const Tensor &sum, const RmsNormOptions &options = {},
+                         sylvite_context *context = nullptr) {
+    check(sylvite_add_rms_norm(context, &x, &residual, weight.get(), &out, &sum, &options));
+}
+
+inline void rms_norm_backward(const Tensor &grad, const Tensor &x, OptionalTensor weight,
+                              const Tensor &grad_x, OptionalTensor grad_weight,
+                              const RmsNormOptions &options = {},
+                              sylvite_context *context = nullptr) {
+    check(sylvite_rms_norm_backward(context, &grad, &x, weight.get(), &grad_x, grad_weight.get(),
+                                    &options));
 }
 
 inline void pow(const Tensor &x, const Tensor &y, const Tensor &out, const PowOptions &options = {},

@@ -1,4 +1,4 @@
-# The compiled module. __init__.py gives its functions their signatures.
+# The compiled module. The Python modules give its functions their signatures.
 from collections.abc import Callable
 from typing import Any
 
@@ -7,16 +7,8 @@ info: Callable[[], Any]
 set_num_threads: Callable[[int | None], None]
 as_ndarray: Callable[[Any], Any]
 is_torch_tracing: Callable[[], bool]
-shuffle: Callable[..., Any]
-sqsum: Callable[..., Any]
-normalize: Callable[..., Any]
-lrn: Callable[..., Any]
-pow: Callable[..., Any]
-powr: Callable[..., Any]
-pown: Callable[..., Any]
-rootn: Callable[..., Any]
-to_bf16: Callable[..., Any]
-from_bf16: Callable[..., Any]
+layout: int
+operations: Callable[[int | None], list[tuple[Any, ...]]]
 coo_array: Callable[..., Any]
 coo_sort: Callable[..., None]
 coo_coalesce: Callable[..., int]

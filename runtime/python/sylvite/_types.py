@@ -1,6 +1,7 @@
 """The types that the signatures share."""
 
-from typing import Any, Protocol, TypeVar
+from collections.abc import Sequence
+from typing import Any, Literal, Protocol, TypeVar
 
 
 class _Array(Protocol):
@@ -12,3 +13,6 @@ class _Array(Protocol):
 
 
 _ArrayT = TypeVar("_ArrayT", bound=_Array)
+_Ints = int | Sequence[int]
+_Device = Literal["cpu", "vulkan"]
+_DType = Any  # NumPy's, ml_dtypes' or PyTorch's.
