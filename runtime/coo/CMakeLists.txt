@@ -2,6 +2,7 @@ target_sources(sylvite_objects PRIVATE
     arguments.cpp
     coalesce.cpp
     copying.cpp
+    cycles.cpp
     exact_sum.cpp
     float_sum.cpp
     key_codec.cpp
@@ -19,6 +20,7 @@ target_sources(sylvite_objects PRIVATE
     splitters.cpp
     strays.cpp
     table.cpp
+    wide.cpp
 )
 
 # Only these two files, and the loops that vectorized.h wraps, use more than the baseline instructions.

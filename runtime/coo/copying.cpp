@@ -97,7 +97,7 @@ ModeBounds bounds_of_shape(const Modes &modes, const std::array<int64_t, 2> &sha
 }  // namespace
 
 void argsort(const Modes &modes, size_t count, const Plane &out, Call &call) {
-    PackedEntries packed(modes, count, find_bounds(modes, count, call));
+    PackedEntries packed(modes, count, {modes, find_bounds(modes, count, call)});
     packed.carry_positions(&out);
     packed.pack(call);
     packed.sort(call, /*stable=*/true);
@@ -105,7 +105,7 @@ void argsort(const Modes &modes, size_t count, const Plane &out, Call &call) {
 
 size_t coalesce_into(const Modes &modes, size_t count, const Modes &out, const ValueCopy &values,
                      Call &call) {
-    PackedEntries packed(modes, count, find_bounds(modes, count, call));
+    PackedEntries packed(modes, count, {modes, find_bounds(modes, count, call)});
     const ValueReduction reduction(values, packed);
     packed.pack(call);
     packed.sort(call, values.stable);
@@ -116,7 +116,7 @@ size_t coalesce_into(const Modes &modes, size_t count, const Modes &out, const V
 }
 
 size_t unique(const Modes &modes, size_t count, const UniqueOutputs &out, Call &call) {
-    PackedEntries packed(modes, count, find_bounds(modes, count, call));
+    PackedEntries packed(modes, count, {modes, find_bounds(modes, count, call)});
     const Mode positions = out.index || out.inverse ? packed.carry_positions() : Mode{};
     packed.pack(call);
     packed.sort(call, /*stable=*/out.index.has_value());
@@ -138,7 +138,7 @@ size_t unique(const Modes &modes, size_t count, const UniqueOutputs &out, Call &
 
 size_t to_csr(const Modes &modes, size_t count, const CsrOutputs &out, const ValueCopy &values,
               Call &call) {
-    PackedEntries packed(modes, count, bounds_of_shape(modes, out.shape));
+    PackedEntries packed(modes, count, {modes, bounds_of_shape(modes, out.shape)});
     const ValueReduction reduction(values, packed);
     if (count > 0 && (out.shape[0] == 0 || out.shape[1] == 0 || !packed.pack(call))) {
         refuse_outside_shape(modes, out.shape);

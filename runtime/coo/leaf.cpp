@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
+#include "coo/cycles.h"
 #include "coo/key_codec.h"
 
 namespace sylvite::internal::coo {
@@ -108,7 +108,7 @@ private:
         for (const Plane &plane : job_.table) {
             const bool fits = plane.width * run.count <= room_bytes_;
             if (!fits && plane.width >= kMinCycledWidth) {
-                permute_along_cycles(plane.from(run.begin), run.count);
+                permute_wide(plane.from(run.begin), run.count);
                 continue;
             }
             // A plane too wide for the room moves in slices.
@@ -125,35 +125,16 @@ private:
         }
     }
 
-    // The room holds the sources that are still to be followed, and then one cell or a slice of it.
-    void permute_along_cycles(const Plane &plane, size_t count) {
-        constexpr size_t kStepsAhead = 6;
-        constexpr size_t kMostPrefetched = 1024;
-        auto *const pending = reinterpret_cast<uint32_t *>(room_);
-        std::byte *const held = room_ + list_bytes(count);
-        const size_t slice_width = room_bytes_ - list_bytes(count);
+    // The room holds a copy of the sources, and then the cells put aside, or slices of them.
+    void permute_wide(const Plane &plane, size_t count) {
+        auto *const sources = reinterpret_cast<uint32_t *>(room_);
+        const size_t slice_width = (room_bytes_ - list_bytes(count)) / kWalks;
         for (size_t offset = 0; offset < plane.width; offset += slice_width) {
-            const Plane slice{plane.base + offset, plane.stride,
-                              std::min(slice_width, plane.width - offset)};
-            std::copy_n(sources_, count, pending);
-            for (uint32_t first = 0; first < count; ++first) {
-                if (pending[first] == first) {
-                    continue;
-                }
-                uint32_t ahead = first;
-                for (size_t step = 0; step < kStepsAhead; ++step) {
-                    ahead = sources_[ahead];
-                }
-                std::memcpy(held, slice.at(first), slice.width);
-                for (uint32_t hole = first; pending[hole] != hole;) {
-                    prefetch_bytes(slice.address(ahead), std::min(slice.width, kMostPrefetched));
-                    ahead = sources_[ahead];
-                    const uint32_t source = std::exchange(pending[hole], hole);
-                    std::memcpy(slice.at(hole), source == first ? held : slice.at(source),
-                                slice.width);
-                    hole = source;
-                }
-            }
+            const size_t width = std::min(slice_width, plane.width - offset);
+            const Plane slice{plane.base + offset, plane.stride, width};
+            const Plane held{room_ + list_bytes(count), static_cast<ptrdiff_t>(width), width};
+            std::copy_n(sources_, count, sources);
+            permute_along_cycles({&slice, &held, 1}, sources, count);
         }
     }
 

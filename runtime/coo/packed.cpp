@@ -48,10 +48,8 @@ ModeBounds find_bounds(const Modes &modes, size_t count, Call &call) {
     return bounds;
 }
 
-PackedEntries::PackedEntries(const Modes &modes, size_t count, const ModeBounds &bounds)
-    : modes_(modes), entries_{{}, Modes(modes.isa), count} {
+KeyLayout::KeyLayout(const Modes &modes, const ModeBounds &bounds) {
     // From the last mode up, so a word's fields fill its low bits.
-    size_t words = 1;
     int used_bits = 0;
     for (size_t m = modes.count; m-- > 0;) {
         const uint64_t span = distance(bounds[m].least, bounds[m].greatest);
@@ -62,13 +60,19 @@ PackedEntries::PackedEntries(const Modes &modes, size_t count, const ModeBounds 
         }
         const int shift = bits == 0 ? 0 : used_bits;
         const uint64_t mask = bits == 0 ? 0 : ~uint64_t{0} >> (kWordBits - bits);
-        fields_[m] = {words, shift, mask, {bounds[m].least, span, uint64_t{1} << shift, 0}};
+        fields[m] = {words, shift, mask, {bounds[m].least, span, uint64_t{1} << shift, 0}};
         used_bits += bits;
     }
     for (size_t m = 0; m < modes.count; ++m) {
-        fields_[m].word = words - fields_[m].word;
+        fields[m].word = words - fields[m].word;
     }
-    const size_t width = words == 1 && used_bits <= 32 ? 4 : 8;
+    word_bytes = words == 1 && used_bits <= 32 ? 4 : 8;
+}
+
+PackedEntries::PackedEntries(const Modes &modes, size_t count, const KeyLayout &layout)
+    : modes_(modes), fields_(layout.fields), entries_{{}, Modes(modes.isa), count} {
+    const size_t words = layout.words;
+    const size_t width = layout.word_bytes;
     const auto stride = static_cast<ptrdiff_t>(words * width);
     std::byte *const memory = allocate(word_memory_, count, words * width);
     entries_.table.push_back({memory, stride, words * width});

@@ -16,10 +16,25 @@ ModeBounds find_bounds(const Modes &modes, size_t count, Call &call);
 
 // Each mode is a field of just the bits that its bounds need, in the fewest words that keep fields
 // whole. Three modes of 10^6 make one word of 8 bytes, and a grid of 1024^3 one of 4.
+struct KeyLayout {
+    struct Field {
+        size_t word;
+        int shift;
+        uint64_t mask;
+        Digit digit;
+    };
+
+    KeyLayout(const Modes &modes, const ModeBounds &bounds);
+
+    std::array<Field, SYLVITE_COO_MAX_RANK> fields{};
+    size_t words = 1;
+    size_t word_bytes = 8;
+};
+
 class PackedEntries {
 public:
     // Borrows `modes`.
-    PackedEntries(const Modes &modes, size_t count, const ModeBounds &bounds);
+    PackedEntries(const Modes &modes, size_t count, const KeyLayout &layout);
 
     // What travels with each entry: its position, in `room` if that is given, or copies of values.
     // Call at most one of the two, before pack(). Both return where those will be.
@@ -39,12 +54,7 @@ public:
     [[nodiscard]] uint64_t unpack(size_t m, size_t entry) const;
 
 private:
-    struct Field {
-        size_t word;
-        int shift;
-        uint64_t mask;
-        Digit digit;
-    };
+    using Field = KeyLayout::Field;
 
     bool pack_batch(Range batch) const;
 

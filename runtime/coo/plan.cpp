@@ -15,6 +15,20 @@ constexpr size_t kMinSamples = 256;
 
 }  // namespace
 
+size_t side_budget(const Tuning &tuning, size_t entries, size_t entry_bytes) {
+    const size_t workspace = side_tuning(tuning).workspace_floor_bytes;
+    return std::max(entries / 1000 * entry_bytes * tuning.side_per_mille,
+                    tuning.workspace_floor_bytes + workspace) -
+           workspace;
+}
+
+Tuning side_tuning(Tuning tuning) {
+    tuning.workspace_floor_bytes = 2 * tuning.min_workspace_bytes;
+    tuning.max_leaf_entries = std::min(tuning.max_leaf_entries, 2 * tuning.ideal_leaf_entries);
+    tuning.max_threads_for_strays = tuning.max_threads_for_wide = 0;
+    return tuning;
+}
+
 Plan::Plan(const Tuning &tuning, size_t entries, const Table &table, size_t mode_count, int threads)
     : tuning_(tuning), entry_bytes_(entry_bytes(table)), mode_count_(mode_count), threads_(threads),
       workspace_bytes_(leaf_workspace_bytes(std::min(entries, tuning.max_leaf_entries))),

@@ -32,16 +32,23 @@ struct Tuning {
     size_t min_block_bytes_per_plane = 64;
     size_t max_block_bytes = 4096;
 
-    // Nearly sorted input has its strays taken out, sorted and merged back, if they fit this share
-    // of the entries' bytes or the floor above. One thread does that, so many outrun it.
-    size_t stray_percent = 4;
+    // Nearly sorted input and wide entries have quicker ways (strays.h, wide.h), if what those set
+    // aside fits this share of the entries' bytes or the floor above. One thread moves the entries
+    // there, so enough threads outrun them.
+    size_t side_per_mille = 46;
     size_t min_entries_for_strays = 2048;
     int max_threads_for_strays = 7;
+    size_t min_wide_plane_bytes = 48;  // on average
+    int max_threads_for_wide = 3;
 
     // A range is heap sorted once it has been partitioned this many times for each bit of the
     // number of entries and for each mode. Only an adversary brings that about.
     size_t levels_per_bit = 2;
 };
+
+// The bytes that may be set aside, and the tuning for sorting them in the little that is left.
+size_t side_budget(const Tuning &tuning, size_t entries, size_t entry_bytes);
+Tuning side_tuning(Tuning tuning);
 
 // Blocks that a workspace holds besides one for each bucket.
 inline constexpr size_t kSpareBlocks = 16;

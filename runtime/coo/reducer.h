@@ -26,6 +26,10 @@ struct Terms {
             stop_if_interrupted();
         }
         if (positions == nullptr) {
+            if (cells.width >= kCacheLine) {
+                prefetch_bytes(cells.address(entry + kEntriesAhead),
+                               std::min(cells.width, kMostPrefetched));
+            }
             return cells.at(entry);
         }
         const size_t later = std::min(entry + kEntriesAhead, count - 1);

@@ -9,6 +9,7 @@
 #include "coo/partition.h"
 #include "coo/strays.h"
 #include "coo/team.h"
+#include "coo/wide.h"
 #include "core/interruption.h"
 
 namespace sylvite::internal::coo {
@@ -193,10 +194,15 @@ void sort(const Entries &entries, Call &call, const SortSettings &settings) {
     }
     const Plan plan(settings.tuning, entries.count, entries.table, entries.modes.count,
                     entries.count > settings.tuning.max_leaf_entries ? call.threads() : 1);
-    if (plan.threads() > settings.tuning.max_threads_for_strays ||
-        !sort_if_few_strays(entries, sorted, call, settings)) {
-        quicksort(entries, plan, call, settings);
+    if (plan.threads() <= settings.tuning.max_threads_for_strays &&
+        sort_if_few_strays(entries, sorted, call, settings)) {
+        return;
     }
+    if (plan.threads() <= settings.tuning.max_threads_for_wide &&
+        sort_if_wide(entries, call, settings)) {
+        return;
+    }
+    quicksort(entries, plan, call, settings);
 }
 
 }  // namespace sylvite::internal::coo

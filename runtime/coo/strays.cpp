@@ -110,6 +110,15 @@ private:
     std::vector<size_t> strays_;
 };
 
+// As end_of_prefix over the entries before `end`, when the answer is likely within `reach` of it.
+template <class Predicate> size_t search_back(size_t end, size_t reach, Predicate holds) {
+    for (; reach <= end && !holds(end - reach); reach *= 2) {
+        end -= reach;
+    }
+    const size_t unknown = std::min(reach - 1, end);
+    return end_of_prefix({end - unknown, unknown}, holds);
+}
+
 // The strays in a table of their own, whose last plane is `kept_before`.
 Entries stray_entries(const Entries &entries, std::vector<size_t> &kept_before,
                       const Workspace &memory) {
@@ -186,21 +195,20 @@ private:
         }
     }
 
-    // How many of the kept entries before the gap go before this stray.
-    [[nodiscard]] size_t place_of(size_t stray, size_t reach) const {
-        const auto goes_before = [&](size_t kept) {
+    // How many of the kept entries before the gap go before this stray. The first mode alone, which
+    // is quick to compare, comes close.
+    [[nodiscard]] size_t place_of(size_t stray, size_t usual_distance) const {
+        const Mode first = entries_.modes.columns[0];
+        const int64_t ordinal = ordinal_at(strays_.modes.columns[0], stray);
+        const size_t end = with_integer(first.width, [&](auto type) {
+            return search_back(gap_.begin, 2 * usual_distance, [&](size_t kept) {
+                return (load<decltype(type)>(first.at(kept)) ^ first.zero) <= ordinal;
+            });
+        });
+        return search_back(end, 1, [&](size_t kept) {
             const int order = compare(entries_.modes, kept, strays_.modes, stray);
             return order < 0 || (order == 0 && kept < kept_before_[stray]);
-        };
-        size_t end = gap_.begin;
-        if (end == 0 || goes_before(end - 1)) {
-            return end;
-        }
-        for (; reach < end && !goes_before(end - reach); reach *= 2) {
-            end -= reach;
-        }
-        reach = std::min(reach, end);
-        return end_of_prefix({end - reach, reach}, goes_before);
+        });
     }
 
     const Entries &entries_;
@@ -222,20 +230,14 @@ bool sort_if_few_strays(const Entries &entries, size_t sorted, Call &call,
         return false;
     }
     const size_t bytes = entry_bytes(entries.table);
-    const size_t budget =
-        std::max(entries.count / 100 * bytes * tuning.stray_percent, tuning.workspace_floor_bytes);
+    const size_t budget = side_budget(tuning, entries.count, bytes);
     StraySearch search(entries, std::min(budget / (bytes + sizeof(size_t)),
                                          entries.count / kLeastEntriesPerStray));
     if (!search.run(sorted)) {
         return false;
     }
-    // The strays have used the budget, so their own sort gets little.
-    SortSettings frugal = settings;
-    frugal.tuning.min_entries_for_strays = SIZE_MAX;
-    frugal.tuning.workspace_floor_bytes = 2 * tuning.min_workspace_bytes;
-    frugal.tuning.max_leaf_entries =
-        std::min(tuning.max_leaf_entries, 2 * tuning.ideal_leaf_entries);
-    StrayMerge(entries, std::move(search).kept_before()).run(call, frugal);
+    StrayMerge(entries, std::move(search).kept_before())
+        .run(call, {settings.sort_keys, settings.stable, side_tuning(tuning)});
     return true;
 }
 

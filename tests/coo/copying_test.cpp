@@ -306,6 +306,30 @@ TEST(CooInterruption, LeavesEveryEntryOfNearlySortedInput) {
     EXPECT_GE(stops_after_a_move, 6);
 }
 
+TEST(CooInterruption, LeavesEveryWideEntry) {
+    constexpr int64_t kCount = 40'000;
+    constexpr int64_t kWidth = 16;
+    Dims keys(kCount);
+    Dims rows;
+    for (int64_t entry = 0; entry < kCount; ++entry) {
+        keys[entry] = entry * 7919 % kCount;
+        rows.insert(rows.end(), kWidth, keys[entry]);
+    }
+    int stops_after_a_move = 0;
+    for (int polls = 1; !std::is_sorted(keys.begin(), keys.end()); ++polls) {
+        const Dims before = keys;
+        const bool stopped = interrupted_at(polls, [&] {
+            coo_sort_columns(view(keys.data(), {kCount}), view(rows.data(), {kCount, kWidth}), {},
+                             make_context(SYLVITE_ISA_BEST, 1));
+        });
+        stops_after_a_move += stopped && keys != before ? 1 : 0;
+    }
+    EXPECT_GE(stops_after_a_move, 1);
+    for (int64_t i = 0; i < kCount * kWidth; ++i) {
+        ASSERT_TRUE(rows[i] == i / kWidth && keys[i / kWidth] == i / kWidth) << i;
+    }
+}
+
 TEST(CooInterruption, EndsTheCopyingOperationsEvenWithinOneRun) {
     constexpr int64_t kCount = 100'000;
     const Context context = make_context(SYLVITE_ISA_BEST, 1);

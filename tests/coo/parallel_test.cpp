@@ -24,6 +24,7 @@ coo::Tuning miniature_tuning(Random &random) {
     tuning.max_buckets = size_t{4} << random_int(random, 0, 5);
     tuning.min_block_bytes = tuning.min_block_bytes_per_plane = 1;
     tuning.min_entries_for_strays = 0;
+    tuning.min_wide_plane_bytes = 1000;
     tuning.max_block_bytes = size_t{16} << random_int(random, 0, 7);
     return tuning;
 }
@@ -77,6 +78,14 @@ TEST_P(CooParallel, MergesStraysWhereverTheyLie) {
         for (const char *distribution : {"appended", "displaced", "displaced_with_ties"}) {
             ASSERT_TRUE(sorts(distribution, miniature_tuning(random), context));
         }
+    }
+}
+
+TEST_P(CooParallel, MovesWideEntriesAlongCycles) {
+    for (const std::string &distribution : distribution_names()) {
+        coo::Tuning tuning = miniature_tuning(random);
+        tuning.min_wide_plane_bytes = 1;
+        ASSERT_TRUE(sorts(distribution, tuning, threaded));
     }
 }
 
