@@ -30,19 +30,17 @@ struct Job {
 // One thread's scratch memory. The sample, the blocks and the leaves use it in turn.
 class Workspace {
 public:
-    // Left uninitialised, so that its pages are first touched by the thread that uses them.
-    explicit Workspace(size_t bytes)
-        : lines_(new Line[(bytes + sizeof(Line) - 1) / sizeof(Line)]), size_(bytes) {}
+    // Left uninitialised, so that its pages are first touched by the thread that uses them. Aligned
+    // by hand, because glibc cannot reuse a freed aligned block for the next of the same size.
+    explicit Workspace(size_t bytes) : memory_(new std::byte[bytes + kCacheLine]), size_(bytes) {}
 
-    std::byte *bytes() const { return lines_[0].bytes; }
+    std::byte *bytes() const {
+        return memory_.get() + (0 - reinterpret_cast<uintptr_t>(memory_.get())) % kCacheLine;
+    }
     size_t size() const { return size_; }
 
 private:
-    struct alignas(64) Line {
-        std::byte bytes[64];
-    };
-
-    std::unique_ptr<Line[]> lines_;
+    std::unique_ptr<std::byte[]> memory_;
     size_t size_;
 };
 

@@ -79,11 +79,11 @@ inline int compare(const Modes &modes, size_t first, size_t second) {
 
 // The first entry of `range` for which `holds` is false, given that it holds for a prefix only.
 template <class Predicate> size_t end_of_prefix(Range range, Predicate holds) {
-    // In this form the compiler needs no branch on the answers.
     while (range.count > 0) {
-        const size_t step = (range.count + 1) / 2;
-        range.begin += step & (size_t{0} - (holds(range.begin + step - 1) ? 1 : 0));
-        range.count -= step;
+        const size_t half = range.count / 2;
+        const size_t middle = range.begin + half;
+        range =
+            holds(middle) ? Range{middle + 1, range.count - half - 1} : Range{range.begin, half};
     }
     return range.begin;
 }

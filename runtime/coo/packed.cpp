@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <new>
+#include <numeric>
 #include <vector>
 
 #include "core/huge_pages.h"
@@ -21,9 +22,27 @@ std::byte *allocate(std::optional<Workspace> &memory, size_t count, size_t bytes
     return memory->bytes();
 }
 
-void write_fields(const Plane &to, const uint64_t *words, size_t count, int shift, uint64_t mask,
-                  uint64_t least) {
-    write_integers(to, count, [=](size_t i) { return (words[i] >> shift & mask) + least; });
+// to[i] = (words[i] >> shift & mask) + least, for integers of any width.
+void write_fields(Plane to, const uint64_t *__restrict words, size_t count, int shift,
+                  uint64_t mask, uint64_t least) {
+    with_integer(to.width, [=](auto type) {
+        const auto write = [=](ptrdiff_t stride) {
+            for (size_t i = 0; i < count; ++i) {
+                store(static_cast<decltype(type)>((words[i] >> shift & mask) + least),
+                      to.base + static_cast<ptrdiff_t>(i) * stride);
+            }
+        };
+        if (to.is_dense()) {
+            prefetch_bytes(to.address(kBatch), count * sizeof type);
+            write(sizeof type);
+        } else {
+            write(to.stride);
+        }
+    });
+}
+
+void write_words(const Plane &to, const uint64_t *words, size_t count) {
+    write_fields(to, words, count, 0, ~uint64_t{0}, 0);
 }
 
 }  // namespace
@@ -108,12 +127,11 @@ bool PackedEntries::pack_batch(Range batch) const {
             any_outside |=
                 add_digit(modes_.columns[m], batch, fields_[m].digit, modes_.isa, words.data());
         }
-        write_fields(entries_.modes.columns[word].from(batch.begin), words.data(), batch.count, 0,
-                     ~uint64_t{0}, 0);
+        write_words(entries_.modes.columns[word].from(batch.begin), words.data(), batch.count);
     }
     if (carries_positions_) {
-        write_integers(entries_.table[1].from(batch.begin), batch.count,
-                       [=](size_t i) { return batch.begin + i; });
+        std::iota(words.begin(), words.end(), batch.begin);
+        write_words(entries_.table[1].from(batch.begin), words.data(), batch.count);
     }
     for (size_t p = 0; p < values_.size(); ++p) {
         copy(entries_.table[1 + p].from(batch.begin), values_[p].from(batch.begin), batch.count);
@@ -145,6 +163,11 @@ void PackedEntries::unpack(size_t m, const RunBatch &batch, const Plane &to) con
     const Field &field = fields_[m];
     const Plane from = entries_.modes.columns[field.word].from(batch.entries.begin);
     const uint64_t least = distance(modes_.columns[m].zero, field.digit.least);
+    if (!batch.has_duplicates() && from.stride == sizeof(uint64_t)) {
+        write_fields(to, reinterpret_cast<const uint64_t *>(from.base), batch.numbers.count,
+                     field.shift, field.mask, least);
+        return;
+    }
     std::array<uint64_t, kBatch> words;
     for (size_t r = 0; r < batch.numbers.count; ++r) {
         const std::byte *const word = from.at(batch.starts[r]);

@@ -67,13 +67,4 @@ private:
     Table values_;
 };
 
-// to[i] = value(i), for integers of any width.
-template <class Value> void write_integers(const Plane &to, size_t count, Value value) {
-    with_integer(to.width, [=](auto type) {
-        for (size_t i = 0; i < count; ++i) {
-            store(static_cast<decltype(type)>(value(i)), to.at(i));
-        }
-    });
-}
-
 }  // namespace sylvite::internal::coo

@@ -1,5 +1,6 @@
 #include "coo/row_pointers.h"
 
+#include <algorithm>
 #include <cstdio>
 
 #include "coo/sort.h"
@@ -37,6 +38,21 @@ void point(const Plane &pointers, size_t row, size_t entry) {
 
 void point_at_entries(const Plane &pointers, size_t first_row, const int64_t *rows, Range entries) {
     const Plane to = pointers;
+    // Where rows are short, their ends are unpredictable, so this counts instead of branching.
+    const size_t span = static_cast<size_t>(rows[entries.count - 1]) + 1 - first_row;
+    if (span <= kBatch) {
+        std::array<uint32_t, kBatch + 1> ends;  // Of the row before first_row, and of those after.
+        std::fill_n(ends.begin(), span + 1, 0);
+        for (size_t i = 0; i < entries.count; ++i) {
+            ends[static_cast<size_t>(rows[i]) + 1 - first_row] = static_cast<uint32_t>(i + 1);
+        }
+        uint32_t before = 0;
+        for (size_t r = 0; r < span; ++r) {
+            before = std::max(before, ends[r]);
+            point(to, first_row + r, entries.begin + before);
+        }
+        return;
+    }
     size_t row = first_row;
     for (size_t i = 0; i < entries.count; ++i) {
         for (; row <= static_cast<size_t>(rows[i]); ++row) {

@@ -9,7 +9,7 @@
 namespace sylvite::internal::coo {
 
 // Writes the pointers from `first_row` up to the last of `rows`, which are those of `entries`.
-// `first_row` is the one after the row of the entry before.
+// `first_row` is the one after the row of the entry before. There is at least one entry.
 void point_at_entries(const Plane &pointers, size_t first_row, const int64_t *rows, Range entries);
 
 // Writes the pointers from `first_row` to the last, number `row_count`, that follow all entries.

@@ -110,13 +110,20 @@ private:
     std::vector<size_t> strays_;
 };
 
-// As end_of_prefix over the entries before `end`, when the answer is likely within `reach` of it.
-template <class Predicate> size_t search_back(size_t end, size_t reach, Predicate holds) {
-    for (; reach <= end && !holds(end - reach); reach *= 2) {
-        end -= reach;
+// As end_of_prefix over the entries before `end`, when the answer lies about `distance` before it.
+// Even strides let the processor run ahead, where a binary search would wait for each load.
+template <class Predicate> size_t search_back(size_t end, size_t distance, Predicate holds) {
+    if (end == 0 || holds(end - 1)) {
+        return end;
     }
-    const size_t unknown = std::min(reach - 1, end);
-    return end_of_prefix({end - unknown, unknown}, holds);
+    size_t stride = distance;
+    do {
+        stride = std::max<size_t>(stride / 10, 1);
+        while (stride <= end && !holds(end - stride)) {
+            end -= stride;
+        }
+    } while (stride > 1);
+    return end;
 }
 
 // The strays in a table of their own, whose last plane is `kept_before`.
@@ -156,16 +163,21 @@ public:
     ~StrayMerge() { copy_entries(entries_.table, gap_.begin, taken_, {0, gap_.count}); }
 
     void run(Call &call, const SortSettings &settings) {
-        for (const size_t kept : kept_before_) {
+        while (gap_.count < kept_before_.size()) {
+            const size_t kept = kept_before_[gap_.count];
+            size_t end = gap_.count + 1;
+            while (end < kept_before_.size() && kept_before_[end] == kept) {
+                ++end;
+            }
             move_gap(kept);
-            copy_entries(taken_, gap_.count, entries_.table, {gap_.end(), 1});
-            ++gap_.count;
+            copy_entries(taken_, gap_.count, entries_.table, {gap_.end(), end - gap_.count});
+            gap_.count = end;
         }
         move_gap(entries_.count - gap_.count);
         sort(strays_, call, settings);
 
         const size_t usual_distance = gap_.begin / gap_.count + 1;
-        const size_t ahead = std::min(4 * usual_distance, step_ / 8);
+        const size_t ahead = std::clamp(4 * usual_distance, step_ / 64, step_ / 8);
         for (size_t prefetched = gap_.begin; gap_.count > 0; --gap_.count) {
             const size_t wanted = gap_.begin - std::min(ahead, gap_.begin);
             prefetch_entries(entries_.table, {wanted, std::min(prefetched, gap_.begin) - wanted});
@@ -201,11 +213,11 @@ private:
         const Mode first = entries_.modes.columns[0];
         const int64_t ordinal = ordinal_at(strays_.modes.columns[0], stray);
         const size_t end = with_integer(first.width, [&](auto type) {
-            return search_back(gap_.begin, 2 * usual_distance, [&](size_t kept) {
+            return search_back(gap_.begin, usual_distance, [&](size_t kept) {
                 return (load<decltype(type)>(first.at(kept)) ^ first.zero) <= ordinal;
             });
         });
-        return search_back(end, 1, [&](size_t kept) {
+        return search_back(end, usual_distance, [&](size_t kept) {
             const int order = compare(entries_.modes, kept, strays_.modes, stray);
             return order < 0 || (order == 0 && kept < kept_before_[stray]);
         });
