@@ -5,8 +5,10 @@
 #include <sstream>
 
 #include "generators/families/sums.h"
+#include "schedules/cpu/any_of.h"
 #include "schedules/cpu/map.h"
 #include "schedules/cpu/prefetch.h"
+#include "schedules/cpu/streaming.h"
 #include "schedules/cpu/sums.h"
 
 namespace sylvite::families {
@@ -25,6 +27,8 @@ struct Job {
     bool windows_have_strides;
     bool rarely_runs;
 };
+
+bool is_square(const Node *node) { return node->is(Step::kMultiply) && node->in[0] == node->in[1]; }
 
 Reductions reductions_of(const StageInputs &inputs) {
     std::vector<Reduction> each;
@@ -78,8 +82,17 @@ CpuPipeline build_map(const Job &job, const Target &target, const CpuKnobs &knob
     const Func out = output_of({i, j}, values);
     schedules::schedule_map(out, inputs.flags(true), real_type(inputs.arithmetic), knobs, target);
     const bool reads_again = job.program.stages.size() > 1;
-    return finished(out, inputs, knobs, reads_again ? Expr(inputs.ahead) : Expr(),
-                    knobs.prefetch_bytes);
+    const CpuPipeline built = finished(out, inputs, knobs, reads_again ? Expr(inputs.ahead) : Expr(), knobs.prefetch_bytes);
+    if (job.stage.kind != SYLVITEK_ELEMENTS) {
+        return built;
+    }
+    if (job.stage.outputs.back().slot == job.program.doubt) {
+        schedules::keep_only_any(built.pipeline, out.output_buffers().back());
+    }
+    if (!job.rarely_runs && job.stage.outputs[0].slot < SYLVITEK_FIRST_PLANE) {
+        schedules::stream_stores(built.pipeline, out, inputs.streams, target);
+    }
+    return built;
 }
 
 // Rows run along `axis` of the panel.
@@ -134,7 +147,7 @@ CpuPipeline build_chain(const Job &job, const Target &target, const CpuKnobs &kn
     const Terms terms = [&](const Expr &k, const Expr &) {
         return inputs.roots([&](int) { return x(at[0], k, at[1], at[2]); }, {});
     };
-    ChainSum sum = chain_sum(reductions_of(inputs), terms, x.dim(1).extent(), at);
+    ChainSum sum = chain_sum(reductions_of(inputs), terms, x.dim(1).extent(), at, is_square(job.stage.roots()[0]));
     const Func out = output_of(at, values_of(sum.running(at)));
     x.dim(0).set_stride(Expr());
     out.output_buffer().dim(0).set_stride(Expr());
@@ -241,6 +254,9 @@ StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &p
         };
         kernel.cold = rarely_runs;
         kernel.converts_f16 = converts_f16(stage);
+        if (stage.outputs[0].type == Type::bf16) {
+            kernel.extension = compile::Extension::kBf16;
+        }
         return name;
     };
     StageKernels kernels;

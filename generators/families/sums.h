@@ -69,12 +69,14 @@ struct ChainSum {
     Halide::RDom k;
 };
 
+// `count` is at least 1. Adding the first term to +0 matters only if it can be -0.
 inline ChainSum chain_sum(const Reductions &gather, const Terms &terms, const Expr &count,
-                          const Vars &at) {
+                          const Vars &at, bool never_negative) {
     ChainSum s;
-    s.k = Halide::RDom(0, count, "k");
-    s.running(at) = gather.identity();
-    s.running(at) = gather.joined(read(s.running, {}, at), gather.of(terms, s.k));
+    s.k = Halide::RDom(0, count - 1, "k");
+    const Halide::Tuple first = gather.of(terms, 0);
+    s.running(at) = never_negative ? first : gather.joined(gather.identity(), first);
+    s.running(at) = gather.joined(read(s.running, {}, at), gather.of(terms, s.k + 1));
     return s;
 }
 

@@ -18,7 +18,7 @@ inline Declaration &options_of_lrn(Declaration &declaration) {
 }
 
 inline Value lrn_base(Operands &in) {
-    return in["alpha"] / in.count() * window_sum(square(in["x"])) + in["k"];
+    return fma(in["alpha"] / in.count(), window_sum(square(in["x"])), in["k"]);
 }
 
 inline Value local_response(Operands &in) { return in["x"] * pow(lrn_base(in), -in["beta"]); }

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "generators/math/elementary.h"
 #include "generators/recipe/expression.h"
@@ -23,7 +22,10 @@ constexpr int kRowFactorLimit = 42;
 constexpr int kVectorLimit = 84;
 constexpr int kWatchLimit = 80;
 
-bool is_product(const Node *node) { return node->is(Step::kMultiply) || node->is(Step::kDivide); }
+// Of its first two inputs.
+bool is_product(const Node *node) {
+    return node->is(Step::kMultiply) || node->is(Step::kDivide) || node->name == "fma";
+}
 bool is_option(const Node *node) { return node->on_host && !node->is(Step::kConstant); }
 
 bool has(const Nodes &roots, Op op) {
@@ -60,10 +62,11 @@ public:
                 doubt_if(Value(result) == 0);
             }
         }
-        if (doubt_.node()->level == Level::kElement) {
+        const Value doubt = all_doubts();
+        if (doubt.node()->level == Level::kElement) {
             throw Mistake("along axes, watching() can only watch a value of the whole row");
         }
-        graph.doubt = doubt_.node();
+        graph.doubt = doubt.node();
         return graph;
     }
 
@@ -109,14 +112,38 @@ private:
     }
 
     void doubt_if(Value condition) {
-        if (conditions_.insert(condition.node()).second) {
-            doubt_ = doubt_ || condition;
+        if (std::count(conditions_.begin(), conditions_.end(), condition.node()) == 0) {
+            conditions_.push_back(condition.node());
         }
+    }
+
+    // A value is tested once, against the narrowest of its limits.
+    void keep_within(Value value, int below, int above) {
+        const auto is_same = [&](const Limits &limits) { return limits.node == value.node(); };
+        const auto found = std::find_if(limits_.begin(), limits_.end(), is_same);
+        if (found == limits_.end()) {
+            limits_.push_back({value.node(), below, above});
+        } else {
+            *found = {value.node(), std::min(found->below, below), std::min(found->above, above)};
+        }
+    }
+
+    Value all_doubts() {
+        for (const Limits &limits : limits_) {
+            doubt_if(outside(Value(limits.node), limits.below, limits.above));
+        }
+        std::stable_partition(conditions_.begin(), conditions_.end(),
+                              [](const Node *node) { return node->on_host; });
+        Value any = truth(false);
+        for (const Node *condition : conditions_) {
+            any = any || Value(condition);
+        }
+        return any;
     }
 
     Value plain(const Node *node, const std::vector<Value> &in) {
         if (node->op == Op::kWatch) {
-            doubt_if(outside(in[0], kWatchLimit, kWatchLimit));
+            keep_within(in[0], kWatchLimit, kWatchLimit);
             return in[1];
         }
         if (node->op != Op::kPower) {
@@ -133,17 +160,19 @@ private:
     void guard_row_value(const Node *node) {
         const Value value(node);
         if (node->op == Op::kSum || is_product(node)) {
-            doubt_if(outside(value, kRowLimit, kRowLimit));
+            keep_within(value, kRowLimit, kRowLimit);
         }
         if (!is_product(node)) {
             return;
         }
         const Value a(node->in[0]);
         const Value b(node->in[1]);
-        doubt_if(value == 0 && a != 0 && b != 0);
+        if (node->op == Op::kStep) {
+            doubt_if(value == 0 && a != 0 && b != 0);
+        }
         for (const Node *input : node->in) {
             if (is_option(input)) {
-                doubt_if(outside(Value(input), kRowLimit, kRowLimit));
+                keep_within(Value(input), kRowLimit, kRowLimit);
             }
         }
     }
@@ -156,17 +185,18 @@ private:
                 continue;
             }
             if (is_option(input) && (is_product(node) || node->is_of_vectors())) {
-                doubt_if(outside(value, kFactorLimit, kFactorLimit));
+                keep_within(value, kFactorLimit, kFactorLimit);
             }
             if (input->level != Level::kRow) {
                 continue;
             }
-            doubt_if(outside(value, kRowLimit, kFactorLimit));
+            keep_within(value, kRowLimit, kFactorLimit);
             if (node->is(Step::kDivide) && i == 1) {
-                doubt_if(value == 0 || outside(value, kFactorLimit, kFactorLimit));
+                doubt_if(value == 0);
+                keep_within(value, kFactorLimit, kFactorLimit);
             }
-            if (is_product(node) && node->in[1 - i]->is_of_vectors()) {
-                doubt_if(outside(value, kRowFactorLimit, kRowFactorLimit));
+            if (is_product(node) && i < 2 && node->in[1 - i]->is_of_vectors()) {
+                keep_within(value, kRowFactorLimit, kRowFactorLimit);
                 check_vectors_under(node->in[1 - i], graph);
             }
         }
@@ -236,8 +266,12 @@ private:
 
     Type arithmetic_;
     int stretch_;
-    Value doubt_ = truth(false);
-    std::set<const Node *> conditions_;
+    struct Limits {
+        const Node *node;
+        int below, above;
+    };
+    std::vector<Limits> limits_;
+    Nodes conditions_;
 };
 
 }  // namespace

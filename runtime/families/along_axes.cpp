@@ -86,7 +86,7 @@ private:
                 row_indexing()};
     }
 
-    void look_over_stages(const Site &site) {
+    void look_over_stages(Site &site) {
         for (int index = 0; index < program_.stage_count; ++index) {
             const sylvitek_stage &stage = program_.stages[index];
             if (stage.kind == SYLVITEK_CHECK_VECTORS) {
@@ -95,6 +95,7 @@ private:
                 sums_over_rows_ |= problem_.tensors[stage.ports[stage.inputs].slot] != nullptr;
             } else {
                 call_.choose(stage.map != nullptr ? *stage.map : rows_.kernel_of(stage));
+                site.hints.streams = stage.kind == SYLVITEK_ELEMENTS && should_stream(problem_, stage, operands_);
             }
         }
     }

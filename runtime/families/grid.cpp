@@ -30,13 +30,35 @@ Operands::Operands(const Call &call, const Problem &problem, const sylvitek_prog
         } else if (own.is_output == 0 && tensor->dtype() != program.types[operand] &&
                    tensor->is_row_major() && kernel_reaches(tensor->count(), sizeof(double))) {
             const int64_t bytes = tensor->count() * dtype_info(program.arithmetic).size;
-            origins.data[operand] = vectors_[operand].for_bytes(bytes);
+            if (!vectors_) {
+                vectors_ = std::make_unique<std::array<Room, kCounter>>();
+            }
+            origins.data[operand] = (*vectors_)[operand].for_bytes(bytes);
             origins.types[operand] = program.arithmetic;
             convert_panel(call, {origins.data[operand], 0}, program.arithmetic, {tensor->data(), 0},
                           tensor->dtype(), tensor->count(), 1);
             converted_ |= 1U << operand;
         }
     }
+}
+
+bool Operands::lie_in_one_run(Loops &loops) const {
+    const int64_t count = problem_.lead().count();
+    Loop run = {count, {}};
+    for (int operand = 0; operand < problem_.operation.operand_count; ++operand) {
+        const Tensor *tensor = problem_.tensors[operand];
+        if (tensor == nullptr) {
+            continue;
+        }
+        if (!tensor->is_row_major() || tensor->count() != count ||
+            problem_.operation.operands[operand].shape > SYLVITEK_BROADCASTS) {
+            return false;
+        }
+        run.stride[operand] = tensor->element_size();
+    }
+    run.stride[kCounter] = 1;
+    loops.push_back(run);
+    return true;
 }
 
 Loop Operands::loop_over(int axis) const {

@@ -61,6 +61,8 @@ public:
     Operands &operator=(const Operands &) = delete;
 
     [[nodiscard]] Loop loop_over(int axis) const;
+    // If every operand is whole and row-major, adds the one loop over them.
+    bool lie_in_one_run(Loops &loops) const;
     // The bytes that an element of the whole makes the program read and write.
     [[nodiscard]] int64_t element_bytes() const { return element_bytes_; }
 
@@ -72,7 +74,7 @@ private:
     uint32_t converted_ = 0;
     int64_t element_bytes_ = 0;
     std::array<double, kCounter> constants_;
-    std::array<Room, kCounter> vectors_;
+    std::unique_ptr<std::array<Room, kCounter>> vectors_;
 };
 
 }  // namespace sylvite::internal

@@ -10,13 +10,19 @@ void map_on_cpu(Call &call, const Problem &problem) {
     const Scalars scalars(problem, program);
     const Operands operands(call, problem, program);
     call.choose(*stage.map);
+    Workspace workspace;
+    Site site = {call, scalars, {}, workspace, true};
+    site.hints.streams = should_stream(problem, stage, operands);
     Loops loops;
+    if (operands.lie_in_one_run(loops)) {
+        const Loops none;
+        return share_map(site, stage, {operands.origins, loops, none},
+                         {{0, loops[0].extent}, {0, 1}}, operands.element_bytes());
+    }
     for (int axis = problem.shape.size() - 1; axis >= 0; --axis) {
         loops.push_back(operands.loop_over(axis));
     }
-    Workspace workspace;
-    map_loops({call, scalars, {}, workspace, true}, stage, operands.origins, loops,
-              operands.element_bytes());
+    map_loops(site, stage, operands.origins, loops, operands.element_bytes());
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "families/stage.h"
 
 #include <algorithm>
-#include <new>
 
 #include "core/arithmetic.h"
+#include "core/blocks.h"
+#include "core/streaming.h"
+#include "families/invocation.h"
 #include "kernels/staging.h"
 
 namespace sylvite::internal {
@@ -15,6 +17,8 @@ constexpr int64_t kShortestRow = 12;
 constexpr int64_t kFewestInRun = 256;
 // What threads share a long row in.
 constexpr int64_t kSharedRun = 1024;
+// From this length on, aligning a row repays a second call of the kernel.
+constexpr int64_t kAlignedRun = 2048;
 
 Staging staging_of(const Site &site, const sylvitek_stage &stage, const Grid &grid, int outputs,
                    Staging::Whole whole) {
@@ -24,10 +28,17 @@ Staging staging_of(const Site &site, const sylvitek_stage &stage, const Grid &gr
             outputs <= 1};
 }
 
+// What is left of a row after whole vectors is stored plainly, which spoils its cache line.
+bool suits_streaming(const Area &area) {
+    constexpr int64_t kWholeVectors = 64;
+    return area.inner.size() >= kSharedRun / 2 || area.inner.size() % kWholeVectors == 0;
+}
+
 KernelArguments arguments_of(const Site &site, const Piece &piece) {
     KernelArguments arguments = site.hints;
     arguments.vectors_constant = piece.vectors_constant;
     arguments.rows_constant = piece.rows_constant;
+    arguments.streams = arguments.streams && !piece.is_staged && suits_streaming(piece.area);
     arguments.index_low = static_cast<uint32_t>(piece.counter);
     arguments.index_high = static_cast<uint32_t>(piece.counter >> 32);
     arguments.index_step = static_cast<uint32_t>(piece.counter_step);
@@ -66,8 +77,7 @@ void map_piece(const Site &site, const sylvitek_stage &stage, const Piece &piece
         map_piece(site, stage, first);
         return map_piece(site, stage, second);
     }
-    const KernelArguments arguments = arguments_of(site, piece);
-    Invocation invocation(stage, &site.scalars, arguments);
+    Invocation invocation(stage, &site.scalars, arguments_of(site, piece));
     for (int port = 0; port < ports; ++port) {
         invocation.set_port(port, piece.panels[port], piece.area.inner.size(),
                             piece.area.outer.size());
@@ -89,63 +99,81 @@ void for_each_run(const Loops &loops, IndexRange range, int64_t least, const Vis
     }
 }
 
-// Stores that straddle cache lines cost double, so a long row does its first elements apart.
-int64_t elements_before_a_line(const sylvitek_stage &stage, const Grid &grid, const Area &area) {
-    const sylvitek_port &out = stage.ports[stage.inputs];
-    const int size = dtype_info(out.type).size;
-    if (area.inner.size() < kSharedRun || out.slot >= SYLVITEK_FIRST_PLANE || !grid.outer.empty() ||
-        grid.inner.size() != 1 || grid.inner[0].stride[out.slot] != size) {
-        return 0;
+// Sets the first `count` ports if the grid is a plain matrix and nothing needs staging. This is the
+// commonest case of Staging::run, at a fraction of its cost.
+bool set_ports_as_they_lie(Invocation &invocation, const Site &site, const sylvitek_stage &stage,
+                           int count, const Grid &grid, const Area &area, Staging::Whole whole) {
+    if (grid.inner.size() > 1 || grid.outer.size() > 1 || stage.uses_index != 0 ||
+        stage.takes_constants == 0) {
+        return false;
     }
-    const char *first = grid.origins.data[out.slot] + (area.inner.begin * size);
-    return static_cast<int64_t>(-reinterpret_cast<uintptr_t>(first) % kCacheLine) >>
-           __builtin_ctz(size);
-}
-
-}  // namespace
-
-Invocation::Invocation(const sylvitek_stage &stage, const Scalars *scalars,
-                       const KernelArguments &arguments)
-    : inputs_(stage.inputs), first_output_(stage.inputs + stage.scalar_count + kFixedArguments) {
-    void **next = &argv_[inputs_];
-    for (int scalar = 0; scalar < stage.scalar_count; ++scalar) {
-        *next++ = const_cast<Scalars::Value *>(&(*scalars)[stage.scalars[scalar]]);
+    const Strides &steps = (grid.inner.empty() ? kUnitLoop : grid.inner[0]).stride;
+    const Strides &pitches = (grid.outer.empty() ? kUnitLoop : grid.outer[0]).stride;
+    const Planes &planes = site.planes;
+    const int64_t width = area.inner.size();
+    const int64_t height = area.outer.size();
+    // Bit r if some port of role r is so.
+    unsigned dense = 0;
+    unsigned constant = 0;
+    int64_t widest = width * static_cast<int64_t>(sizeof(double));
+    for (int port = 0; port < count; ++port) {
+        const sylvitek_port &own = stage.ports[port];
+        const int shift = __builtin_ctz(kDtypes[own.type].size);
+        char *data = nullptr;
+        int64_t step = 0;
+        int64_t pitch = 0;
+        if (own.slot < SYLVITEK_FIRST_PLANE) {
+            if (grid.origins.types[own.slot] != own.type) {
+                return false;
+            }
+            data = grid.origins.data[own.slot];
+            step = steps[own.slot];
+            pitch = pitches[own.slot];
+        } else if (own.slot == planes.flag_slot) {
+            invocation.set_port(port, {planes.flag, 0}, width, height);
+            continue;
+        } else {
+            const bool counted = planes.indexing == Planes::kByCounter;
+            data = planes.at(own.slot, 0, 1 << shift);
+            step = (counted ? steps[kCounter] : planes.indexing == Planes::kByInner ? 1 : 0) << shift;
+            pitch = (counted ? pitches[kCounter] : planes.indexing == Planes::kByOuter ? 1 : 0) << shift;
+        }
+        if (step != 0 && step != int64_t{1} << shift) {
+            return false;
+        }
+        (step == 0 ? constant : dense) |= 1U << own.role;
+        widest = std::max(widest, std::abs(pitch) * (height - 1));
+        invocation.set_port(port, {data + (area.inner.begin * step) + (area.outer.begin * pitch), pitch >> shift},
+                            width, height);
     }
-    auto &fixed = const_cast<KernelArguments &>(arguments);
-    const std::array<void *, kFixedArguments> addresses = {
-        &fixed.vectors_constant, &fixed.rows_constant, &fixed.streams,    &fixed.ahead,
-        &fixed.index_low,        &fixed.index_high,    &fixed.index_step, &fixed.index_pitch};
-    std::copy(addresses.begin(), addresses.end(), next);
+    const unsigned never_constant = (1U << SYLVITEK_ELEMENT) | (whole == Staging::kOuter ? 1U << SYLVITEK_ROW : 0);
+    invocation.arguments.vectors_constant = (constant & (1U << SYLVITEK_VECTOR)) != 0;
+    invocation.arguments.rows_constant = (constant & (1U << SYLVITEK_ROW)) != 0;
+    return (width == 1 || (constant & (dense | never_constant)) == 0) && widest < kKernelSpan;
 }
 
-void Invocation::set_port(int port, halide_buffer_t *buffer) {
-    argv_[port < inputs_ ? port : first_output_ + port - inputs_] = buffer;
+bool writes_an_input(const sylvitek_stage &stage, const Origins &origins) {
+    for (int output = stage.inputs; output < stage.inputs + stage.outputs; ++output) {
+        const int written = stage.ports[output].slot;
+        for (int input = 0; input < stage.inputs && written < SYLVITEK_FIRST_PLANE; ++input) {
+            const int read = stage.ports[input].slot;
+            if (read < SYLVITEK_FIRST_PLANE && origins.data[read] == origins.data[written]) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
-void Invocation::set_port(int port, Panel panel, int64_t width, int64_t height) {
-    set_port(port, *new (&room_[port * sizeof(KernelBuffer<2>)]) KernelBuffer<2>(
-                       panel.data, KernelAxis{width, 1}, KernelAxis{height, panel.pitch}));
-}
-
-void convert_panel(const Call &call, Panel to, sylvite_dtype to_type, Panel from,
-                   sylvite_dtype from_type, int64_t width, int64_t height) {
-    const sylvitek_stage &stage = *sylvitek_conversion(from_type, to_type);
-    const KernelArguments arguments;
-    Invocation invocation(stage, nullptr, arguments);
-    invocation.set_port(0, from, width, height);
-    invocation.set_port(1, to, width, height);
-    invocation.run(call, *stage.map);
-}
-
-void map_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area) {
+void map_as_it_comes(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area) {
+    Invocation invocation(stage, &site.scalars, site.hints);
+    invocation.arguments.streams = site.hints.streams && suits_streaming(area);
+    if ((stage.outputs == 1 || !writes_an_input(stage, grid.origins)) &&
+        set_ports_as_they_lie(invocation, site, stage, stage.inputs + stage.outputs, grid, area,
+                              Staging::kNeither)) {
+        return invocation.run(site.call, *stage.map);
+    }
     const Staging staging = staging_of(site, stage, grid, stage.outputs, Staging::kNeither);
-    const auto run = [&](const Area &part) {
-        staging.run(part, [&](const Piece &piece) { map_piece(site, stage, piece); });
-    };
-    if (const int64_t head = elements_before_a_line(stage, grid, area)) {
-        run({{area.inner.begin, area.inner.begin + head}, area.outer});
-        return run({{area.inner.begin + head, area.inner.end}, area.outer});
-    }
     // Staging cannot copy the counter, so that must run straight through a piece.
     const bool counts = stage.uses_index != 0 ||
                         (site.planes.data != nullptr && site.planes.indexing == Planes::kByCounter);
@@ -154,8 +182,50 @@ void map_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, c
         const int64_t width = stage.uses_index != 0 || grid.inner.size() < 2
                                   ? 0
                                   : std::max(kShortestRow, kFewestInRun / outer.size());
-        for_each_run(grid.inner, area.inner, width, [&](IndexRange inner) { run({inner, outer}); });
+        for_each_run(grid.inner, area.inner, width, [&](IndexRange inner) {
+            staging.run({inner, outer}, [&](const Piece &piece) { map_piece(site, stage, piece); });
+        });
     });
+}
+
+}  // namespace
+
+void convert_panel(const Call &call, Panel to, sylvite_dtype to_type, Panel from,
+                   sylvite_dtype from_type, int64_t width, int64_t height) {
+    const sylvitek_stage &stage = *sylvitek_conversion(from_type, to_type);
+    Invocation invocation(stage, nullptr, {});
+    invocation.set_port(0, from, width, height);
+    invocation.set_port(1, to, width, height);
+    invocation.run(call, *stage.map);
+}
+
+// Stores that straddle cache lines cost double, and cannot stream, so a long row that starts within
+// a line does its first elements apart.
+void map_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area) {
+    const sylvitek_port &out = stage.ports[stage.inputs];
+    const int size = kDtypes[out.type].size;
+    if (area.inner.size() < (site.hints.streams ? kSharedRun : kAlignedRun) ||
+        out.slot >= SYLVITEK_FIRST_PLANE || grid.outer.size() > 1 || grid.inner.size() != 1 ||
+        grid.inner[0].stride[out.slot] != size) {
+        return map_as_it_comes(site, stage, grid, area);
+    }
+    const int64_t pitch = grid.outer.empty() ? 0 : grid.outer[0].stride[out.slot];
+    const uint64_t first = reinterpret_cast<uintptr_t>(grid.origins.data[out.slot]) + (area.inner.begin * size);
+    if ((first | pitch) % kCacheLine == 0) {
+        return map_as_it_comes(site, stage, grid, area);
+    }
+    for (int64_t row = area.outer.begin; row < area.outer.end; ++row) {
+        const int64_t line = area.inner.begin + static_cast<int64_t>(-(first + (row * pitch)) % kCacheLine / size);
+        if (line != area.inner.begin) {
+            map_as_it_comes(site, stage, grid, {{area.inner.begin, line}, {row, row + 1}});
+        }
+        map_as_it_comes(site, stage, grid, {{line, area.inner.end}, {row, row + 1}});
+    }
+}
+
+bool should_stream(const Problem &problem, const sylvitek_stage &stage, const Operands &operands) {
+    return should_stream(saturating_product(problem.lead().count(), operands.element_bytes()), false) &&
+           !writes_an_input(stage, operands.origins);
 }
 
 void share_map(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area,
@@ -182,7 +252,7 @@ void share_map(const Site &site, const sylvitek_stage &stage, const Grid &grid, 
     site.for_ranges(runs * area.outer.size(), ceil_div(width, runs) * element_cost, map_runs);
 }
 
-void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, Loops loops,
+void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, Loops &loops,
                int64_t element_cost) {
     // Planes must stay dense along the rows, so they decide the order if there are any.
     const int key = site.planes.data != nullptr ? kCounter : stage.ports[stage.inputs].slot;
@@ -214,15 +284,9 @@ void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, L
 
 void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area,
                  bool are_columns, char *const *results) {
-    const auto reduce = [&](const Piece &piece) {
-        const IndexRange rows = are_columns ? piece.area.inner : piece.area.outer;
+    const auto finish = [&](Invocation &invocation, const Area &part) {
+        const IndexRange rows = are_columns ? part.inner : part.outer;
         const int64_t done = rows.begin - (are_columns ? area.inner : area.outer).begin;
-        const KernelArguments arguments = arguments_of(site, piece);
-        Invocation invocation(stage, &site.scalars, arguments);
-        for (int port = 0; port < stage.inputs; ++port) {
-            invocation.set_port(port, piece.panels[port], piece.area.inner.size(),
-                                piece.area.outer.size());
-        }
         for (int output = 0; output < stage.outputs; ++output) {
             const int port = stage.inputs + output;
             char *first = results[output] + (done * dtype_info(stage.ports[port].type).size);
@@ -230,14 +294,27 @@ void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid
         }
         invocation.run(site.call, are_columns ? *stage.columns : *stage.rows);
     };
+    const Staging::Whole whole = are_columns ? Staging::kOuter : Staging::kInner;
+    if (Invocation invocation(stage, &site.scalars, site.hints);
+        area.inner.size() != 0 &&
+        set_ports_as_they_lie(invocation, site, stage, stage.inputs, grid, area, whole)) {
+        return finish(invocation, area);
+    }
+    const auto reduce = [&](const Piece &piece) {
+        Invocation invocation(stage, &site.scalars, arguments_of(site, piece));
+        for (int port = 0; port < stage.inputs; ++port) {
+            invocation.set_port(port, piece.panels[port], piece.area.inner.size(), piece.area.outer.size());
+        }
+        finish(invocation, piece.area);
+    };
     if (area.inner.size() == 0) {
         // Rows without elements still have a sum, and a kernel may read their constants.
         double nothing = 0;
-        Piece empty = {area, {}, true, true, 0, 0, 0};
+        Piece empty = {area, {}, true, true, false, 0, 0, 0};
         empty.panels.fill({reinterpret_cast<char *>(&nothing), 0});
         return reduce(empty);
     }
-    staging_of(site, stage, grid, 0, are_columns ? Staging::kOuter : Staging::kInner)
+    staging_of(site, stage, grid, 0, whole)
         .run(area, reduce);
 }
 

@@ -1,7 +1,6 @@
 // Calls a stage's kernels on an area of a grid.
 #pragma once
 
-#include "core/kernel.h"
 #include "families/scalars.h"
 #include "families/staging.h"
 
@@ -49,36 +48,15 @@ void share_map(const Site &site, const sylvitek_stage &stage, const Grid &grid, 
                int64_t element_cost);
 
 // Folds `loops`, whose order does not matter, and maps all their elements.
-void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, Loops loops,
+void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, Loops &loops,
                int64_t element_cost);
+
+// Whether the stores of the stage that writes the outputs should pass the caches by.
+bool should_stream(const Problem &problem, const sylvitek_stage &stage, const Operands &operands);
 
 // Reduces at most one part of each row, on this thread. Output n gets its dense results from
 // `results[n]` on. Rows run along the outer direction if `are_columns`.
 void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area,
                  bool are_columns, char *const *results);
-
-// One call of a kernel: fill in the ports, and run it.
-class Invocation {
-public:
-    Invocation(const sylvitek_stage &stage, const Scalars *scalars,
-               const KernelArguments &arguments);
-    Invocation(const Invocation &) = delete;
-    Invocation &operator=(const Invocation &) = delete;
-
-    void set_port(int port, halide_buffer_t *buffer);
-    void set_port(int port, Panel panel, int64_t width, int64_t height);
-    void run(const Call &call, const sylvitek_kernel &kernel) {
-        call.code_of(kernel).run(argv_.data());
-    }
-
-private:
-    static constexpr int kFixedArguments = 8;
-
-    int inputs_;
-    int first_output_;
-    // Only the buffers in use are constructed.
-    alignas(KernelBuffer<2>) std::array<char, sizeof(KernelBuffer<2>) * SYLVITEK_MOST_PORTS> room_;
-    std::array<void *, SYLVITEK_MOST_PORTS + SYLVITEK_MOST_SCALARS + kFixedArguments> argv_;
-};
 
 }  // namespace sylvite::internal

@@ -138,6 +138,7 @@ public:
             piece_.panels[port] = panel_of(spot);
             all_in_place &= !spot.is_staged;
         }
+        piece_.is_staged = !all_in_place;
         return all_in_place;
     }
 
@@ -180,6 +181,9 @@ private:
         const Area &area = piece_.area;
         const bool is_plane = port.slot >= SYLVITEK_FIRST_PLANE;
         const int size = dtype_info(port.type).size;
+        if (is_plane && port.slot == s_.planes.flag_slot) {
+            return {{s_.planes.flag, size, 0}, port.type, true, true, false, false};
+        }
         if (is_plane && s_.planes.indexing != Planes::kByCounter) {
             const bool along = s_.planes.indexing == Planes::kByInner;
             char *data = s_.planes.at(port.slot, (along ? area.inner : area.outer).begin, size);

@@ -29,6 +29,9 @@ struct Planes {
     int64_t pitch = 0;  // In bytes, from one plane to the next.
     int64_t first = 0;  // The index of a plane's first entry.
     Indexing indexing = kByCounter;
+    // In place of this plane there is one byte, which kernels set if they would have set any.
+    int flag_slot = 0;
+    char *flag = nullptr;
 
     [[nodiscard]] char *at(int slot, int64_t index, int size) const {
         return data + ((slot - SYLVITEK_FIRST_PLANE) * pitch) + ((index - first) * size);
@@ -53,6 +56,8 @@ public:
         return (*copies_)[index];
     }
 
+Room spare;
+
 private:
     std::unique_ptr<std::array<Copy, SYLVITEK_MOST_PORTS + 1>> copies_;
 };
@@ -62,6 +67,7 @@ struct Piece {
     Area area;
     std::array<Panel, SYLVITEK_MOST_PORTS> panels;
     bool vectors_constant, rows_constant;
+    bool is_staged;
     uint64_t counter;  // At its first element, and then per step along each direction.
     int64_t counter_step, counter_pitch;
 };

@@ -17,11 +17,20 @@
 // Windows. Each windowed axis is one pass over the results of the pass before, after
 // fold_windows() has ordered and merged the axes. If the passes together round a term at most
 // kDeepestChain times, the outermost axis goes first and each pass adds from left to right. If not,
-// the innermost goes first and each pass adds by the tree, numbering the terms from the first one
-// inside the tensor.
+// the innermost goes first, and a pass adds by the ladder if climbs_ladder(), and else by the tree,
+// numbering the terms from the first one inside the tensor.
+//
+// The ladder, in which overlapping windows share their work. Terms outside the tensor are zeros.
+//   1. A span of level 0 is a term. One of level k + 1 adds 4 adjacent spans of level k from left
+//      to right.
+//   2. With d(k) the digits of the window's size in base 4, the window is cut from its start into
+//      d(0) spans of level 0, then d(1) of level 1, and so on.
+//   3. The spans of each level are added from left to right, and then those sums from level 0 up.
+// A term meets at most 3 roundings for each digit, and one more.
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 
 namespace sylvite::internal {
 
@@ -30,6 +39,11 @@ inline constexpr int kChainTerms = 8;
 inline constexpr int kBlockTerms = kLanes * kChainTerms;
 inline constexpr int kPartTerms = 16 * kBlockTerms;
 inline constexpr int kDeepestChain = 24;
+
+inline constexpr int kLadderBase = 4;
+
+// For a window that clamped_window() has cut.
+constexpr bool climbs_ladder(int64_t size, int64_t stride) { return stride == 1 || size / 16 >= stride; }
 
 // A rounded sum, and the sum of what the roundings between parts lost.
 template <class Real> struct PartSum {

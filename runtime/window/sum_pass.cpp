@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <array>
 
+#include "core/arithmetic.h"
 #include "core/blocks.h"
 #include "core/packing.h"
+#include "families/invocation.h"
 #include "families/rows.h"
+#include "families/sum_order.h"
+#include "kernels/plain_sums.h"
 
 namespace sylvite::internal {
 namespace {
@@ -126,6 +130,72 @@ private:
     int source_size_, sum_size_;
 };
 
+void add_chains(const Site &site, const sylvitek_stage &stage, LoopNest &nest, int64_t terms,
+                int64_t term_stride) {
+    const Chains chains(site, stage, terms, term_stride);
+    if (!site.may_share) {
+        return chains.add(nest);
+    }
+    for_each_slice(site.call, nest, terms * dtype_info(stage.ports[0].type).size,
+                   [&](LoopNest &slice) { chains.add(slice); });
+}
+
+// The terms are laid out densely with zeros around them, so that every level is one flat pass. Spans
+// that straddle two rows are worked out too, and never read.
+void add_by_ladder(const Site &site, const sylvitek_stage &stage, const LoopNest &nest, int level,
+                   const WindowAxis &axis, IndexRange sums) {
+    const Window &window = axis.window;
+    const sylvitek_stage &plain = *sylvitek_plain_sum(stage.ports[1].type);
+    const int64_t size = dtype_info(stage.ports[1].type).size;
+    const int64_t length = ((sums.size() - 1) * window.stride) + window.size;
+    const IndexRange held = axis.elements_under(sums);
+    LoopNest terms = nest;
+    LoopNest totals = nest;
+    int64_t bytes = size;
+    for (int own = 0; own < nest.loops.size(); ++own) {
+        terms.loops[own].stride[0] = totals.loops[own].stride[1] = bytes;
+        bytes = saturating_product(bytes, own == level ? length : nest.loops[own].extent);
+    }
+    const int64_t step = terms.loops[level].stride[0];
+    int digits = 0;
+    for (int64_t rest = window.size; rest != 0; rest /= kLadderBase) {
+        digits += rest % kLadderBase != 0 ? 1 : 0;
+    }
+    // Two levels of spans, and the sum of each digit's. The gaps keep them in different cache sets.
+    const int64_t pitch = round_up(std::min(bytes, INT64_MAX / 2), 4096) + (5 * Room::kAlignment);
+    char *spans = site.workspace.spare.for_bytes(saturating_product(2 + digits, pitch));
+    char *longer = spans + pitch;
+    char *digit_sums = totals.origin[1] = longer + pitch;
+
+    if (held.size() < length) {
+        std::memset(spans, 0, bytes);
+    }
+    terms.origin[0] = spans + ((held.begin + window.lead - (sums.begin * window.stride)) * step);
+    terms.loops[level].extent = held.size();
+    fold(terms);
+    add_chains(site, stage, terms, 1, 0);
+
+    // Adds `count` spans from `skipped` terms on, wherever `reach` terms fit.
+    int64_t span = 1;
+    const auto add_spans = [&](char *to, int64_t skipped, int64_t count, int64_t reach) {
+        LoopNest flat = {{{(bytes - ((reach - 1) * step)) / size, {size, size}}}, {to, spans + (skipped * step)}};
+        add_chains(site, plain, flat, count, span * step);
+    };
+    for (; span <= window.size; span *= kLadderBase) {
+        if (const int64_t digit = window.size / span % kLadderBase) {
+            add_spans(digit_sums, window.size % span, digit, window.size);
+            digit_sums += pitch;
+        }
+        if (span * kLadderBase <= window.size) {
+            add_spans(longer, 0, kLadderBase, span * kLadderBase);
+            std::swap(spans, longer);
+        }
+    }
+    totals.loops[level].stride[1] *= window.stride;
+    fold(totals);
+    add_chains(site, plain, totals, digits, pitch);
+}
+
 // Each window is a row, as along axes.
 void add_by_tree(const Site &site, sylvitek_stage stage, const LoopNest &nest, int64_t terms,
                  int64_t term_stride) {
@@ -142,17 +212,16 @@ void add_by_tree(const Site &site, sylvitek_stage stage, const LoopNest &nest, i
 
 void sum_along_axis(const Site &site, const sylvitek_stage &stage, bool as_chain,
                     const LoopNest &nest, int level, const WindowAxis &axis, IndexRange sums) {
+    if (!as_chain && climbs_ladder(axis.window.size, axis.window.stride)) {
+        return add_by_ladder(site, stage, nest, level, axis, sums);
+    }
     const int64_t term_stride = nest.loops[level].stride[1];
     for_each_equal_windows(nest, level, axis, sums, [&](LoopNest &part, int64_t terms) {
-        if (!as_chain) {
-            return add_by_tree(site, stage, part, terms, term_stride);
+        if (as_chain) {
+            add_chains(site, stage, part, terms, term_stride);
+        } else {
+            add_by_tree(site, stage, part, terms, term_stride);
         }
-        const Chains chains(site, stage, terms, term_stride);
-        if (!site.may_share) {
-            return chains.add(part);
-        }
-        for_each_slice(site.call, part, terms * dtype_info(stage.ports[0].type).size,
-                       [&](LoopNest &slice) { chains.add(slice); });
     });
 }
 

@@ -31,7 +31,7 @@ public:
     Windowed(Call &call, const Problem &problem)
         : call_(call), problem_(problem), program_(problem.program(true)),
           operands_(call, problem, program_), nest_(nest_of(problem, operands_)),
-          summer_(nest_, program_.arithmetic) {}
+          summer_(nest_, program_.arithmetic), needs_whole_axes_(needs_whole_axes()) {}
 
     void run() const {
         const sylvitek_stage &last = program_.stages[program_.stage_count - 1];
@@ -40,7 +40,7 @@ public:
                      : summer_.adds_chains() ? *main.chain
                                              : *main.rows);
         std::atomic<bool> any_doubt{false};
-        for_each_tile(needs_whole_axes(), [&](const Site &site, const Box &box, Rooms &rooms) {
+        for_each_tile(needs_whole_axes_, [&](const Site &site, const Box &box, Rooms &rooms) {
             if (run_stages(site, program_, box, rooms)) {
                 any_doubt = true;
             }
@@ -82,7 +82,9 @@ private:
         }
         const Scalars scalars(problem_, program_);
         Workspace workspace;
-        const Site site = {call_, scalars, {}, workspace, true};
+        Site site = {call_, scalars, {}, workspace, true};
+        site.hints.streams = should_stream(problem_, program_.stages[program_.stage_count - 1], operands_);
+        site.hints.ahead = tiling.bytes_to_next(problem_.operation.lead);
         site.for_items(tiling.count(), saturating_product(product(tiling.extents()), sum_cost),
                        [&](const Site &own, IndexRange tiles) {
                            Rooms rooms;
@@ -135,25 +137,26 @@ private:
                     Rooms &rooms) const {
         const int last = program.stage_count - 1;
         const bool is_wide = &program != &program_;
+        char in_doubt = 0;
         const Span sums = span_of(box, false);
-        const Span elements = is_wide || needs_whole_axes() ? span_of(box, true) : sums;
+        const bool whole = is_wide || needs_whole_axes_;
+        const Span elements = span_of(box, whole);
         // One plane more, for an input that must be converted.
         const int64_t pitch = round_up(elements.count * summer_.sum_size(), Room::kAlignment);
-        const bool has_planes = program.plane_count != 0 || needs_whole_axes();
+        const bool has_planes = program.plane_count != 0 || whole;
         site.planes = {has_planes ? rooms.planes.for_bytes(pitch * (program.plane_count + 1))
                                   : nullptr,
-                       pitch, 0, Planes::kByCounter};
+                       pitch, 0, Planes::kByCounter, program.doubt, &in_doubt};
         for (int index = 0; index <= last; ++index) {
             const sylvitek_stage &stage = program.stages[index];
             if (is_sum(stage)) {
                 run_sum(site, program, stage, box, sums, elements, rooms.passes);
             } else {
-                const Span &span = index == last ? sums : elements;
-                map_loops(site, stage, span.origins, span.loops, kMapCost);
+                Loops loops = (index == last ? sums : elements).loops;
+                map_loops(site, stage, sums.origins, loops, kMapCost);
             }
         }
-        return program.doubt != 0 &&
-               std::memchr(site.planes.at(program.doubt, 0, 1), 1, sums.count) != nullptr;
+        return in_doubt != 0;
     }
 
     void run_sum(const Site &site, const sylvitek_program &program, const sylvitek_stage &stage,
@@ -167,7 +170,10 @@ private:
             ports[0].slot = source;
             ports[1].slot = source = SYLVITEK_FIRST_PLANE + program.plane_count;
             convert.ports = ports.data();
-            map_loops(site, convert, elements.origins, elements.loops, kMapCost);
+            Loops loops = elements.loops;
+            Site plain = site;
+            plain.hints = {};
+            map_loops(plain, convert, elements.origins, loops, kMapCost);
         }
         AxisValues first;
         for (const IndexRange &range : box) {
@@ -188,6 +194,7 @@ private:
     const Operands operands_;
     const WindowNest nest_;
     const TileSummer summer_;
+    const bool needs_whole_axes_;
 };
 
 void run_on_cpu(Call &call, const Problem &problem) { Windowed(call, problem).run(); }

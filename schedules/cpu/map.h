@@ -39,7 +39,7 @@ inline compile::KnobsByVariant map_knobs(sylvitek_family family, sylvitek_stage_
     compile::KnobsByVariant knobs;
     if (kind == SYLVITEK_ELEMENTS) {
         knobs.avx2 = {0, 2, family == SYLVITEK_MAP ? 0 : 2048};
-        knobs.avx512 = {0, 2, 2048};
+        knobs.avx512 = {0, family == SYLVITEK_ALONG_AXES ? 2 : 4, 2048};
         knobs.neon.unroll = 2;
     }
     return knobs;
