@@ -87,7 +87,7 @@ TEST_P(Lrn, ThreeQuartersPowerOverTheWholeRange) {
     const LrnOptions options = response(1, 1, 0.75, 0x1p-60);
     const TestTensor out(SYLVITE_F32, x.shape());
     lrn(x, out, options, context);
-    EXPECT_EQ(std::string(sylvite_last_kernel()).rfind("lrn_f32", 0), 0U);
+    EXPECT_EQ(std::string(sylvite_last_kernel()).rfind("lrn_fused_f32", 0), 0U);
     EXPECT_TRUE(rounds_from(out, exact_result(x, options), 7e-7));
 }
 

@@ -87,13 +87,6 @@ inline Setting default_grain(const std::string &operation) {
     return {operation + "_grain", {{"grain_bytes", 196608}}};
 }
 
-// A tile should about fit the L1 cache; smaller ones lose more to their fixed cost than they gain.
-// Long rows, which prefetchers follow, gain more than a band read twice from L3 in place of L2
-// loses.
-inline Setting default_tiles(const std::string &operation) {
-    return {operation + "_tiles", {{"tile_bytes", 32768}, {"band_bytes", 4194304}}};
-}
-
 // Filling it must be cheap, as each run does so; the work belongs in `build`. An exception from
 // either ends the build with its message.
 struct Table {

@@ -33,13 +33,13 @@ inline Expr load_if(const Expr &exists, const Expr &load) {
 class StageInputs {
 public:
     StageInputs(const Halide::Target &for_target, const Program &program, const Stage &of_stage,
-                int rank)
+                int rank, const std::string &stem = "in")
         : target(for_target), arithmetic(program.arithmetic), stage(of_stage),
           takes_constants_(!program.is_wide) {
         using namespace recipe::detail;
         for (const Port &port : stage.inputs) {
             buffers.emplace_back(stored_type(port.type), rank,
-                                 "in" + std::to_string(buffers.size()));
+                                 stem + std::to_string(buffers.size()));
             for (int axis = 0; axis < rank; ++axis) {
                 buffers.back().dim(axis).set_min(0);
             }

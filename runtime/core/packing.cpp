@@ -1,5 +1,6 @@
 #include "core/packing.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -18,6 +19,7 @@ void copy_elements(char *to, int64_t to_stride, const char *from, int64_t from_s
         }
         return;
     }
+#pragma GCC unroll 4
     for (int64_t i = 0; i < count; ++i) {
         std::memcpy(to + (i * to_stride), from + (i * from_stride), kSize);
     }
@@ -29,6 +31,72 @@ template <int Least> void copy_short_rows(Lattice to, Lattice from, int64_t byte
         std::memcpy(to.data, from.data, Least);
         std::memcpy(to.data + bytes - Least, from.data + bytes - Least, Least);
     }
+}
+
+// Between `Count` dense rows and one in which their elements alternate. With constant strides the
+// compiler moves whole vectors and takes them apart by shuffles.
+template <class Element, int Count, bool ToRows>
+void weave(char *__restrict rows, int64_t pitch, char *__restrict woven, int64_t width) {
+    constexpr int64_t kSize = sizeof(Element);
+    for (int64_t i = 0; i < width; ++i) {
+        for (int row = 0; row < Count; ++row) {
+            auto *apart = reinterpret_cast<Element *>(rows + (row * pitch)) + i;
+            auto *together = reinterpret_cast<Element *>(woven + (((i * Count) + row) * kSize));
+            *(ToRows ? apart : together) = *(ToRows ? together : apart);
+        }
+    }
+}
+
+// Squares of 4 by 4 elements go through registers, so that both sides see runs.
+template <class Element> void transpose(Lattice to, Lattice from, int64_t width, int64_t rows) {
+    using Four [[gnu::vector_size(4 * sizeof(Element))]] = Element;
+    constexpr int kSize = sizeof(Element);
+    for (int64_t i = 0; i < width; i += 4) {
+        for (int64_t row = 0; row < rows; row += 4) {
+            // The last squares overlap those before them.
+            const int64_t x = std::min(i, width - 4);
+            const int64_t y = std::min(row, rows - 4);
+            Four in[4];  // NOLINT(modernize-avoid-c-arrays): a template argument loses the
+                         // attribute.
+            for (int n = 0; n < 4; ++n) {
+                std::memcpy(&in[n], from.data + ((x + n) * from.step) + (y * kSize), sizeof(Four));
+            }
+            const Four a = {in[0][0], in[1][0], in[0][1], in[1][1]};
+            const Four b = {in[2][0], in[3][0], in[2][1], in[3][1]};
+            const Four c = {in[0][2], in[1][2], in[0][3], in[1][3]};
+            const Four d = {in[2][2], in[3][2], in[2][3], in[3][3]};
+            in[0] = Four{a[0], a[1], b[0], b[1]};
+            in[1] = Four{a[2], a[3], b[2], b[3]};
+            in[2] = Four{c[0], c[1], d[0], d[1]};
+            in[3] = Four{c[2], c[3], d[2], d[3]};
+            for (int n = 0; n < 4; ++n) {
+                std::memcpy(to.data + ((y + n) * to.pitch) + (x * kSize), &in[n], sizeof(Four));
+            }
+        }
+    }
+}
+
+// `to` is dense along the width, and `from` across it. False if the shape has no quick way.
+template <class Element> bool transposed(Lattice to, Lattice from, int64_t width, int64_t rows) {
+    constexpr int64_t kSize = sizeof(Element);
+    if (width >= 4 && rows >= 4) {
+        transpose<Element>(to, from, width, rows);
+    } else if (rows > 1 && rows < 4 && from.step == rows * kSize) {
+        (rows == 2 ? weave<Element, 2, true> : weave<Element, 3, true>)(to.data, to.pitch,
+                                                                        from.data, width);
+    } else if (width > 1 && width < 4 && to.pitch == width * kSize) {
+        (width == 2 ? weave<Element, 2, false> : weave<Element, 3, false>)(from.data, from.step,
+                                                                           to.data, rows);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+void exchange_directions(Lattice &to, Lattice &from, int64_t &width, int64_t &rows) {
+    std::swap(width, rows);
+    std::swap(to.step, to.pitch);
+    std::swap(from.step, from.pitch);
 }
 
 }  // namespace
@@ -43,10 +111,16 @@ void copy_lattice(Lattice to, Lattice from, int64_t width, int64_t rows, int ele
                                        : copy_short_rows<2>;
         return copy(to, from, bytes, rows);
     }
+    if (to.step != element_size && to.pitch == element_size) {
+        exchange_directions(to, from, width, rows);
+    }
+    if (to.step == element_size && from.pitch == element_size && from.step != element_size &&
+        ((element_size == 4 && transposed<uint32_t>(to, from, width, rows)) ||
+         (element_size == 2 && transposed<uint16_t>(to, from, width, rows)))) {
+        return;
+    }
     if (width < rows && width < 16) {
-        std::swap(width, rows);
-        std::swap(to.step, to.pitch);
-        std::swap(from.step, from.pitch);
+        exchange_directions(to, from, width, rows);
     }
     for (int64_t row = 0; row < rows; ++row) {
         copy_strided(to.data + (row * to.pitch), to.step, from.data + (row * from.pitch), from.step,

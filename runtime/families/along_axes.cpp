@@ -11,9 +11,6 @@
 namespace sylvite::internal {
 namespace {
 
-// A prefetch further ahead would push the band itself out of the cache.
-constexpr int64_t kFarthestAhead = 64 << 10;
-
 Loops loops_over(const Problem &problem, const Operands &operands, bool summed) {
     Loops loops;
     for (int axis = problem.shape.size() - 1; axis >= 0; --axis) {
@@ -46,10 +43,7 @@ public:
         const Scalars scalars(problem_, program_);
         Workspace workspace;
         Site site = {call_, scalars, {}, workspace, true};
-        if (!rows_.are_columns() && !row_loops_.empty()) {
-            const int64_t next = rows_.band_rows() * row_loops_[0].stride[problem_.operation.lead];
-            site.hints.ahead = static_cast<int32_t>(std::abs(next) <= kFarthestAhead ? next : 0);
-        }
+        site.hints.ahead = rows_.bytes_ahead(problem_.operation.lead);
         look_over_stages(site);
         // Sums over rows need the values of all rows at once.
         Room all_rows;
@@ -95,7 +89,8 @@ private:
                 sums_over_rows_ |= problem_.tensors[stage.ports[stage.inputs].slot] != nullptr;
             } else {
                 call_.choose(stage.map != nullptr ? *stage.map : rows_.kernel_of(stage));
-                site.hints.streams = stage.kind == SYLVITEK_ELEMENTS && should_stream(problem_, stage, operands_);
+                site.hints.streams =
+                    stage.kind == SYLVITEK_ELEMENTS && should_stream(problem_, stage, operands_);
             }
         }
     }

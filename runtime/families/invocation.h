@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "core/kernel.h"
+#include "core/blocks.h"
 #include "families/scalars.h"
 #include "families/staging.h"
 
@@ -32,32 +32,48 @@ public:
     Invocation(const Invocation &) = delete;
     Invocation &operator=(const Invocation &) = delete;
 
-    void set_port(int port, void *buffer) { argv_[port < inputs_ ? port : port + between_] = buffer; }
-
-    void set_port(int port, Panel panel, int64_t width, int64_t height) {
-        Buffer &buffer = buffers_[port];
-        const void *axes = buffer.axes.data();
-        std::memcpy(&buffer.header[offsetof(halide_buffer_t, host)], &panel.data, sizeof(void *));
-        std::memcpy(&buffer.header[offsetof(halide_buffer_t, dim)], &axes, sizeof(void *));
-        buffer.axes[0].extent = static_cast<int32_t>(width);
-        buffer.axes[1].extent = static_cast<int32_t>(height);
-        buffer.axes[1].stride = static_cast<int32_t>(panel.pitch);
-        buffer.axes[0].min = buffer.axes[1].min = 0;
-        set_port(port, &buffer);
+    void set_port(int port, void *buffer) {
+        argv_[port < inputs_ ? port : port + between_] = buffer;
     }
 
-    void run(const Call &call, const sylvitek_kernel &kernel) { call.code_of(kernel).run(argv_.data()); }
+    void set_port(int port, Panel panel, int64_t width, int64_t height) {
+        set_axes(port, panel.data, {{width, 1}, {height, panel.pitch}});
+    }
+
+    // The three loops of an operand of the block.
+    void set_port(int port, const Block &block, int operand, int size) {
+        set_axes(port, block.origin[operand],
+                 {block.axis(0, operand, size), block.axis(1, operand, size),
+                  block.axis(2, operand, size)});
+    }
+
+    void run(const Call &call, const sylvitek_kernel &kernel) {
+        call.code_of(kernel).run(argv_.data());
+    }
 
     KernelArguments arguments;
 
 private:
+    void set_axes(int port, const char *data, std::initializer_list<KernelAxis> axes) {
+        Buffer &buffer = buffers_[port];
+        Buffer::Axis *next = buffer.axes.data();
+        std::memcpy(&buffer.header[offsetof(halide_buffer_t, host)], &data, sizeof(void *));
+        std::memcpy(&buffer.header[offsetof(halide_buffer_t, dim)], &next, sizeof(void *));
+        for (const KernelAxis &axis : axes) {
+            next->min = 0;
+            next->extent = static_cast<int32_t>(axis.extent);
+            next++->stride = static_cast<int32_t>(axis.stride);
+        }
+        set_port(port, &buffer);
+    }
+
     // As halide_buffer_t and halide_dimension_t, without their constructors.
     struct Buffer {
         struct Axis {
             int32_t min, extent, stride, flags;
         };
         alignas(halide_buffer_t) std::array<char, sizeof(halide_buffer_t)> header;
-        std::array<Axis, 2> axes;
+        std::array<Axis, 3> axes;
     };
     static_assert(sizeof(Buffer::Axis) == sizeof(halide_dimension_t));
     static constexpr int kFixedArguments = 8;

@@ -131,7 +131,8 @@ struct sylvitek_stage {
     const struct sylvitek_kernel *map;     /* Of a map. */
     const struct sylvitek_kernel *rows;    /* Reduces dense rows. */
     const struct sylvitek_kernel *columns; /* Reduces rows that lie side by side. */
-    const struct sylvitek_kernel *chain;   /* Adds short windows from left to right. */
+    const struct sylvitek_kernel
+        *chain; /* Adds short windows from left to right; a map's also maps. */
 };
 
 /* The recipe for one combination of types. */

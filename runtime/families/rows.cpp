@@ -9,7 +9,9 @@
 namespace sylvite::internal {
 namespace {
 
-constexpr int64_t kMostBandRows = 256;
+constexpr int64_t kMostBandRows = 1024;
+// What a core's own caches hold.
+constexpr int64_t kCachedBytes = 2 << 20;
 constexpr int64_t kFewestBandColumns = 256;
 constexpr int64_t kMostBandColumns = 2048;
 // Whole strips of the kernels for columns, and whole cache lines.
@@ -79,21 +81,34 @@ Rows::Rows(const Call &call, const Origins &origins, const Loops &elements, cons
         run_ = rows[0].extent;
     }
     const int64_t runs = run_ == count_ ? 1 : count_ / run_;
-    const bool in_place =
-        are_columns_ && rows[0].stride[lead] == dtype_info(origins.types[lead]).size;
-    int64_t most =
-        in_place ? std::clamp(sizes.band_bytes / row_bytes, kFewestBandColumns, kMostBandColumns)
-        : are_columns_ ? std::clamp(sizes.tile_bytes / row_bytes, kColumnMultiple, kMostBandColumns)
-                       : std::clamp<int64_t>(sizes.tile_bytes / row_bytes, 1, kMostBandRows);
-    if (are_columns_) {
-        // Equal bands, and as many for each thread.
-        const int threads = call.threads_for(saturating_product(count_, row_bytes));
-        const int64_t cuts = ceil_div(round_up(runs * ceil_div(run_, most), threads), runs);
-        most = round_up(ceil_div(run_, cuts), kColumnMultiple);
+    const int64_t all_bytes = saturating_product(count_, row_bytes);
+    const int threads = call.threads_for(all_bytes);
+    is_cached_ = all_bytes / threads <= kCachedBytes;
+    // In the cache only a band's fixed cost matters. From memory, the next must arrive meanwhile.
+    const int64_t tile_rows = sizes.tile_bytes * (is_cached_ ? 4 : 1) / row_bytes;
+    int64_t most = std::clamp<int64_t>(tile_rows, 1, kMostBandRows);
+    if (are_columns_ && rows[0].stride[lead] == dtype_info(origins.types[lead]).size) {
+        most = std::clamp(sizes.band_bytes / row_bytes, kFewestBandColumns, kMostBandColumns);
+    } else if (are_columns_) {
+        most = std::clamp(sizes.tile_bytes / row_bytes, kColumnMultiple, kMostBandRows);
     }
+    // Equal bands, and as many for each thread.
+    const int64_t cuts = ceil_div(round_up(runs * ceil_div(run_, most), threads), runs);
+    most = round_up(ceil_div(run_, cuts), are_columns_ ? kColumnMultiple : 1);
     band_rows_ = std::min(most, run_);
     bands_in_run_ = ceil_div(run_, band_rows_);
     bands_ = runs * bands_in_run_;
+}
+
+int32_t Rows::bytes_ahead(int operand) const {
+    // Further ahead, a prefetch would push the band itself out of the cache.
+    constexpr int64_t kFarthest = 64 << 10;
+    constexpr int32_t kWithinRow = 1024;
+    if (are_columns_ || rows_.empty() || is_cached_) {
+        return are_columns_ ? 0 : kWithinRow;
+    }
+    const int64_t next = band_rows_ * rows_[0].stride[operand];
+    return std::abs(next) <= kFarthest ? static_cast<int32_t>(next) : kWithinRow;
 }
 
 IndexRange Rows::band(int64_t index) const {

@@ -27,6 +27,8 @@ public:
     [[nodiscard]] int64_t band_rows() const { return band_rows_; }
     [[nodiscard]] int64_t band_cost() const { return band_rows_ * length_ * element_bytes_; }
     [[nodiscard]] IndexRange band(int64_t index) const;
+    // How far ahead to fetch an input while its band is being written.
+    [[nodiscard]] int32_t bytes_ahead(int operand) const;
 
     [[nodiscard]] const sylvitek_kernel &kernel_of(const sylvitek_stage &stage) const {
         return are_columns_ ? *stage.columns : *stage.rows;
@@ -44,6 +46,7 @@ private:
     const Loops &elements_, &rows_;
     int64_t length_, count_, element_bytes_;
     bool are_columns_;
+    bool is_cached_ = true;
     int64_t run_;  // No band crosses a multiple of this.
     int64_t band_rows_, bands_in_run_, bands_;
 };

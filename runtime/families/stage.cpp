@@ -135,18 +135,26 @@ bool set_ports_as_they_lie(Invocation &invocation, const Site &site, const sylvi
         } else {
             const bool counted = planes.indexing == Planes::kByCounter;
             data = planes.at(own.slot, 0, 1 << shift);
-            step = (counted ? steps[kCounter] : planes.indexing == Planes::kByInner ? 1 : 0) << shift;
-            pitch = (counted ? pitches[kCounter] : planes.indexing == Planes::kByOuter ? 1 : 0) << shift;
+            step = (counted                               ? steps[kCounter]
+                    : planes.indexing == Planes::kByInner ? 1
+                                                          : 0)
+                   << shift;
+            pitch = (counted                               ? pitches[kCounter]
+                     : planes.indexing == Planes::kByOuter ? 1
+                                                           : 0)
+                    << shift;
         }
         if (step != 0 && step != int64_t{1} << shift) {
             return false;
         }
         (step == 0 ? constant : dense) |= 1U << own.role;
         widest = std::max(widest, std::abs(pitch) * (height - 1));
-        invocation.set_port(port, {data + (area.inner.begin * step) + (area.outer.begin * pitch), pitch >> shift},
-                            width, height);
+        invocation.set_port(
+            port, {data + (area.inner.begin * step) + (area.outer.begin * pitch), pitch >> shift},
+            width, height);
     }
-    const unsigned never_constant = (1U << SYLVITEK_ELEMENT) | (whole == Staging::kOuter ? 1U << SYLVITEK_ROW : 0);
+    const unsigned never_constant =
+        (1U << SYLVITEK_ELEMENT) | (whole == Staging::kOuter ? 1U << SYLVITEK_ROW : 0);
     invocation.arguments.vectors_constant = (constant & (1U << SYLVITEK_VECTOR)) != 0;
     invocation.arguments.rows_constant = (constant & (1U << SYLVITEK_ROW)) != 0;
     return (width == 1 || (constant & (dense | never_constant)) == 0) && widest < kKernelSpan;
@@ -165,7 +173,8 @@ bool writes_an_input(const sylvitek_stage &stage, const Origins &origins) {
     return false;
 }
 
-void map_as_it_comes(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area) {
+void map_as_it_comes(const Site &site, const sylvitek_stage &stage, const Grid &grid,
+                     const Area &area) {
     Invocation invocation(stage, &site.scalars, site.hints);
     invocation.arguments.streams = site.hints.streams && suits_streaming(area);
     if ((stage.outputs == 1 || !writes_an_input(stage, grid.origins)) &&
@@ -210,12 +219,14 @@ void map_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, c
         return map_as_it_comes(site, stage, grid, area);
     }
     const int64_t pitch = grid.outer.empty() ? 0 : grid.outer[0].stride[out.slot];
-    const uint64_t first = reinterpret_cast<uintptr_t>(grid.origins.data[out.slot]) + (area.inner.begin * size);
+    const uint64_t first =
+        reinterpret_cast<uintptr_t>(grid.origins.data[out.slot]) + (area.inner.begin * size);
     if ((first | pitch) % kCacheLine == 0) {
         return map_as_it_comes(site, stage, grid, area);
     }
     for (int64_t row = area.outer.begin; row < area.outer.end; ++row) {
-        const int64_t line = area.inner.begin + static_cast<int64_t>(-(first + (row * pitch)) % kCacheLine / size);
+        const int64_t line =
+            area.inner.begin + static_cast<int64_t>(-(first + (row * pitch)) % kCacheLine / size);
         if (line != area.inner.begin) {
             map_as_it_comes(site, stage, grid, {{area.inner.begin, line}, {row, row + 1}});
         }
@@ -224,7 +235,8 @@ void map_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, c
 }
 
 bool should_stream(const Problem &problem, const sylvitek_stage &stage, const Operands &operands) {
-    return should_stream(saturating_product(problem.lead().count(), operands.element_bytes()), false) &&
+    return should_stream(saturating_product(problem.lead().count(), operands.element_bytes()),
+                         false) &&
            !writes_an_input(stage, operands.origins);
 }
 
@@ -303,7 +315,8 @@ void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid
     const auto reduce = [&](const Piece &piece) {
         Invocation invocation(stage, &site.scalars, arguments_of(site, piece));
         for (int port = 0; port < stage.inputs; ++port) {
-            invocation.set_port(port, piece.panels[port], piece.area.inner.size(), piece.area.outer.size());
+            invocation.set_port(port, piece.panels[port], piece.area.inner.size(),
+                                piece.area.outer.size());
         }
         finish(invocation, piece.area);
     };
@@ -314,8 +327,7 @@ void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid
         empty.panels.fill({reinterpret_cast<char *>(&nothing), 0});
         return reduce(empty);
     }
-    staging_of(site, stage, grid, 0, whole)
-        .run(area, reduce);
+    staging_of(site, stage, grid, 0, whole).run(area, reduce);
 }
 
 }  // namespace sylvite::internal

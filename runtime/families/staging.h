@@ -56,7 +56,7 @@ public:
         return (*copies_)[index];
     }
 
-Room spare;
+    Room spare;
 
 private:
     std::unique_ptr<std::array<Copy, SYLVITEK_MOST_PORTS + 1>> copies_;

@@ -43,7 +43,9 @@ inline constexpr int kDeepestChain = 24;
 inline constexpr int kLadderBase = 4;
 
 // For a window that clamped_window() has cut.
-constexpr bool climbs_ladder(int64_t size, int64_t stride) { return stride == 1 || size / 16 >= stride; }
+constexpr bool climbs_ladder(int64_t size, int64_t stride) {
+    return stride == 1 || size / 16 >= stride;
+}
 
 // A rounded sum, and the sum of what the roundings between parts lost.
 template <class Real> struct PartSum {

@@ -46,41 +46,6 @@ LoopNest across_rows(LoopNest nest, const Window &window) {
     return nest;
 }
 
-// Kernels do not clip, so this visits the windows inside the axis together and each clipped one
-// apart, with a folded nest and their number of terms.
-void for_each_equal_windows(const LoopNest &nest, int level, const WindowAxis &axis,
-                            IndexRange outputs, FunctionRef<void(LoopNest &, int64_t)> visit) {
-    const Window &window = axis.window;
-    const Loop &loop = nest.loops[level];
-    const int64_t first_element = axis.elements_under(outputs).begin;
-    const bool unclipped_done = slides_across_rows(nest, level, axis, outputs);
-    if (unclipped_done) {
-        LoopNest all_rows = across_rows(nest, window);
-        visit(all_rows, window.size);
-    }
-    for (int64_t output = outputs.begin; output < outputs.end;) {
-        const IndexRange held = axis.elements_under({output, output + 1});
-        int64_t alike = 1;
-        if (held.size() == window.size && output + 1 < outputs.end) {
-            alike =
-                std::min(((axis.loop.extent - held.end) / window.stride) + 1, outputs.end - output);
-        }
-        if (unclipped_done && held.size() == window.size) {
-            output += alike;
-            continue;
-        }
-        LoopNest part = nest;
-        part.origin = advanced(nest.origin, loop, output - outputs.begin);
-        part.origin[1] = nest.origin[1] + ((held.begin - first_element) * loop.stride[1]);
-        part.loops[level].extent = alike;
-        part.loops[level].stride[1] *= window.stride;
-        fold(part);
-        lead_with_a_long_loop(part.loops);
-        visit(part, held.size());
-        output += alike;
-    }
-}
-
 class Chains {
 public:
     Chains(const Site &site, const sylvitek_stage &stage, int64_t terms, int64_t term_stride)
@@ -140,8 +105,8 @@ void add_chains(const Site &site, const sylvitek_stage &stage, LoopNest &nest, i
                    [&](LoopNest &slice) { chains.add(slice); });
 }
 
-// The terms are laid out densely with zeros around them, so that every level is one flat pass. Spans
-// that straddle two rows are worked out too, and never read.
+// The terms are laid out densely with zeros around them, so that every level is one flat pass.
+// Spans that straddle two rows are worked out too, and never read.
 void add_by_ladder(const Site &site, const sylvitek_stage &stage, const LoopNest &nest, int level,
                    const WindowAxis &axis, IndexRange sums) {
     const Window &window = axis.window;
@@ -178,7 +143,8 @@ void add_by_ladder(const Site &site, const sylvitek_stage &stage, const LoopNest
     // Adds `count` spans from `skipped` terms on, wherever `reach` terms fit.
     int64_t span = 1;
     const auto add_spans = [&](char *to, int64_t skipped, int64_t count, int64_t reach) {
-        LoopNest flat = {{{(bytes - ((reach - 1) * step)) / size, {size, size}}}, {to, spans + (skipped * step)}};
+        LoopNest flat = {{{(bytes - ((reach - 1) * step)) / size, {size, size}}},
+                         {to, spans + (skipped * step)}};
         add_chains(site, plain, flat, count, span * step);
     };
     for (; span <= window.size; span *= kLadderBase) {
@@ -209,6 +175,39 @@ void add_by_tree(const Site &site, sylvitek_stage stage, const LoopNest &nest, i
 }
 
 }  // namespace
+
+void for_each_equal_windows(const LoopNest &nest, int level, const WindowAxis &axis,
+                            IndexRange outputs, FunctionRef<void(LoopNest &, int64_t)> visit) {
+    const Window &window = axis.window;
+    const Loop &loop = nest.loops[level];
+    const int64_t first_element = axis.elements_under(outputs).begin;
+    const bool unclipped_done = slides_across_rows(nest, level, axis, outputs);
+    if (unclipped_done) {
+        LoopNest all_rows = across_rows(nest, window);
+        visit(all_rows, window.size);
+    }
+    for (int64_t output = outputs.begin; output < outputs.end;) {
+        const IndexRange held = axis.elements_under({output, output + 1});
+        int64_t alike = 1;
+        if (held.size() == window.size && output + 1 < outputs.end) {
+            alike =
+                std::min(((axis.loop.extent - held.end) / window.stride) + 1, outputs.end - output);
+        }
+        if (unclipped_done && held.size() == window.size) {
+            output += alike;
+            continue;
+        }
+        LoopNest part = nest;
+        part.origin = advanced(nest.origin, loop, output - outputs.begin);
+        part.origin[1] = nest.origin[1] + ((held.begin - first_element) * loop.stride[1]);
+        part.loops[level].extent = alike;
+        part.loops[level].stride[1] *= window.stride;
+        fold(part);
+        lead_with_a_long_loop(part.loops);
+        visit(part, held.size());
+        output += alike;
+    }
+}
 
 void sum_along_axis(const Site &site, const sylvitek_stage &stage, bool as_chain,
                     const LoopNest &nest, int level, const WindowAxis &axis, IndexRange sums) {

@@ -25,6 +25,7 @@ public:
 
     [[nodiscard]] int sum_size() const { return dtype_info(sum_type_).size; }
     [[nodiscard]] bool adds_chains() const { return adds_chains_; }
+    [[nodiscard]] bool is_one_chain() const { return adds_chains_ && levels_.size() == 1; }
     [[nodiscard]] int first_level() const { return levels_[0]; }
 
     // The stage whose kernels make the first pass of `stage`.

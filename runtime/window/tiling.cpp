@@ -29,9 +29,12 @@ Tiling::Tiling(const Call &call, const WindowNest &nest, const TileSummer &summe
     int64_t source_bytes = source_size;
     for (const WindowAxis &axis : nest.axes) {
         const bool uncut = whole_axes && axis.is_windowed();
-        const bool shares = !summer.adds_chains() && climbs_ladder(axis.window.size, axis.window.stride);
+        const bool shares =
+            !summer.adds_chains() && climbs_ladder(axis.window.size, axis.window.stride);
         // Sums that share their work need many neighbours to repay the margin around the tile.
-        const int64_t fewest = shares && axis.is_windowed() ? kWindowsInLadder * axis.window.size / axis.window.stride : 1;
+        const int64_t fewest = shares && axis.is_windowed()
+                                   ? kWindowsInLadder * axis.window.size / axis.window.stride
+                                   : 1;
         extents_.push_back(one_tile || uncut ? axis.sum_extent : std::min(fewest, axis.sum_extent));
         counts_.push_back(1);
         source_bytes *= uncut ? axis.loop.extent : std::min(axis.terms(), axis.window.stride);
@@ -41,11 +44,15 @@ Tiling::Tiling(const Call &call, const WindowNest &nest, const TileSummer &summe
         if (extents_[level] == axis.sum_extent) {
             continue;
         }
-        const int64_t sums = std::max(product(extents_), summer.intermediate_count(nest, extents_)) / extents_[level];
+        const int64_t sums =
+            std::max(product(extents_), summer.intermediate_count(nest, extents_)) /
+            extents_[level];
         const int64_t step = level == summer.first_level() ? 1 : axis.window.stride;
         const int64_t most = std::min(sizes.tile_bytes / summer.sum_size() / sums / step,
                                       most_for_source(sizes, level, source_bytes));
-        const int64_t fewest = std::max(extents_[level], level > 0 ? 1 : whole_axes ? kShortestTileRow : 2 * kRowMultiple);
+        const int64_t fewest = std::max(extents_[level], level > 0    ? 1
+                                                         : whole_axes ? kShortestTileRow
+                                                                      : 2 * kRowMultiple);
         extents_[level] = evened(std::min(std::max(most, fewest), axis.sum_extent), level);
         counts_[level] = ceil_div(axis.sum_extent, extents_[level]);
         source_bytes *= extents_[level];
@@ -84,7 +91,8 @@ int32_t Tiling::bytes_to_next(int operand) const {
         if (counts_[level] > 1) {
             const WindowAxis &axis = nest_.axes[level];
             const int64_t reach = axis.is_windowed() ? axis.window.size - 1 - axis.window.lead : 0;
-            const int64_t bytes = ((extents_[level] * axis.window.stride) + reach) * axis.loop.stride[operand];
+            const int64_t bytes =
+                ((extents_[level] * axis.window.stride) + reach) * axis.loop.stride[operand];
             return std::abs(bytes) < INT32_MAX ? static_cast<int32_t>(bytes) : 0;
         }
     }

@@ -27,7 +27,8 @@ public:
     [[nodiscard]] const AxisValues &extents() const { return extents_; }
     [[nodiscard]] int64_t count() const { return product(counts_); }
     [[nodiscard]] Box box(int64_t tile) const;
-    // From an element of an input to its like in the next tile, or 0 if that is far or there is none.
+    // From an element of an input to its like in the next tile, or 0 if that is far or there is
+    // none.
     [[nodiscard]] int32_t bytes_to_next(int operand) const;
 
 private:

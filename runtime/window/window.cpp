@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/blocks.h"
+#include "families/invocation.h"
 #include "kernels/staging.h"
 #include "window/tiling.h"
 
@@ -36,12 +38,12 @@ public:
     void run() const {
         const sylvitek_stage &last = program_.stages[program_.stage_count - 1];
         const sylvitek_stage &main = is_sum(last) ? summer_.first_pass(last) : last;
-        call_.choose(main.map != nullptr     ? *main.map
-                     : summer_.adds_chains() ? *main.chain
-                                             : *main.rows);
+        const bool fuses = can_sum_and_map(last);
+        const bool chains = fuses || (main.map == nullptr && summer_.adds_chains());
+        call_.choose(chains ? *main.chain : main.map != nullptr ? *main.map : *main.rows);
         std::atomic<bool> any_doubt{false};
         for_each_tile(needs_whole_axes_, [&](const Site &site, const Box &box, Rooms &rooms) {
-            if (run_stages(site, program_, box, rooms)) {
+            if (fuses ? sum_and_map(site, last, box) : run_stages(site, program_, box, rooms)) {
                 any_doubt = true;
             }
         });
@@ -83,7 +85,8 @@ private:
         const Scalars scalars(problem_, program_);
         Workspace workspace;
         Site site = {call_, scalars, {}, workspace, true};
-        site.hints.streams = should_stream(problem_, program_.stages[program_.stage_count - 1], operands_);
+        site.hints.streams =
+            should_stream(problem_, program_.stages[program_.stage_count - 1], operands_);
         site.hints.ahead = tiling.bytes_to_next(problem_.operation.lead);
         site.for_items(tiling.count(), saturating_product(product(tiling.extents()), sum_cost),
                        [&](const Site &own, IndexRange tiles) {
@@ -132,6 +135,68 @@ private:
         return span;
     }
 
+    // One pass of short windows can do without a plane. Results that stream gain more from that
+    // than from this if they are whole rows, which the map alone writes in order.
+    [[nodiscard]] bool can_sum_and_map(const sylvitek_stage &last) const {
+        if (is_sum(last) || last.chain == nullptr || !summer_.is_one_chain() || needs_whole_axes_) {
+            return false;
+        }
+        const WindowAxis &axis = nest_.axes[summer_.first_level()];
+        const auto is_as_it_lies = [&](const sylvitek_port &port) {
+            return port.slot >= SYLVITEK_FIRST_PLANE ||
+                   operands_.origins.types[port.slot] == port.type;
+        };
+        return std::all_of(last.ports, last.ports + last.inputs + last.outputs, is_as_it_lies) &&
+               kernel_reaches(axis.terms(), axis.loop.stride[program_.stages[0].ports[0].slot]) &&
+               !(summer_.first_level() == 0 && should_stream(problem_, last, operands_));
+    }
+
+    // Returns whether any result is in doubt. In the nest, the first output is operand 0, the
+    // source of the windows is 1, and port n is also n + 2.
+    [[nodiscard]] bool sum_and_map(const Site &site, const sylvitek_stage &stage,
+                                   const Box &box) const {
+        const sylvitek_port &source = program_.stages[0].ports[0];
+        const int ports = stage.inputs + stage.outputs - (program_.doubt != 0 ? 1 : 0);
+        const int level = summer_.first_level();
+        const WindowAxis &axis = nest_.axes[level];
+        const Span span = span_of(box, false);
+        LoopNest tile = {span.loops, {}};
+        const auto place = [&](int column, int slot) {
+            tile.origin[column] = span.origins.data[slot];
+            for (int own = 0; own < box.size(); ++own) {
+                tile.loops[own].stride[column] = span.loops[own].stride[slot];
+            }
+        };
+        for (int column = 0; column < kMaxOperands; ++column) {
+            const int port = column == 0 || column - 2 >= ports ? stage.inputs : column - 2;
+            const bool is_source = column == 1 || stage.ports[port].slot >= SYLVITEK_FIRST_PLANE;
+            place(column, is_source ? source.slot : stage.ports[port].slot);
+        }
+        const int64_t term_stride = axis.loop.stride[source.slot];
+        tile.origin[1] -= (box[level].begin - axis.elements_under(box[level]).begin) * term_stride;
+        char in_doubt = 0;
+        for_each_equal_windows(tile, level, axis, box[level], [&](LoopNest &part, int64_t terms) {
+            for_each_block(part, 3, [&](const Block &block) {
+                Invocation invocation(stage, &site.scalars, site.hints);
+                KernelBuffer<4> windows =
+                    block.windows(1, dtype_info(source.type).size, terms, term_stride);
+                for (int port = 0; port < ports; ++port) {
+                    if (stage.ports[port].slot >= SYLVITEK_FIRST_PLANE) {
+                        invocation.set_port(port, static_cast<halide_buffer_t *>(windows));
+                    } else {
+                        invocation.set_port(port, block, port + 2,
+                                            dtype_info(stage.ports[port].type).size);
+                    }
+                }
+                if (program_.doubt != 0) {
+                    invocation.set_port(ports, {&in_doubt, 0}, 1, 1);
+                }
+                invocation.run(call_, *stage.chain);
+            });
+        });
+        return in_doubt != 0;
+    }
+
     // Returns whether any result is in doubt.
     bool run_stages(Site site, const sylvitek_program &program, const Box &box,
                     Rooms &rooms) const {
@@ -146,7 +211,11 @@ private:
         const bool has_planes = program.plane_count != 0 || whole;
         site.planes = {has_planes ? rooms.planes.for_bytes(pitch * (program.plane_count + 1))
                                   : nullptr,
-                       pitch, 0, Planes::kByCounter, program.doubt, &in_doubt};
+                       pitch,
+                       0,
+                       Planes::kByCounter,
+                       program.doubt,
+                       &in_doubt};
         for (int index = 0; index <= last; ++index) {
             const sylvitek_stage &stage = program.stages[index];
             if (is_sum(stage)) {

@@ -8,8 +8,8 @@
 
 namespace sylvite::schedules {
 
-// A lowering pass. A test and a branch that is never taken cost less than narrowing and storing each
-// condition, and spare the caller a search.
+// A lowering pass. A test and a branch that is never taken cost less than narrowing and storing
+// each condition, and spare the caller a search.
 class AnyOf : public Halide::Internal::IRMutator {
 public:
     explicit AnyOf(std::string buffer) : buffer_(std::move(buffer)) {}

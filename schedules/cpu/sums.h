@@ -87,57 +87,82 @@ inline compile::KnobsByVariant column_sum_knobs(bool is_light) {
     return knobs;
 }
 
-// Neighbouring windows share a vector and their sums stay in registers. `x` is x(i, k, p, q).
-inline void schedule_chain_sum(const Halide::Func &out, families::ChainSum &s,
-                               const Halide::OutputImageParam &x,
-                               const std::vector<Halide::Expr> &flags, bool windows_have_strides,
-                               const CpuKnobs &knobs, const Halide::Target &target) {
-    using Halide::Expr;
+// The windows that get unrolled code of their own.
+struct UnrolledWindows {
     struct Strided {
         int size, stride;
     };
-    // The windows that get unrolled code of their own. In the first, neighbouring windows start at
-    // neighbouring elements; the second lie along a row, whose dense loads shuffles take apart.
-    const std::vector<int> adjacent =
-        windows_have_strides ? std::vector{2, 3, 4, 5} : std::vector{3, 5};
-    const std::vector<Strided> strided = {{2, 2}, {3, 2}, {3, 3}, {4, 4}};
+    std::vector<int> adjacent;     // Neighbouring windows start at neighbouring elements.
+    std::vector<Strided> strided;  // Along a row: dense loads, taken apart by shuffles.
+    // Narrower vectors for short rows, as in planes of 14 by 14 and 7 by 7.
+    std::vector<int> narrow_widths;
+};
+
+inline UnrolledWindows strided_windows() {
+    return {{2, 3, 4, 5}, {{2, 2}, {3, 2}, {3, 3}, {4, 4}}, {16, 8, 4}};
+}
+inline UnrolledWindows sliding_windows() { return {{3, 5}, {}, {8}}; }
+inline UnrolledWindows windows_with_results() { return {{5}, {}, {16}}; }
+
+// Neighbouring windows share a vector and their sums stay in registers. `x` is x(i, k, p, q), and
+// `others` are any further buffers of any strides.
+inline void schedule_chain_sum(const Halide::Func &out, families::ChainSum &s,
+                               const Halide::OutputImageParam &x,
+                               const std::vector<Halide::OutputImageParam> &others,
+                               const std::vector<Halide::Expr> &flags,
+                               const UnrolledWindows &unrolled, const CpuKnobs &knobs,
+                               const Halide::Target &target) {
+    using Halide::Expr;
     const Halide::Var i = out.args()[0];
-    const auto sums = out.output_buffer().dim(0);
+    const Halide::OutputImageParam sums = out.output_buffers()[0];
     const Expr count = x.dim(1).extent();
     const int lanes = vector_lanes(knobs, target, s.running.type()) * knobs.unroll;
+    Expr dense = sums.dim(0).stride() == 1;
+    for (const Halide::OutputImageParam &buffer : others) {
+        dense = dense && buffer.dim(0).stride() == 1;
+    }
     const auto vectorize = [&](Halide::Stage stage, int width) {
         return stage.vectorize(i, width, Halide::TailStrategy::ShiftInwards).never_partition_all();
     };
     const auto vectorize_dense = [&](Halide::Stage stage, int width, bool with_strided) {
-        const Expr packed = sums.stride() == 1 && sums.extent() >= width;
+        const Expr packed = dense && sums.dim(0).extent() >= width;
         Halide::Stage side_by_side =
             vectorize(stage.specialize(packed && x.dim(0).stride() == 1), width);
-        for (const int window : adjacent) {
-            side_by_side.specialize(count == window);
+        for (size_t n = 0; n < unrolled.adjacent.size() && (width == lanes || others.empty());
+             ++n) {
+            side_by_side.specialize(count == unrolled.adjacent[n]);
         }
-        for (size_t n = 0; n < strided.size() && with_strided && windows_have_strides; ++n) {
-            vectorize(stage.specialize(packed && count == strided[n].size &&
-                                       x.dim(0).stride() == strided[n].stride &&
+        for (size_t n = 0; n < unrolled.strided.size() && with_strided; ++n) {
+            const auto [size, stride] = unrolled.strided[n];
+            vectorize(stage.specialize(packed && count == size && x.dim(0).stride() == stride &&
                                        x.dim(1).stride() == 1),
                       width);
         }
     };
 
-    for (const int window : adjacent) {
+    for (const int window : unrolled.adjacent) {
         s.running.update().specialize(count == window).unroll(s.k);
     }
     for_each_case(out, flags, [&](Halide::Stage stage) {
         vectorize_dense(stage, lanes, true);
-        // Shorter rows, as in planes of 14 by 14 and 7 by 7, would otherwise be gathered.
-        for (const int width : {16, 8, 4}) {
+        for (const int width : unrolled.narrow_widths) {
             if (width < lanes) {
                 vectorize_dense(stage, width, width == 16 || (width == 8 && lanes == 16));
             }
         }
         // Any strides, which includes the clipped windows at the ends of many rows.
         const int gathered = std::min(lanes, 8);
-        vectorize(stage.specialize(sums.extent() >= gathered), gathered);
+        vectorize(stage.specialize(sums.dim(0).extent() >= gathered), gathered);
     });
+}
+
+// A result is a long chain of steps, so several must be in flight.
+inline compile::KnobsByVariant fused_chain_knobs() {
+    compile::KnobsByVariant knobs;
+    knobs.avx512 = {0, 4, 2048};
+    knobs.avx2.unroll = 4;
+    knobs.neon.unroll = 2;
+    return knobs;
 }
 
 // Two NEON registers at a time would make LLVM take windows of 4 apart lane by lane.

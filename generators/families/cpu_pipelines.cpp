@@ -1,0 +1,199 @@
+// The one place where the families' algorithms meet their schedules for the CPU.
+#include "generators/families/cpu_pipelines.h"
+
+#include "generators/families/sums.h"
+#include "schedules/cpu/any_of.h"
+#include "schedules/cpu/map.h"
+#include "schedules/cpu/prefetch.h"
+#include "schedules/cpu/streaming.h"
+#include "schedules/cpu/sums.h"
+
+namespace sylvite::families {
+namespace {
+
+using compile::CpuKnobs;
+using compile::CpuPipeline;
+using Halide::Target;
+using namespace recipe::detail;
+
+bool is_square(const Node *node) { return node->is(Step::kMultiply) && node->in[0] == node->in[1]; }
+
+Reductions reductions_of(const StageInputs &inputs) {
+    std::vector<Reduction> each;
+    for (const Port &output : inputs.stage.outputs) {
+        each.emplace_back(inputs.target, inputs.arithmetic, output.node);
+    }
+    return Reductions(each);
+}
+
+Func output_of(const Vars &at, const Exprs &values) {
+    Func out("out");
+    out(at) = Halide::Tuple(values);
+    for (int axis = 0; axis < out.dimensions(); ++axis) {
+        out.output_buffers()[0].dim(axis).set_min(0);
+    }
+    return out;
+}
+
+// Fetches the elements of the inputs, and the outputs, this far ahead. Undefined is not at all.
+CpuPipeline finished(const Func &out, const StageInputs &inputs, const CpuKnobs &knobs,
+                     const Expr &inputs_ahead, const Expr &outputs_ahead) {
+    const Halide::Pipeline pipeline(out);
+    schedules::PrefetchDistances distances;
+    for (size_t port = 0; port < inputs.buffers.size() && inputs_ahead.defined(); ++port) {
+        const Port &input = inputs.stage.inputs[port];
+        if (input.role == SYLVITEK_ELEMENT && input.slot < SYLVITEK_FIRST_PLANE) {
+            distances[inputs.buffers[port].name()] = inputs_ahead;
+        }
+    }
+    for (size_t port = 0; port < inputs.stage.outputs.size() && outputs_ahead.defined(); ++port) {
+        if (inputs.stage.outputs[port].slot < SYLVITEK_FIRST_PLANE) {
+            distances[out.output_buffers()[port].name()] = outputs_ahead;
+        }
+    }
+    if (knobs.prefetch_bytes != 0) {
+        schedules::prefetch_ahead(pipeline, distances);
+    }
+    return {pipeline, inputs.arguments()};
+}
+
+Exprs results_of(const StageInputs &inputs, Exprs values) {
+    for (size_t port = 0; port < values.size(); ++port) {
+        values[port] = stored(inputs.target, inputs.stage.outputs[port].type, values[port]);
+    }
+    return values;
+}
+
+void keep_only_any_doubt(const Job &job, const CpuPipeline &built, const Func &out) {
+    if (job.stage.outputs.back().slot == job.program.doubt) {
+        schedules::keep_only_any(built.pipeline, out.output_buffers().back());
+    }
+}
+
+// Rows run along `axis` of the panel.
+CpuPipeline build_side_by_side(const Job &job, const Target &target, const CpuKnobs &knobs,
+                               int axis) {
+    const StageInputs inputs(target, job.program, job.stage, 2);
+    const Var row("row");
+    const Terms terms = [&](const Expr &k, const Expr &) {
+        const auto element = [&](int port) {
+            return axis == 0 ? inputs.element(port, k, row, Halide::Internal::const_true())
+                             : inputs.element(port, row, k, Halide::Internal::const_false());
+        };
+        return inputs.roots(element, {});
+    };
+    ColumnSum sum = column_sum(reductions_of(inputs), terms, inputs.extent(axis), {row});
+    const Func out = output_of({row}, sum.results);
+    schedules::schedule_column_sum(out, sum, inputs.flags(false), job.rarely_runs, knobs, target);
+    return finished(out, inputs, knobs, knobs.prefetch_bytes, {});
+}
+
+// The input is x(i, k, p, q), where k runs through a window and the rest pick the sum, so strides
+// alone make windows tile, slide or skip.
+ChainSum chain_of(StageInputs &inputs, const Vars &at) {
+    Halide::ImageParam &x = inputs.buffers[0];
+    const Terms terms = [&](const Expr &k, const Expr &) {
+        return inputs.roots([&](int) { return x(at[0], k, at[1], at[2]); }, {});
+    };
+    x.dim(0).set_stride(Expr());
+    return chain_sum(reductions_of(inputs), terms, x.dim(1).extent(), at,
+                     is_square(inputs.stage.roots()[0]));
+}
+
+}  // namespace
+
+CpuPipeline build_map(const Job &job, const Target &target, const CpuKnobs &knobs) {
+    const StageInputs inputs(target, job.program, job.stage, 2);
+    const Var i("i");
+    const Var j("j");
+    const auto element = [&](int port) {
+        return inputs.element(port, i, j, inputs.rows_constant());
+    };
+    const Func out =
+        output_of({i, j}, results_of(inputs, inputs.roots(element, inputs.index_at(i, j))));
+    schedules::schedule_map(out, inputs.flags(true), real_type(inputs.arithmetic), knobs, target);
+    const bool reads_again = job.program.stages.size() > 1;
+    const CpuPipeline built = finished(
+        out, inputs, knobs, reads_again ? Expr(inputs.ahead) : Expr(), knobs.prefetch_bytes);
+    if (job.stage.kind != SYLVITEK_ELEMENTS) {
+        return built;
+    }
+    keep_only_any_doubt(job, built, out);
+    if (!job.rarely_runs && job.stage.outputs[0].slot < SYLVITEK_FIRST_PLANE) {
+        schedules::stream_stores(built.pipeline, out, inputs.streams, target);
+    }
+    return built;
+}
+
+// The form for columns, one row at a time, is much the smaller.
+CpuPipeline build_rows(const Job &job, const Target &target, const CpuKnobs &knobs) {
+    if (job.rarely_runs) {
+        return build_side_by_side(job, target, knobs, 0);
+    }
+    const StageInputs inputs(target, job.program, job.stage, 2);
+    const Var row("row");
+    const Terms terms = [&](const Expr &k, const Expr &exists) {
+        const auto element = [&](int port) {
+            const Expr load = inputs.element(port, k, row, Halide::Internal::const_true());
+            const bool guarded = exists.defined() && job.stage.inputs[port].role != SYLVITEK_ROW;
+            return guarded ? load_if(exists, load) : load;
+        };
+        return inputs.roots(element, {});
+    };
+    RowSum sum = row_sum(reductions_of(inputs), terms, inputs.extent(0), {row});
+    const Func out = output_of({row}, sum.results);
+    schedules::schedule_row_sum(out, sum, inputs.flags(false), knobs);
+    return finished(out, inputs, knobs, inputs.ahead, {});
+}
+
+CpuPipeline build_columns(const Job &job, const Target &target, const CpuKnobs &knobs) {
+    return build_side_by_side(job, target, knobs, 1);
+}
+
+CpuPipeline build_chain(const Job &job, const Target &target, const CpuKnobs &knobs) {
+    StageInputs inputs(target, job.program, job.stage, 4);
+    const Vars at = {Var("i"), Var("p"), Var("q")};
+    ChainSum sum = chain_of(inputs, at);
+    const Func out = output_of(at, values_of(sum.running(at)));
+    out.output_buffer().dim(0).set_stride(Expr());
+    schedules::schedule_chain_sum(out, sum, inputs.buffers[0], {}, inputs.flags(false),
+                                  job.windows_have_strides ? schedules::strided_windows()
+                                                           : schedules::sliding_windows(),
+                                  knobs, target);
+    return finished(out, inputs, knobs, {}, knobs.prefetch_bytes);
+}
+
+// A program's only sum and its results at once. The windows take the place of the sum's plane.
+CpuPipeline build_chain_and_map(const Job &job, const Target &target, const CpuKnobs &knobs) {
+    const Stage &summing = job.program.stages[0];
+    StageInputs windows(target, job.program, summing, 4, "windows");
+    StageInputs inputs(target, job.program, job.stage, 3);
+    const Vars at = {Var("i"), Var("p"), Var("q")};
+    ChainSum sum = chain_of(windows, at);
+    std::vector<Halide::OutputImageParam> others;
+    const auto element = [&](int port) -> Expr {
+        if (job.stage.inputs[port].slot == summing.outputs[0].slot) {
+            inputs.buffers[port] = windows.buffers[0];
+            return sum.running(at);
+        }
+        others.push_back(inputs.buffers[port]);
+        return inputs.buffers[port](at[0], at[1], at[2]);
+    };
+    const Func out = output_of(at, results_of(inputs, inputs.roots(element, {})));
+    for (size_t port = 0; port < job.stage.outputs.size(); ++port) {
+        if (job.stage.outputs[port].slot != job.program.doubt) {
+            others.push_back(out.output_buffers()[port]);
+        }
+    }
+    for (Halide::OutputImageParam &buffer : others) {
+        buffer.dim(0).set_stride(Expr());
+    }
+    schedules::schedule_chain_sum(out, sum, windows.buffers[0], others, inputs.flags(false),
+                                  schedules::windows_with_results(), knobs, target);
+    const CpuPipeline built =
+        finished(out, inputs, knobs, knobs.prefetch_bytes, knobs.prefetch_bytes);
+    keep_only_any_doubt(job, built, out);
+    return built;
+}
+
+}  // namespace sylvite::families
