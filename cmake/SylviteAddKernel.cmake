@@ -1,7 +1,7 @@
 # sylvite_add_kernel(<name> OPERATION <operation> TYPE <type> SHAPE <extent>... TARGET <variant>
 #                    [LAYOUT row_major|channels_last] [PARAMS <parameter>=<value>...]
 #                    [PROFILE <file>...] [FEATURES <further Halide feature>...]
-#                    [AUTOSCHEDULER Adams2019|Li2018|Mullapudi2016])
+#                    [AUTOSCHEDULER Adams2019|Li2018|Mullapudi2016] [EMULATE_FMA])
 #
 # Makes the static library <name> and its C header <name>.h. docs/generating.md has the details.
 # Needs Halide's package and the target Sylvite::algorithms.
@@ -68,20 +68,14 @@ function(_sylvite_autoscheduling result scheduler)
     string(TOLOWER libautoschedule_${scheduler}.so name)
     find_file(plugin ${name} HINTS "${HalideHelpers_DIR}/../.." "${Halide_DIR}/../.."
               NO_CMAKE_FIND_ROOT_PATH NO_CACHE REQUIRED)
-    set(${result} -p "${plugin}" autoscheduler=${scheduler} autoscheduler.parallelism=1 PARENT_SCOPE)
+    set(${result} "plugin=${plugin}" autoscheduler=${scheduler} PARENT_SCOPE)
 endfunction()
 
 function(sylvite_add_kernel name)
-    cmake_parse_arguments(PARSE_ARGV 1 kernel "" "OPERATION;TYPE;LAYOUT;TARGET;AUTOSCHEDULER"
+    cmake_parse_arguments(PARSE_ARGV 1 kernel EMULATE_FMA "OPERATION;TYPE;LAYOUT;TARGET;AUTOSCHEDULER"
                           "SHAPE;PARAMS;PROFILE;FEATURES")
     set(caller "sylvite_add_kernel(${name})")
-    if(NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
-        message(FATAL_ERROR "${caller}: the name must be a C identifier")
-    elseif(DEFINED kernel_UNPARSED_ARGUMENTS)
-        message(FATAL_ERROR "${caller}: '${kernel_UNPARSED_ARGUMENTS}' follows no keyword")
-    elseif(NOT CMAKE_C_COMPILER_LOADED OR NOT CMAKE_CXX_COMPILER_LOADED)
-        message(FATAL_ERROR "${caller}: the project must enable both C and CXX")
-    endif()
+    _sylvite_check_call("${caller}" "${name}" "${kernel_UNPARSED_ARGUMENTS}")
     foreach(keyword IN ITEMS OPERATION TYPE SHAPE TARGET)
         if(NOT DEFINED kernel_${keyword})
             message(FATAL_ERROR "${caller}: ${keyword} is missing")
@@ -113,10 +107,8 @@ function(sylvite_add_kernel name)
     list(TRANSFORM profiles PREPEND profile= OUTPUT_VARIABLE tuning)
     list(TRANSFORM kernel_FEATURES PREPEND feature= OUTPUT_VARIABLE features)
 
-    # Imported targets are not visible above the folder of a subproject.
-    if(NOT TARGET Halide::Runtime)
-        find_package(HalideHelpers REQUIRED)
-    endif()
+    _sylvite_find_llvm_stage()
+    list(TRANSFORM SYLVITE_LLVM_STAGE_COMMAND PREPEND stage= OUTPUT_VARIABLE stage)
     _sylvite_fixed_generator()
     set(generator Sylvite::halide_generators::sylvite_generate_fixed)
     set(scheduling "")
@@ -132,11 +124,11 @@ function(sylvite_add_kernel name)
     configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/package/kernel.c.in" "${folder}/${name}.c" @ONLY)
     add_custom_command(OUTPUT "${folder}/${name}_body.o" "${folder}/${name}_body.h"
         COMMAND ${SYLVITE_GENERATOR_LAUNCHER} $<TARGET_FILE:${generator}>
-                -n ${name}_body -f ${name}_body -g ${kernel_OPERATION}
-                -e c_header,object -o . platform=${platform} variant=${kernel_TARGET} ${features}
-                row=${row} ${tuning} type=${kernel_TYPE} shape=${shape} layout=${kernel_LAYOUT}
-                ${scheduling} ${kernel_PARAMS}
-        DEPENDS ${generator} ${profiles} WORKING_DIRECTORY "${folder}" VERBATIM)
+                operation=${kernel_OPERATION} function=${name}_body "out=${folder}"
+                platform=${platform} variant=${kernel_TARGET} ${features} row=${row} ${tuning}
+                ${stage} emulate_fma=$<BOOL:${kernel_EMULATE_FMA}> type=${kernel_TYPE}
+                shape=${shape} layout=${kernel_LAYOUT} ${scheduling} ${kernel_PARAMS}
+        DEPENDS ${generator} ${profiles} VERBATIM)
     add_library(${name} STATIC "${folder}/${name}.c" "${folder}/${name}_body.o" "${folder}/${name}_body.h")
     target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${folder}/include>")
     target_link_libraries(${name} PRIVATE $<BUILD_LOCAL_INTERFACE:Halide::Runtime>)

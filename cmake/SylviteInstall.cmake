@@ -27,10 +27,12 @@ install(FILES "${staging_dir}/SylviteConfig.cmake" "${staging_dir}/SylviteConfig
 install(DIRECTORY generators schedules DESTINATION "${algorithms_dir}"
         FILES_MATCHING PATTERN *.h PATTERN *.hpp PATTERN *.cpp PATTERN *.json PATTERN llvm_stage.py
         PATTERN operations EXCLUDE)
+install(DIRECTORY runtime DESTINATION "${algorithms_dir}" FILES_MATCHING PATTERN *.h
+        REGEX "runtime/(coo|include|ops|python)$" EXCLUDE)
 find_path(SYLVITE_JSON_INCLUDE_DIR nlohmann/json.hpp CMAKE_FIND_ROOT_PATH_BOTH REQUIRED)
 install(DIRECTORY "${SYLVITE_JSON_INCLUDE_DIR}/nlohmann" DESTINATION "${algorithms_dir}/third_party")
 install(FILES cmake/SylviteAddKernel.cmake cmake/SylviteHalide.cmake cmake/SylviteKernels.cmake
-        DESTINATION "${package_dir}")
+        cmake/SylviteAddOperations.cmake DESTINATION "${package_dir}")
 install(FILES cmake/package/kernel.c.in cmake/package/kernel.h.in
         DESTINATION "${package_dir}/package")
 

@@ -48,6 +48,21 @@ function(_sylvite_find_llvm_stage)
     set(SYLVITE_LLVM_STAGE_COMMAND "${command}" CACHE INTERNAL "")
 endfunction()
 
+# What the public functions ask of their call. It also makes Halide's runtime header visible.
+function(_sylvite_check_call caller name stray)
+    if(NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
+        message(FATAL_ERROR "${caller}: the name must be a C identifier")
+    elseif(NOT stray STREQUAL "")
+        message(FATAL_ERROR "${caller}: '${stray}' follows no keyword")
+    elseif(NOT CMAKE_C_COMPILER_LOADED OR NOT CMAKE_CXX_COMPILER_LOADED)
+        message(FATAL_ERROR "${caller}: the project must enable both C and CXX")
+    endif()
+    # Imported targets are not visible above the folder of a subproject.
+    if(NOT TARGET Halide::Runtime)
+        find_package(HalideHelpers REQUIRED)
+    endif()
+endfunction()
+
 # The files, made absolute from `base`.
 function(_sylvite_profile_paths result base)
     set(paths "")
@@ -126,13 +141,14 @@ function(_sylvite_platform)
 endfunction()
 
 # _sylvite_compile_units(<target> SOURCES <file>... FOLDER <folder> VULKAN <bool> [FINISHED]
-#                        [LIBRARY <name>] [PROFILE <file>...] [VARIANTS <variant>...])
+#                        [LIBRARY <name>] [PROFILE <file>...] [VARIANTS <variant>...]
+#                        [EMULATE_FMA <bool>])
 #
 # Makes the interface library <target>, which has the generated headers. Its properties
 # SYLVITE_OBJECTS and SYLVITE_SOURCES list the objects and the C files to link. FINISHED says that
 # another build has filled FOLDER.
 function(_sylvite_compile_units target)
-    cmake_parse_arguments(PARSE_ARGV 1 arg FINISHED "FOLDER;VULKAN;LIBRARY" "SOURCES;PROFILE;VARIANTS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg FINISHED "FOLDER;VULKAN;LIBRARY;EMULATE_FMA" "SOURCES;PROFILE;VARIANTS")
     _sylvite_platform()
     foreach(variant IN LISTS arg_VARIANTS)
         if(NOT variant IN_LIST variants)
@@ -155,6 +171,9 @@ function(_sylvite_compile_units target)
     list(TRANSFORM profiles PREPEND profile= OUTPUT_VARIABLE common)
     list(TRANSFORM arg_VARIANTS PREPEND variant= OUTPUT_VARIABLE built)
     list(APPEND common target=${platform} library=${arg_LIBRARY} vulkan=$<BOOL:${arg_VULKAN}>)
+    if(DEFINED arg_EMULATE_FMA AND NOT arg_EMULATE_FMA)
+        list(APPEND common emulate_fma=0)
+    endif()
     if(NOT arg_FINISHED)
         _sylvite_find_llvm_stage()
         list(TRANSFORM SYLVITE_LLVM_STAGE_COMMAND PREPEND stage= OUTPUT_VARIABLE stage)

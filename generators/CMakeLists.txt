@@ -5,6 +5,7 @@ target_include_directories(sylvite_algorithms INTERFACE "${PROJECT_SOURCE_DIR}"
                            include "${PROJECT_SOURCE_DIR}/schedules/include"
                            "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/runtime/include")
 include(SylviteAddKernel)
+include(SylviteAddOperations)
 
 # Halide appends the generators to this package, which cross builds load, on every configure.
 file(REMOVE "${PROJECT_BINARY_DIR}/cmake/${PROJECT_NAME}-halide_generatorsConfig.cmake")

@@ -69,7 +69,8 @@ add_library(Sylvite::sylvite ALIAS sylvite)
 add_dependencies(sylvite sylvite_kernels)
 target_include_directories(sylvite PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(sylvite PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(sylvite PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+set_target_properties(sylvite PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
+                      SYLVITE_VULKAN ${SYLVITE_VULKAN} EXPORT_PROPERTIES SYLVITE_VULKAN)
 target_link_libraries(sylvite INTERFACE "$<$<LINK_LANGUAGE:C>:${sylvite_cxx_runtime}>")
 
 include(SylviteShared)

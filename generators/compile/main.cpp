@@ -1,7 +1,7 @@
 // The program of a unit. cmake/SylviteKernels.cmake and the tuner run it.
 //
 //   write=records|shaders|OBJECT  what to write; variants.cpp lists the objects
-//   unit=NAME out=FOLDER target=ARCH-BITS-OS [library=NAME] [vulkan=0]
+//   unit=NAME out=FOLDER target=ARCH-BITS-OS [library=NAME] [vulkan=0] [emulate_fma=0]
 //   profile=FILE...  variant=NAME...  The variants to build, if not all.
 //   stage=WORD...    The command of the LLVM stage, if there is one.
 //   only=ROW...      Leaves out the other kernels and shaders, and the free text.
@@ -9,6 +9,7 @@
 // With listing=UNIT.json... in place of `write`, it only checks the profiles against those.
 #include "generators/compile/command_line.h"
 #include "generators/compile/outputs.h"
+#include "generators/math/fma.h"
 
 namespace sylvite::compile {
 namespace {
@@ -30,11 +31,12 @@ void run(const CommandLine &line) {
                 Platform(Halide::Target(line.value("target")), line.all("variant")),
                 profile,
                 LlvmStage(line.all("stage")),
-                line.value("out")};
+                line.value("out"), line.value("emulate_fma") != "0"};
     Table &table = build.table;
     table.unit = line.value("unit");
     table.library = line.value("library");
     table.vulkan = line.value("vulkan") != "0";
+    algorithms::fma_emulation() = algorithms::FmaEmulation::kAsked;
     fill(table);
     if (const std::vector<std::string> only = line.all("only"); !only.empty()) {
         keep_only(table.kernels, only);

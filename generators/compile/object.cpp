@@ -1,5 +1,6 @@
 // Compiles the kernels that share a target into one object.
 #include "generators/compile/outputs.h"
+#include "generators/math/fma.h"
 
 namespace sylvite::compile {
 
@@ -13,6 +14,11 @@ void write_object(const Build &build, const std::string &object) {
             if (code.object != object) {
                 continue;
             }
+            // A lower variant runs only where no better one can, and cold code hardly at all.
+            const bool is_fallback = kernel.cold || code.variant != build.platform.best_built();
+            algorithms::fma_emulation() = build.may_emulate_fma || is_fallback
+                                              ? algorithms::FmaEmulation::kAsked
+                                              : algorithms::FmaEmulation::kRefused;
             for_row(code.name(), [&] {
                 CpuPipeline built = kernel.build(target, code.knobs);
                 modules.push_back(built.pipeline.compile_to_module(

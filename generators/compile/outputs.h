@@ -14,6 +14,7 @@ struct Build {
     Profile profile;
     LlvmStage stage;
     std::filesystem::path folder;
+    bool may_emulate_fma;  // Even in the best variant that is built.
 
     // A user's library has its name in its symbols, which then cannot collide with Sylvite's.
     [[nodiscard]] std::string symbol(const std::string &name) const {

@@ -1,8 +1,13 @@
-// The program that sylvite_add_kernel runs: Halide's own command line for generators, with
-//   platform=ARCH-BITS-OS variant=NAME [feature=NAME...] [profile=FILE...] row=NAME
-// in place of the target and the knobs. `row` is the library's kernel that does most of the work.
+// The program that sylvite_add_kernel runs. It writes FUNCTION.o and FUNCTION.h.
+//
+//   operation=NAME function=NAME out=FOLDER platform=ARCH-BITS-OS variant=NAME
+//   row=NAME  The library's kernel that does most of the same work, whose knobs it takes.
+//   [feature=NAME...] [profile=FILE...] [stage=WORD...] [autoscheduler=NAME plugin=FILE]
+//   [emulate_fma=1] PARAMETER=VALUE...
 #include "generators/compile/command_line.h"
+#include "generators/compile/llvm_stage.h"
 #include "generators/compile/variants.h"
+#include "generators/math/fma.h"
 
 namespace sylvite::compile {
 namespace {
@@ -31,26 +36,63 @@ CpuKernel nearest_kernel(const std::string &row, const std::string &type) {
     return kernel;
 }
 
-std::vector<std::string> halide_arguments(const CommandLine &line) {
-    if (line.value("platform").empty()) {
-        return line.words();
+// The generator's own parameters: the words that main() does not read.
+Halide::GeneratorParamsMap parameters_of(const CommandLine &line) {
+    const std::set<std::string> own = {"operation", "function", "out",    "platform",
+                                       "variant",   "feature",  "row",    "profile",
+                                       "stage",     "plugin",   "autoscheduler", "emulate_fma"};
+    Halide::GeneratorParamsMap parameters;
+    for (const std::string &word : line.words()) {
+        const size_t equals = word.find('=');
+        if (equals == std::string::npos) {
+            throw std::runtime_error("the parameter '" + word + "' must be written NAME=VALUE");
+        }
+        if (own.count(word.substr(0, equals)) == 0) {
+            parameters[word.substr(0, equals)] = word.substr(equals + 1);
+        }
     }
+    return parameters;
+}
+
+// In the first release, naming the variant was the only way to ask.
+algorithms::FmaEmulation emulation_for(const CommandLine &line) {
+    const std::set<std::string> released = {"sqsum", "normalize", "lrn", "pow"};
+    if (line.value("emulate_fma") == "1") {
+        return algorithms::FmaEmulation::kAsked;
+    }
+    return released.count(line.value("operation")) != 0 ? algorithms::FmaEmulation::kWarned
+                                                        : algorithms::FmaEmulation::kRefused;
+}
+
+void run(const CommandLine &line) {
+    const LlvmStage stage(line.all("stage"));
     const Platform platform(Halide::Target(line.value("platform")), {});
     const CpuKernel kernel = nearest_kernel(line.value("row"), line.value("type"));
     const Code code = platform.code(kernel, line.value("variant"), Profile(line.all("profile")));
-    std::string target = platform.target_of(code.object).to_string();
+    std::string features;
     for (const std::string &feature : line.all("feature")) {
-        target += "-" + feature;
+        features += "-" + feature;
     }
-    std::vector<std::string> words = {"target=" + target};
+    const Halide::Target target(platform.target_of(code.object).to_string() + features);
+    Halide::AutoschedulerParams scheduler;
+    if (const std::string name = line.value("autoscheduler"); !name.empty()) {
+        Halide::load_plugin(line.value("plugin"));
+        scheduler = {name, {{"parallelism", "1"}}};
+    }
+    algorithms::fma_emulation() = emulation_for(line);
+
+    const auto generator = Halide::Internal::GeneratorRegistry::create(
+        line.value("operation"), Halide::GeneratorContext(target, scheduler));
+    Halide::GeneratorParamsMap parameters = parameters_of(line);
     for (const auto &[knob, member] : CpuKnobs::members()) {
-        words.push_back(knob + "=" + std::to_string(code.knobs.*member));
+        parameters.emplace(knob, std::to_string(code.knobs.*member));
     }
-    const std::set<std::string> own = {"platform", "variant", "feature", "profile", "row"};
-    std::copy_if(
-        line.words().begin(), line.words().end(), std::back_inserter(words),
-        [&](const std::string &word) { return own.count(word.substr(0, word.find('='))) == 0; });
-    return words;
+    generator->set_generatorparam_values(parameters);
+    const std::string function = line.value("function");
+    const Halide::Module module = generator->build_module(function);
+    const std::filesystem::path folder = line.value("out");
+    module.compile({{Halide::OutputFileType::c_header, folder / (function + ".h")}});
+    stage.write_object(target, {module}, folder / (function + ".o"));
 }
 
 }  // namespace
@@ -58,14 +100,5 @@ std::vector<std::string> halide_arguments(const CommandLine &line) {
 
 int main(int argc, char **argv) {
     using namespace sylvite::compile;
-    std::vector<std::string> words;
-    if (exit_status_of([&] { words = halide_arguments(CommandLine(argc, argv)); }) != 0) {
-        return 1;
-    }
-    std::vector<char *> pointers = {argv[0]};
-    for (std::string &word : words) {
-        pointers.push_back(word.data());
-    }
-    return Halide::Internal::generate_filter_main(static_cast<int>(pointers.size()),
-                                                  pointers.data());
+    return exit_status_of([&] { run(CommandLine(argc, argv)); });
 }

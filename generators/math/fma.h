@@ -3,6 +3,9 @@
 
 #include <Halide.h>
 
+#include <iostream>
+#include <stdexcept>
+
 #include "generators/math/float_formats.h"
 
 namespace sylvite::algorithms {
@@ -63,6 +66,31 @@ inline bool has_fma_instruction(const Target &target) {
            (target.arch == Target::ARM && target.bits == 64);
 }
 
+// Emulation gives the same bits ten times slower, so nobody may get it unawares. Generators of the
+// first release had no way to ask, and only get a warning.
+enum class FmaEmulation : uint8_t { kAsked, kWarned, kRefused };
+
+inline FmaEmulation &fma_emulation() {
+    static FmaEmulation policy = FmaEmulation::kWarned;
+    return policy;
+}
+
+inline void before_emulating_fma(const Target &target) {
+    if (fma_emulation() == FmaEmulation::kAsked) {
+        return;
+    }
+    const std::string message =
+        "the target " + target.to_string() +
+        " has no FMA instruction, and emulating it is about ten times slower. Build for avx2 or "
+        "better (the Halide feature fma), or ask for the emulation: EMULATE_FMA in CMake, "
+        "sylvite::gen::allow_emulated_fma() in a generator";
+    if (fma_emulation() == FmaEmulation::kRefused) {
+        throw std::runtime_error(message);
+    }
+    std::cerr << "warning: " << message << "\n";
+    fma_emulation() = FmaEmulation::kAsked;
+}
+
 inline Expr fma(const Target &target, const Expr &a, const Expr &b, const Expr &c) {
     if (has_fma_instruction(target)) {
         // Halide has no fma(). It calls this once a lane, and LLVM joins the lanes again.
@@ -70,6 +98,7 @@ inline Expr fma(const Target &target, const Expr &a, const Expr &b, const Expr &
                                             "llvm.fma.f" + std::to_string(a.type().bits()),
                                             {a, b, c}, Halide::Internal::Call::PureExtern);
     }
+    before_emulating_fma(target);
     return a.type().bits() == 32 ? emulated_fma_f32(a, b, c) : emulated_fma_f64(a, b, c);
 }
 

@@ -7,7 +7,6 @@ import re
 import subprocess
 import sys
 from dataclasses import dataclass
-from pathlib import Path
 
 CORES = ["cortex-a55", "cortex-a72"]
 BRANCH = re.compile(r"(?:b|b\.\w+|[ct]bn?z)\s.*?(0x[0-9a-f]+) <")
@@ -20,9 +19,15 @@ def output_of(*command, **options):
     return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
 
 
-def instructions(path):
+def kernels_in(path):
+    """The names of an object's kernels."""
+    listing = output_of("llvm-nm", "--defined-only", "--format=just-symbols", path)
+    return re.findall(r"^_?(sylvitek_\w+)_argv$", listing, re.MULTILINE)
+
+
+def instructions(path, kernel):
     """The kernel's, by address. One that Armv8.0 lacks reads "<unknown>"."""
-    options = "--no-show-raw-insn", "--mcpu=cortex-a53", f"--disassemble-symbols={path.stem}"
+    options = "--no-show-raw-insn", "--mcpu=cortex-a53", f"--disassemble-symbols={kernel}"
     listing = output_of("llvm-objdump", *options, path)
     found = re.findall(r"^ *([0-9a-f]+): *\t([^/;\n]*)", listing, re.MULTILINE)
     return {int(address, 16): text.replace("\t", " ").strip() for address, text in found}
@@ -74,9 +79,9 @@ class Loop:
         return int(re.search(r"Total Cycles: *(\d+)", report)[1]) / 20
 
 
-def vector_loops(path):
+def vector_loops(path, kernel):
     """The innermost loops that load whole vectors."""
-    code = instructions(path)
+    code = instructions(path, kernel)
     spans = []
     for address, text in code.items():
         if (branch := BRANCH.match(text)) and int(branch[1], 16) <= address:
@@ -92,12 +97,12 @@ def vector_loops(path):
 
 def main():
     print(f"{'kernel':<28} insns loaded stored scalar spills reloads", *CORES)
-    for path in map(Path, sys.argv[1:]):
-        for loop in vector_loops(path):
+    for path, kernel in ((path, name) for path in sys.argv[1:] for name in kernels_in(path)):
+        for loop in vector_loops(path, kernel):
             counts = len(loop.body), loop.loaded, loop.stored
             faults = loop.scalarised, loop.spills, loop.reloads
             print(
-                f"{path.stem.removeprefix('sylvitek_').removesuffix('_neon'):<27}",
+                f"{kernel.removeprefix('sylvitek_').removesuffix('_neon'):<27}",
                 *(f"{count:>6}" for count in (*counts, *faults)),
                 *(f"{loop.cycles(core):>10.1f}" for core in CORES),
             )

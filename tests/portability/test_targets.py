@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from neon_loops import instructions, output_of, vector_loops
+from neon_loops import instructions, kernels_in, output_of, vector_loops
 
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build"
@@ -45,13 +45,19 @@ def hashes(build, *emulator, isa=None):
     return found.pop("variant"), found
 
 
-def kernels(target):
-    """The objects of this configuration, without those that earlier ones left behind."""
+def objects_of(target):
+    """Those of this configuration, without the ones that earlier ones left behind."""
     folder = BUILD / target / "generators"
-    headers = "".join(path.read_text() for path in folder.glob("kernels/*.h"))
-    names = set(re.findall(r'#include "(sylvitek_\w+)\.h"', headers))
-    assert len(names) > 50
+    units = re.findall(r"X\((\w+)\)", (folder / "kernels/all.h").read_text().split("(X)")[1])
+    listings = {unit: json.loads((folder / f"{unit}.json").read_text()) for unit in units}
+    names = {f"{unit}_{row['object']}" for unit in units for row in listings[unit] if row["object"]}
     return [folder / f"{name}.o" for name in sorted(names)]
+
+
+def kernels(target):
+    found = [(path, kernel) for path in objects_of(target) for kernel in kernels_in(path)]
+    assert len(found) > 50
+    return found
 
 
 def symbols(*arguments):
@@ -106,27 +112,26 @@ def test_the_cpu_library_is_small(target):
 
 @pytest.mark.parametrize("target", ["linux-arm64", "android-arm64"])
 def test_kernels_keep_to_armv8_0(target):
-    for path in kernels(target):
-        code = list(instructions(path).values())
+    for path, kernel in kernels(target):
+        code = list(instructions(path, kernel).values())
         assert "ret" in code
-        assert "<unknown>" not in code, path.name
+        assert "<unknown>" not in code, kernel
         # Android's shadow call stack owns this register.
-        assert target.startswith("linux") or not re.search(r"\b[wx]18\b", " ".join(code)), path.name
+        assert target.startswith("linux") or not re.search(r"\b[wx]18\b", " ".join(code)), kernel
 
 
 @pytest.mark.parametrize("target", ["linux-arm64"])
 def test_kernels_have_vector_loops_and_call_no_library(target):
-    for path in kernels(target):
+    for path in objects_of(target):
         assert all(map(PLATFORM_SYMBOLS.fullmatch, symbols("--undefined-only", path))), path.name
-        if re.search("_(grain|tiles)_", path.name):  # These only report knobs.
-            continue
+    for path, kernel in kernels(target):
         # Kernels also have loops for tails and odd strides, which may go a lane at a time.
-        assert any(not loop.scalarised for loop in vector_loops(path)), path.name
+        assert any(not loop.scalarised for loop in vector_loops(path, kernel)), kernel
 
 
 @pytest.mark.parametrize("target", OBJECT_FORMATS)
 def test_archive(target, tmp_path):
-    objects = kernels(target)
+    objects = objects_of(target)
     complete = BUILD / target / "libsylvite.a"
     archive = complete if complete.exists() else complete.with_name("libsylvite_kernels.a")
     formats = re.findall(r"^Format: (.*)", output_of("llvm-readobj", archive), re.MULTILINE)
@@ -134,7 +139,7 @@ def test_archive(target, tmp_path):
 
     prefix = "_" if target.startswith("ios") else ""
     index = output_of("llvm-nm", "--print-armap", archive)
-    assert all(f"\n{prefix}{path.stem} in " in index for path in objects)
+    assert all(f"\n{prefix}{kernel} in " in index for _, kernel in kernels(target))
     needed = {name.removeprefix(prefix) for name in symbols("--undefined-only", *objects)}
     assert all(map(PLATFORM_SYMBOLS.fullmatch, needed)), needed
 

@@ -7,7 +7,8 @@ endif()
 
 set(fixed_kernels "")
 macro(fixed_kernel name operation type)
-    sylvite_add_kernel(${name} OPERATION ${operation} TYPE ${type} TARGET ${variant} SHAPE ${ARGN})
+    sylvite_add_kernel(${name} OPERATION ${operation} TYPE ${type} TARGET ${variant} EMULATE_FMA
+                       SHAPE ${ARGN})
     list(APPEND fixed_kernels ${name})
 endmacro()
 

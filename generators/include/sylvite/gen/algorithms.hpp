@@ -21,6 +21,10 @@
 
 namespace sylvite::gen {
 
+// On a target without FMA, `pow` and `lrn` emulate it, about ten times slower, and warn. This says
+// that it is meant, as for the fallback of a multi-target library.
+inline void allow_emulated_fma() { algorithms::fma_emulation() = algorithms::FmaEmulation::kAsked; }
+
 // A stored element of a 16-bit format is its bits, as a uint16.
 enum class Format : uint8_t { kF16, kBf16, kF32, kF64 };
 enum class Rounding : uint8_t { kNearest, kTruncate };
