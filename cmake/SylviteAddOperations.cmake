@@ -4,6 +4,7 @@
 # Makes the static library <name> with its C header <name>.h; unless STATIC, lib<name>.so for
 # sylvite.load; and on request the tuner <name>_tune. docs/generating.md has the details.
 include("${CMAKE_CURRENT_LIST_DIR}/SylviteKernels.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/SylviteTuning.cmake")
 
 # lib<name>.so. It exports only its descriptors, which the loading process runs with its own Sylvite.
 function(_sylvite_loadable name folder units)
@@ -65,6 +66,7 @@ function(sylvite_add_operations name)
                           PRIVATE "$<BUILD_LOCAL_INTERFACE:${name}_kernels;Sylvite::algorithms>")
     target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections)
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_STANDARD 99)
+    _sylvite_add_tuner(${name}_tune ${name}_kernels ${name} "${folder}/tune")
     if(NOT arg_STATIC AND NOT IOS)
         _sylvite_loadable(${name} "${folder}" "${units}")
     endif()

@@ -29,10 +29,12 @@ install(DIRECTORY generators schedules DESTINATION "${algorithms_dir}"
         PATTERN operations EXCLUDE)
 install(DIRECTORY runtime DESTINATION "${algorithms_dir}" FILES_MATCHING PATTERN *.h
         REGEX "runtime/(coo|include|ops|python)$" EXCLUDE)
+install(DIRECTORY apps/tune DESTINATION "${algorithms_dir}/apps"
+        PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 find_path(SYLVITE_JSON_INCLUDE_DIR nlohmann/json.hpp CMAKE_FIND_ROOT_PATH_BOTH REQUIRED)
 install(DIRECTORY "${SYLVITE_JSON_INCLUDE_DIR}/nlohmann" DESTINATION "${algorithms_dir}/third_party")
 install(FILES cmake/SylviteAddKernel.cmake cmake/SylviteHalide.cmake cmake/SylviteKernels.cmake
-        cmake/SylviteAddOperations.cmake DESTINATION "${package_dir}")
+        cmake/SylviteAddOperations.cmake cmake/SylviteTuning.cmake DESTINATION "${package_dir}")
 install(FILES cmake/package/kernel.c.in cmake/package/kernel.h.in
         DESTINATION "${package_dir}/package")
 

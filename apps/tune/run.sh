@@ -4,7 +4,7 @@
 set -u
 cd "$(dirname "$0")" || exit
 runner="${EMULATOR:-} ./runner"
-machine=$($runner machine "$(cat place.txt)" ./kernels.so) || exit
+machine=$($runner machine "$(cat place.txt)" -) || exit
 echo "$machine" >machine.txt
 touch results.txt
 total=$(grep -c '' trials.txt)

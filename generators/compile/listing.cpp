@@ -19,6 +19,16 @@ template <class Knobs> KnobValues values_of(const Knobs &knobs) {
     return values;
 }
 
+std::map<std::string, std::set<std::string>> rows_in(const std::vector<std::string> &listings) {
+    std::map<std::string, std::set<std::string>> by_variant;
+    for (const std::string &listing : listings) {
+        for (const json &row : json::parse(std::ifstream(listing))) {
+            by_variant[row.at("variant")].insert(row.at("name").get<std::string>());
+        }
+    }
+    return by_variant;
+}
+
 }  // namespace
 
 void write_listing(const Build &build) {
@@ -29,6 +39,7 @@ void write_listing(const Build &build) {
         rows.push_back({{"name", name},
                         {"variant", variant},
                         {"record", record},
+                        {"symbol", build.symbol(variant == "vulkan" ? record + "_vulkan" : record)},
                         {"object", object},
                         {"knobs", knobs}});
     };
@@ -38,7 +49,7 @@ void write_listing(const Build &build) {
         }
     }
     for (const Setting &setting : build.table.settings) {
-        for (const std::string &variant : build.platform.variants()) {
+        for (const std::string &variant : build.platform.built()) {
             KnobValues knobs = build.profile.values(variant, setting.name);
             knobs.insert(setting.knobs.begin(), setting.knobs.end());
             add(setting.name, variant, setting.name, "", knobs);
@@ -57,19 +68,28 @@ void write_listing(const Build &build) {
     write_text(path, rows.dump(1) + "\n");
 }
 
+void print_tuned_knobs(const Profile &profile, const std::vector<std::string> &listings) {
+    json tuned = json::object();
+    for (const auto &[variant, rows] : rows_in(listings)) {
+        for (const std::string &row : rows) {
+            if (const KnobValues knobs = profile.values(variant, row); !knobs.empty()) {
+                tuned[variant][row] = knobs;
+            }
+        }
+    }
+    std::cout << tuned << "\n";
+}
+
 void report_unknown_rows(const Profile &profile, const std::vector<std::string> &listings) {
-    std::map<std::string, std::set<std::string>> rows_by_variant;
-    for (const std::string &listing : listings) {
-        for (const json &row : json::parse(std::ifstream(listing))) {
-            rows_by_variant[row.at("variant")].insert(row.at("name").get<std::string>());
+    auto known = rows_in(listings);
+    for (auto &[variant, names] : known) {
+        for (const std::string &row : std::set(names)) {
+            const std::vector<std::string> former = former_names(variant, row);
+            names.insert(former.begin(), former.end());
         }
     }
     for (const Profile::Key &key : profile.keys()) {
-        const auto rows = rows_by_variant.find(key.first);
-        if (rows != rows_by_variant.end() &&
-            std::none_of(rows->second.begin(), rows->second.end(), [&](const std::string &row) {
-                return row == key.second || is_successor(key.first, key.second, row);
-            })) {
+        if (known.count(key.first) != 0 && known.at(key.first).count(key.second) == 0) {
             std::cerr << "warning: ignoring the profile's variants." << key.first << ".kernels."
                       << key.second << ", as this build has no such kernel\n";
         }

@@ -15,7 +15,7 @@ void write_object(const Build &build, const std::string &object) {
                 continue;
             }
             // A lower variant runs only where no better one can, and cold code hardly at all.
-            const bool is_fallback = kernel.cold || code.variant != build.platform.best_built();
+            const bool is_fallback = kernel.cold || code.variant != build.platform.built().back();
             algorithms::fma_emulation() = build.may_emulate_fma || is_fallback
                                               ? algorithms::FmaEmulation::kAsked
                                               : algorithms::FmaEmulation::kRefused;

@@ -37,5 +37,7 @@ void write_listing(const Build &build);
 
 // Warns of the profile's entries for rows that none of these listings has.
 void report_unknown_rows(const Profile &profile, const std::vector<std::string> &listings);
+// Prints the profile's knobs for the listings' rows as JSON, by variant and row.
+void print_tuned_knobs(const Profile &profile, const std::vector<std::string> &listings);
 
 }  // namespace sylvite::compile

@@ -130,13 +130,17 @@ json parse(const std::string &file) {
             return json::parse(text, nullptr, true, true);
         } catch (const json::parse_error &error) {
             const size_t at = error.byte - 1;
-            const size_t before = text.find_last_not_of(" \t\r\n", at - 1);
+            const size_t comma = text.rfind(',', at);
+            const auto only_comments_follow = [&] {
+                const std::string between = text.substr(comma + 1, at - comma - 1);
+                return json::accept(between + "0", true);
+            };
             if (at >= text.size() || (text[at] != '}' && text[at] != ']') ||
-                before == std::string::npos || text[before] != ',') {
+                comma == std::string::npos || !only_comments_follow()) {
                 refuse("the profile",
                        std::string("is not a JSON object in UTF-8. ") + error.what());
             }
-            text[before] = ' ';
+            text[comma] = ' ';
         }
     }
 }
@@ -186,19 +190,15 @@ std::vector<Profile::Key> Profile::keys() const {
 
 KnobValues Profile::values(const std::string &variant, const std::string &row) const {
     KnobValues values;
-    const auto take = [&](const KnobValues &later) {
-        for (const auto &[knob, value] : later) {
-            values[knob] = value;
-        }
-    };
+    std::vector<std::string> names = files_.empty() ? Names() : former_names(variant, row);
+    names.push_back(row);
     for (const auto &file : files_) {
-        for (const auto &[key, knobs] : file) {
-            if (key.first == variant && is_successor(variant, key.second, row)) {
-                take(knobs);
+        for (const std::string &name : names) {
+            if (const auto entry = file.find({variant, name}); entry != file.end()) {
+                for (const auto &[knob, value] : entry->second) {
+                    values[knob] = value;
+                }
             }
-        }
-        if (const auto own = file.find({variant, row}); own != file.end()) {
-            take(own->second);
         }
     }
     return values;

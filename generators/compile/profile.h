@@ -38,7 +38,7 @@ private:
     std::vector<std::map<Key, KnobValues>> files_;
 };
 
-// Whether what a profile says under the name `former` holds for `row`. See renames.cpp.
-bool is_successor(const std::string &variant, const std::string &former, const std::string &row);
+// The names under which profiles of earlier releases speak of `row`; later ones win.
+std::vector<std::string> former_names(const std::string &variant, const std::string &row);
 
 }  // namespace sylvite::compile

@@ -33,6 +33,10 @@ std::string header_of(const Build &build) {
     std::ostringstream kernels;
     std::ostringstream shaders;
     std::string shader_list;
+    std::ostringstream rows;  // For the tuner's runner/slots.cpp.
+    const auto list = [&](const char *kind, const std::string &name, const char *suffix = "") {
+        rows << " X(" << kind << ", \"" << name << "\", " << name << suffix << ")";
+    };
     const auto symbol = [&](const std::string &name) {
         if (!table.library.empty()) {
             c << "#define sylvitek_" << name << " " << build.symbol(name) << "\n";
@@ -42,6 +46,7 @@ std::string header_of(const Build &build) {
     for (const CpuKernel &kernel : table.kernels) {
         const std::string record = symbol(kernel.name);
         c << "extern struct sylvitek_kernel " << record << ";\n";
+        list("kKernel", record);
         if (kernel.typed) {
             for_row(kernel.name, [&] {
                 kernels << "inline constexpr Kernel<" << function_type(build, kernel) << "> "
@@ -52,10 +57,13 @@ std::string header_of(const Build &build) {
     for (const Setting &setting : table.settings) {
         const std::string record = symbol(setting.name);
         c << "extern struct sylvitek_setting " << record << ";\n";
+        list("kSetting", record);
     }
     for (const Shader &shader : table.shaders) {
         const std::string row = symbol(shader.name + "_vulkan");
-        c << "const struct sylvitek_shader *" << row << "(void);\n";
+        c << "const struct sylvitek_shader *" << row << "(void);\n"
+          << "extern const struct sylvitek_shader *(*" << row << "_stand_in)(void);\n";
+        list("kShader", row, "_stand_in");
         shaders << "inline constexpr auto &" << shader.name << " = " << row << ";\n";
         shader_list += " " + row + ",";
     }
@@ -69,7 +77,7 @@ std::string header_of(const Build &build) {
     }
     text << "namespace sylvite::internal::vulkan::shaders {\n"
          << shaders.str() << "}\n#endif\n#define SYLVITEK_SHADERS_OF_" << table.unit << shader_list
-         << "\n"
+         << "\n#define SYLVITEK_ROWS_OF_" << table.unit << "(X)" << rows.str() << "\n"
          << table.header;
     return text.str();
 }
@@ -126,8 +134,11 @@ void write_shader(std::ostream &source, const Build &build, const Shader &shader
     }
     shaders::write_record(source, name,
                           {name, compile(knobs.workgroup_size), knobs.items, portable});
-    source << "const struct sylvitek_shader *" << build.symbol(name) << "(void) { return &" << name
-           << "; }\n\n";
+    // Only the tuner sets a stand-in.
+    const std::string row = build.symbol(name);
+    source << "const struct sylvitek_shader *(*" << row << "_stand_in)(void);\n"
+           << "const struct sylvitek_shader *" << row << "(void) {\n    return " << row
+           << "_stand_in ? " << row << "_stand_in() : &" << name << ";\n}\n\n";
 }
 
 std::string include_of(const Table &table) { return "#include \"kernels/" + table.unit + ".h\"\n"; }

@@ -26,7 +26,7 @@ public:
 
     // Slowest first, as kVariants in runtime/core/isa.h.
     [[nodiscard]] const std::vector<std::string> &variants() const { return variants_; }
-    [[nodiscard]] const std::string &best_built() const { return built_.back(); }
+    [[nodiscard]] const std::vector<std::string> &built() const { return built_; }
     [[nodiscard]] Halide::Target target_of(const std::string &object) const;
 
     // What runs under `variant`: code of another variant if that one is not built.

@@ -15,7 +15,7 @@ namespace {
 using Halide::Internal::starts_with;
 
 CpuKernel nearest_kernel(const std::string &row, const std::string &type) {
-    const bool converts = row.find("to_bf16") != std::string::npos || row == "from_bf16";
+    const bool converts = row.find("to_bf16") != std::string::npos || starts_with(row, "from_bf16");
     CpuKernel kernel{row, {}, nullptr};
     if (starts_with(row, "pow")) {
         kernel.knobs.avx2.unroll = kernel.knobs.avx512.unroll = 4;
@@ -26,20 +26,21 @@ CpuKernel nearest_kernel(const std::string &row, const std::string &type) {
         kernel.knobs = CpuKnobs{0, 2, 0};
         kernel.knobs.avx2.unroll = 4;
     }
-    if (starts_with(row, "lrn") || starts_with(row, "rescale")) {
+    if (starts_with(row, "lrn") || starts_with(row, "normalize")) {
         kernel.knobs.neon.vector_bytes = 32;
     }
     kernel.knobs = with_prefetch(kernel.knobs);
     kernel.converts_f16 = type == "f16";
-    kernel.moves_bits_only = type.find("64") == std::string::npos &&
-                             (starts_with(row, "shuffle") || (converts && row != "add_to_bf16"));
+    kernel.moves_bits_only =
+        type.find("64") == std::string::npos &&
+        (starts_with(row, "shuffle") || (converts && !starts_with(row, "add")));
     return kernel;
 }
 
 // The generator's own parameters: the words that main() does not read.
 Halide::GeneratorParamsMap parameters_of(const CommandLine &line) {
-    const std::set<std::string> own = {"operation", "function", "out",    "platform",
-                                       "variant",   "feature",  "row",    "profile",
+    const std::set<std::string> own = {"operation", "function", "out",           "platform",
+                                       "variant",   "feature",  "row",           "profile",
                                        "stage",     "plugin",   "autoscheduler", "emulate_fma"};
     Halide::GeneratorParamsMap parameters;
     for (const std::string &word : line.words()) {

@@ -1,8 +1,11 @@
 """What `./dev package` has written into dist/, and the sources as a subproject."""
 
+import json
+import platform
 import sys
 import zipfile
 
+import pytest
 from projects import (
     BUILD,
     EXAMPLES,
@@ -54,11 +57,41 @@ def test_add_subdirectory_adds_only_the_library(tmp_path):
     assert [path.name for path in (tmp_path / "prefix").rglob("*")] == ["bin", "five_systems"]
 
 
-def test_the_installed_algorithms_fuse_and_specialise(tmp_path):
-    run("tar", "-xf", newest("sylvite-*.tar.gz"), "-C", tmp_path, "--strip-components=1")
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """The build tree of a project that generates its own kernels."""
+    prefix = tmp_path_factory.mktemp("generating")
+    run("tar", "-xf", newest("sylvite-*.tar.gz"), "-C", prefix, "--strip-components=1")
     project = PROGRAMS.parent / "generating"
-    programs = build_project(project, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={tmp_path}")
+    return build_project(project, prefix / "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+def test_the_installed_algorithms_fuse_and_specialise(programs):
     assert run(programs / "fused/fused", "cpu", 100).endswith("largest difference 0 ULP\n")
     assert run(programs / "fused/fused", "vulkan", 64).endswith(("e 0 ULP\n", "e 1 ULP\n"))
     assert run(programs / "shuffle_pixel") == "0 58 1 59 115\n"
     assert (programs / "libmix_channels.a").stat().st_size < 20_000
+
+
+def test_a_users_operation_runs_from_c_and_python(programs):
+    assert run(programs / "own_operation") == "30 50 70\n"
+    script = (
+        "import sys, numpy as np, sylvite; x = np.float32([1, 2]);"
+        "print(sylvite.load(sys.argv[1]).gate(x, x, slope=3))"
+    )
+    library = programs / "libgates.so"
+    assert run(sys.executable, "-c", script, library, PYTHONPATH=BUILD / "python") == "[ 4. 14.]\n"
+
+
+def test_a_users_operation_is_tuned(programs, tmp_path):
+    run("cmake", "--build", programs, "--target", "gates_tune")
+    profile = tmp_path / "gates.json"
+    table = run(programs / "gates.operations/tune/tune", "--budget", 3, "-o", profile)
+    assert "gate/f32/16384" in table and "faster" in table
+    assert json.loads(profile.read_text())["sylvite_profile"] == 1
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="every variant here has FMA")
+def test_emulating_fma_unasked_stops_the_build(programs):
+    with pytest.raises(AssertionError, match=r"has no FMA instruction.*EMULATE_FMA"):
+        run("cmake", "--build", programs, "--target", "slow_gates")

@@ -97,7 +97,7 @@ def vector_loops(path, kernel):
 
 def main():
     print(f"{'kernel':<28} insns loaded stored scalar spills reloads", *CORES)
-    for path, kernel in ((path, name) for path in sys.argv[1:] for name in kernels_in(path)):
+    for path, kernel in ((file, name) for file in sys.argv[1:] for name in kernels_in(file)):
         for loop in vector_loops(path, kernel):
             counts = len(loop.body), loop.loaded, loop.stored
             faults = loop.scalarised, loop.spills, loop.reloads

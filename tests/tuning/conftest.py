@@ -1,9 +1,5 @@
-import sys
-
 import pytest
-from tuner import ROOT
-
-sys.path.insert(0, str(ROOT / "apps/tune"))
+import tuner  # noqa: F401  It puts sylvite_tune on the path.
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,13 @@
-/* A stand-in for the from_bf16 kernel named SYMBOL, with the fault that a macro chooses. */
+/* A stand-in for from_bf16's record, named SYMBOL, with the fault that a macro chooses. */
 #include <HalideRuntime.h>
 #include <signal.h>
 
-int SYMBOL(halide_buffer_t *x, halide_buffer_t *out) {
+#include "core/records.h"
+
+/* OUT is the place of the output among the arguments. Both are one dense row. */
+static int widen(void **argv) {
+    const halide_buffer_t *x = argv[0];
+    const halide_buffer_t *out = argv[OUT];
     int count = out->dim[0].extent;
     volatile int passes = 1;
 #if defined(CRASHES)
@@ -23,4 +28,12 @@ int SYMBOL(halide_buffer_t *x, halide_buffer_t *out) {
         }
     }
     return 0;
+}
+
+struct sylvitek_kernel SYMBOL;
+
+__attribute__((constructor)) static void fill_record(void) {
+    for (int variant = 0; variant < SYLVITEK_VARIANTS; ++variant) {
+        SYMBOL.variants[variant] = (struct sylvitek_code){widen, 0, "faulty"};
+    }
 }

@@ -1,13 +1,18 @@
 """What the generator behind sylvite_add_kernel refuses."""
 
-import json
 import subprocess
 
 import pytest
-from tuner import BUILD
+from tuner import TREE
 
-PLUGINS = json.loads((BUILD / "generators/kernels.json").read_text())["plugins"]
-LI2018 = f"{PLUGINS}/libautoschedule_li2018.so"
+LI2018 = f"{TREE.plugins}/libautoschedule_li2018.so"
+
+
+def generate(arguments):
+    command = [TREE.fixed_generator, "out=.", "function=f", "platform=x86-64-linux", "variant=avx2"]
+    return subprocess.run(
+        [*command, *f"operation={arguments}".split()], capture_output=True, text=True
+    )
 
 
 @pytest.mark.parametrize(
@@ -24,11 +29,18 @@ LI2018 = f"{PLUGINS}/libautoschedule_li2018.so"
         ("normalize shape=2x3 eps=-1", "eps is -1"),
         ("lrn shape=2x3 size=3 beta=2", "beta is 2"),
         ("lrn shape=2x3 sise=3", "sise"),
-        (f"lrn shape=999x999 size=3 -p {LI2018} autoscheduler=Li2018", "needs the heap"),
+        (f"lrn shape=999x999 size=3 plugin={LI2018} autoscheduler=Li2018", "needs the heap"),
     ],
 )
-def test_a_bad_parameter_is_named(tmp_path, arguments, message):
-    generator = BUILD / "bin/sylvite_generate_fixed"
-    command = [generator, "-o", tmp_path, "-g", *arguments.split(), "target=host-no_runtime"]
-    result = subprocess.run(command, capture_output=True, text=True)
+def test_a_bad_parameter_is_named(arguments, message):
+    result = generate(arguments)
     assert result.returncode != 0 and message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "warns"),
+    [("variant=baseline", True), ("variant=baseline emulate_fma=1", False), ("", False)],
+)
+def test_a_released_operation_warns_if_it_emulates_fma_unasked(arguments, warns):
+    result = generate(f"pow shape=4 {arguments}")
+    assert result.returncode == 0 and ("has no FMA" in result.stderr) == warns

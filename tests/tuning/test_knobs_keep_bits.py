@@ -4,8 +4,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from sylvite_tune.build import Build
-from tuner import BUILD, ISA
+from sylvite_tune.workloads import Workload
+from tuner import ISA, TREE
 
 LAST = "layout=channels_last"
 WINDOWS = {
@@ -13,26 +13,50 @@ WINDOWS = {
     "normalize": ["f32/2x37x41x43/axis=1", f"bf16/2x37x41x43/axis=1/{LAST}", "f64/3x40000/axis=1"],
     "lrn": ["f32/2x37x41x43/size=5", f"f32/2x37x41x43/size=4/beta=0.6/{LAST}"],
 }
-SHADERS = {
-    "shuffle_runs": "shuffle/f32/3x6x700/groups=2",
-    "shuffle_u8_words": "shuffle/u8/90x8x7x7/groups=4",
-    "shuffle_u16_rows": f"shuffle/bf16/9x60x9x9/groups=3/{LAST}",
-    "to_bf16_f32": "to_bf16/f32/50001",
-    "window_sum_f32": "sqsum/f32/90x131/window=3x3/stride=1/lead=1",
-    "long_sum_f32": "sqsum/f32/9x5000/window=5000",
-    "normalize_f32": "normalize/f32/70x768/axis=1",
-    "normalize_strided_f16_paired": "normalize/f16/2x100x90/axis=1",
-    "lrn_across_lanes_f32": f"lrn/f32/2x96x99/size=5/{LAST}",
-}
+SHADERS = [
+    "shuffle/f32/3x6x700/groups=2",
+    "shuffle/u8/90x8x7x7/groups=4",
+    f"shuffle/bf16/9x60x9x9/groups=3/{LAST}",
+    "to_bf16/f32/50001",
+    "sqsum/f32/90x131/window=3x3/stride=1/lead=1",
+    "sqsum/f32/9x5000/window=5000",
+    "normalize/f32/70x768/axis=1",
+    "normalize/f16/2x100x90/axis=1",
+    f"lrn/f32/2x96x99/size=5/{LAST}",
+]
+# A call for each schedule.
+KERNELS = [
+    "to_bf16/f32/50001",
+    "rms_norm/bf16/9x777",
+    "normalize/f32/2x37x41/axis=1",
+    "sqsum/f32/7x15x131/window=3x3/stride=1/lead=1",
+    "pow/f32/999/accuracy=fast",
+    "shuffle/f32/3x6x70/groups=2",
+]
+
+
+def rows_used_by(workload, place):
+    records = TREE.records_used_by(Workload.parse(workload), place)
+    rows = [row for row in TREE.kernels(place.partition(":")[0]).values() if row.record in records]
+    assert rows
+    return rows
 
 
 def verify(place, row, knobs, workloads):
-    build = Build(BUILD)
-    kernel = build.kernels(place.partition(":")[0])[row]
-    knobs = {name: value for name, value in knobs.items() if name in kernel.knobs_with({})}
-    build.compile_kernel(kernel, knobs, Path("candidate.so").resolve(), 60)
-    command = [build.runner, "verify", place, build.kernel_library, "./candidate.so", *workloads]
+    if isinstance(row, str):
+        row = TREE.kernels(place.partition(":")[0])[row]
+    TREE.compile_kernel(row, row.knobs_with(knobs), Path("candidate.so").resolve(), 60)
+    command = [TREE.runner, "verify", place, "-", "./candidate.so", *workloads]
     return subprocess.run(command).returncode
+
+
+@pytest.mark.parametrize("workload", KERNELS)
+@pytest.mark.parametrize(("vector", "unroll", "prefetch"), [(8, 3, 1 << 20), (128, 1, 64)])
+def test_vectors(workload, vector, unroll, prefetch):
+    knobs = {"vector_bytes": vector, "unroll": unroll, "prefetch_bytes": prefetch}
+    variant = TREE.machine("best").split()[0]
+    for row in rows_used_by(workload, variant):
+        assert verify(variant, row, knobs, [workload]) == 0, row.name
 
 
 @pytest.mark.parametrize("operation", WINDOWS)
@@ -51,8 +75,9 @@ def test_grain(operation, grain):
     assert verify(f"{ISA}:3", f"{operation}_grain", {"grain_bytes": grain}, workloads) == 0
 
 
-@pytest.mark.parametrize("row", SHADERS)
+@pytest.mark.parametrize("workload", SHADERS)
 @pytest.mark.parametrize(("threads", "items"), [(64, 32), (1024, 3)])
-def test_workgroups(row, threads, items):
+def test_workgroups(workload, threads, items):
     knobs = {"workgroup_size": threads, "items": items}
-    assert verify("vulkan:0", row, knobs, [SHADERS[row]]) == 0
+    for row in rows_used_by(workload, "vulkan:0"):
+        assert verify("vulkan:0", row, knobs, [workload]) == 0, row.name

@@ -1,29 +1,41 @@
 """The profile format, as a build reads it."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
-from tuner import ROOT
+from sylvite_tune.errors import TuneError
+from tuner import BUILD, FROM_BF16, ISA, ROOT, TREE
+
+HERE = Path(__file__).parent
+# Nothing does their work any more.
+RETIRED = {"settle_pow", "column_maxima_u16", "column_maxima_u32"}
+PROGRAM = BUILD / "bin/sylvite_generate_bf16"
 
 
 def with_kernels(kernels, variant="avx2"):
     return {"sylvite_profile": 1, "variants": {variant: {"kernels": kernels}}}
 
 
-def read(tmp_path, profile):
-    path = tmp_path / "profile.json"
-    path.write_bytes(profile if isinstance(profile, bytes) else json.dumps(profile).encode())
-    command = ["cmake", f"-DSYLVITE_PROFILE={path}", "-P", ROOT / "cmake/SylviteProfile.cmake"]
-    return subprocess.run(command, capture_output=True, text=True)
+def saved(profile, name="profile.json"):
+    Path(name).write_bytes(profile if isinstance(profile, bytes) else json.dumps(profile).encode())
+    return Path(name)
+
+
+def ignored_rows(*profiles):
+    listings = {f"listing={BUILD}/generators/{kernel.unit}.json" for kernel in TREE.all_kernels}
+    command = [PROGRAM, *listings, *(f"profile={profile}" for profile in profiles)]
+    warnings = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return re.findall(r"kernels\.(\w+)", warnings)
 
 
 @pytest.mark.parametrize(
     ("profile", "message"),
     [
         (b"", "the profile is not a JSON object"),
-        (b'{"sylvite_profile": 1,\n "variants": {', "Missing '}'"),
+        (b'{"sylvite_profile": 1,\n "variants": {', "line 2, column 15"),
         ("{}".encode("utf-16"), "the profile is not a JSON object in UTF-8"),
         ([], "the profile is not a JSON object"),
         ({"variants": {}}, "sylvite_profile is missing"),
@@ -48,41 +60,72 @@ def read(tmp_path, profile):
         (with_kernels({"pow_f32": {"workgroup_size": 96}}, "vulkan"), "workgroup_size is 96, but"),
     ],
 )
-def test_a_malformed_profile_is_an_error_that_names_the_field(tmp_path, profile, message):
-    result = read(tmp_path, profile)
-    assert result.returncode != 0
-    assert "profile.json: " in result.stderr and message in result.stderr
+def test_a_malformed_profile_is_an_error_that_names_the_field(profile, message):
+    with pytest.raises(TuneError, match=f"^profile.json: .*{re.escape(message)}"):
+        TREE.read_profile(saved(profile), ISA)
 
 
-def test_a_profile_saved_on_windows_reads_as_a_clean_one(tmp_path):
-    text = json.dumps(with_kernels({"pow_f32": {"unroll": 2}}), indent=1).replace("\n", "\r\n")
-    assert read(tmp_path, text.encode("utf-8-sig")).stdout == "avx2:pow_f32:unroll=2\n"
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("{", "{ // why\n /* and how */").encode(),
+        lambda text: text.replace("2\n", "2,\n").replace("}\n", "},\n").encode(),
+        lambda text: text.replace("2\n", "2, // why\n").encode(),
+    ],
+    ids=["saved on Windows", "comments", "trailing commas", "both"],
+)
+def test_a_profile_edited_by_hand_reads_as_a_clean_one(edit):
+    kernels = {"shuffle_runs": {"unroll": 2}}
+    text = json.dumps(with_kernels(kernels, ISA), indent=1)
+    assert TREE.read_profile(saved(edit(text)), ISA) == kernels
 
 
-def test_a_build_takes_a_profile_of_the_first_release_and_a_later_override(tmp_path):
+def test_a_build_takes_a_profile_of_the_first_release_and_a_later_override():
     """format_1.json must never be edited: it stands for the profiles that people have kept."""
-    override = tmp_path / "override.json"
-    profile = with_kernels({"from_bf16": {"unroll": 3}}, "baseline")
-    profile["variants"]["neon"] = profile["variants"]["baseline"]
-    override.write_text(json.dumps(profile))
-    profiles = f"-DSYLVITE_PROFILE={Path(__file__).parent / 'format_1.json'};{override}"
-    off = ["-DSYLVITE_BUILD_APPS=OFF", "-DSYLVITE_BUILD_TESTS=OFF"]
-    command = ["cmake", "-G", "Ninja", "-S", ROOT, "-B", tmp_path, profiles, *off]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert "kernels.since_removed" in result.stderr
+    first = HERE / "format_1.json"
+    override = saved(with_kernels({"from_bf16": {"unroll": 3}}, "baseline"))
+    rows = {}
+    for unit in {k.unit for k in TREE.all_kernels if k.name.startswith(("from_bf16", "lrn"))}:
+        command = [BUILD / f"bin/sylvite_generate_{unit}", f"unit={unit}", "out=.", "write=records"]
+        profiles = [f"profile={first}", f"profile={override}"]
+        subprocess.run([*command, "target=x86-64-linux", *profiles], check=True)
+        for row in json.loads(Path(f"{unit}.json").read_text()):
+            rows[row["variant"], row["name"]] = row["knobs"]
+    assert rows["baseline", FROM_BF16] == {"prefetch_bytes": 512, "unroll": 3, "vector_bytes": 32}
+    assert rows["baseline", "lrn_grain"] == {"grain_bytes": 50000}
+    assert rows["baseline", "lrn_tiles"] == {"band_bytes": 70000, "tile_bytes": 9000}
+    assert ".grain_bytes = 50000" in Path("lrn.c").read_text()
+    shaders = [knobs for (v, name), knobs in rows.items() if v == "vulkan" and "from_bf16" in name]
+    assert {"items": 3, "workgroup_size": 512} in shaders
+    assert ignored_rows(first) == ["since_removed"]
 
-    rules = (tmp_path / "build.ninja").read_text().splitlines()
 
-    def settings_of(kernel):
-        lowest = (f"-f sylvitek_{kernel}_baseline ", f"-f sylvitek_{kernel}_neon ")
-        (rule,) = (line for line in rules if any(symbol in line for symbol in lowest))
-        return rule
+@pytest.mark.parametrize("place", ["cpu", "vulkan"])
+def test_every_released_row_has_a_successor(place):
+    """If this fails, add the row's new name to generators/compile/renames.cpp."""
+    lines = (line.split() for line in (HERE / "released_rows.txt").read_text().splitlines())
+    names = [
+        name for first, *rest in lines if first == place for name in rest if name not in RETIRED
+    ]
+    variant = "vulkan" if place == "vulkan" else "avx512"
+    if not any(kernel.variant == variant for kernel in TREE.all_kernels):
+        pytest.skip(f"{variant} is not built")
 
-    assert settings_of("from_bf16").endswith(
-        " prefetch_bytes=512 unroll=2 vector_bytes=32 unroll=3"
-    )
-    assert settings_of("lrn_grain").endswith(" grain_bytes=50000")
-    assert settings_of("lrn_tiles").endswith(" band_bytes=70000 tile_bytes=9000")
-    (shaders,) = (line for line in rules if "-o sylvite_shaders.c " in line)
-    (row,) = (word for word in shaders.split() if word.startswith("from_bf16:"))
-    assert row.endswith(":items=3:workgroup_size=512")
+    def knobs(name):
+        if name.endswith(("_grain", "_tiles")):
+            return {"grain_bytes" if name.endswith("_grain") else "tile_bytes": 5000}
+        return {"workgroup_size": 64} if place == "vulkan" else {"unroll": 3}
+
+    assert len(names) > 60
+    assert ignored_rows(saved(with_kernels({name: knobs(name) for name in names}, variant))) == []
+
+
+def test_a_present_name_wins_over_a_former_one():
+    kernels = {"rescale_f32": {"unroll": 3, "vector_bytes": 32}, "normalize_f32": {"unroll": 5}}
+    found = TREE.read_profile(saved(with_kernels(kernels, ISA)), ISA)
+    assert found == {"normalize_f32": {"unroll": 5, "vector_bytes": 32}}
+
+
+def test_the_shipped_profiles_name_only_rows_that_exist():
+    assert ignored_rows(*(ROOT / "schedules/profiles").glob("*.json")) == []

@@ -3,26 +3,40 @@
 import json
 import os
 import platform
+import re
 import signal
 import subprocess
 from pathlib import Path
 
 import halide
 import pytest
-from tuner import BUILD, ENVIRONMENT, ISA, TUNE, read_profile, table_rows, tune, write_profile
+from tuner import (
+    BUILD,
+    ENVIRONMENT,
+    FROM_BF16,
+    ISA,
+    ROOT,
+    TUNE,
+    read_profile,
+    table_rows,
+    tune,
+    write_profile,
+)
 
 ONE_CALL = ["--isa", ISA, "--op", "from_bf16", "--shape", "1024", "--threads", "1"]
 
 
 def compile_faulty(fault, path):
-    defines = [f"-D{fault}", f"-DSYMBOL=sylvitek_from_bf16_{ISA}"]
+    defines = [f"-D{fault}", f"-DSYMBOL=sylvitek_{FROM_BF16}", f"-I{ROOT}/runtime"]
+    between = re.findall(r"\w+ = ", (ROOT / "runtime/families/kernel_arguments.h").read_text())
+    defines.append(f"-DOUT={1 + len(between)}")
     source = Path(__file__).parent / "faulty_kernel.c"
     include = f"-I{halide.install_dir()}/include"
     subprocess.run(["cc", "-shared", "-fPIC", include, *defines, source, "-o", path], check=True)
 
 
 def candidate(unroll, vector_bytes):
-    return f"from_bf16,prefetch_bytes=0,unroll={unroll},vector_bytes={vector_bytes}"
+    return f"{FROM_BF16},prefetch_bytes=0,unroll={unroll},vector_bytes={vector_bytes}"
 
 
 def test_an_export_rejects_faulty_candidates_and_imports_a_winner(tmp_path):
@@ -50,7 +64,7 @@ def test_an_export_rejects_faulty_candidates_and_imports_a_winner(tmp_path):
     profile = read_profile("p.json")
     assert profile["halide"] == "21.0.0" and platform.machine() in profile["machine"]
     assert profile["kernels"]["pow_f32"] == {"unroll": 2}
-    winner = profile["kernels"]["from_bf16"]
+    winner = profile["kernels"][FROM_BF16]
     assert [f"{knob}={value}" for knob, value in winner.items()] == names[3].split(",")[1:]
     assert "<svg" in (folder / "report.svg").read_text()
 
@@ -64,12 +78,12 @@ def test_an_export_rejects_faulty_candidates_and_imports_a_winner(tmp_path):
     lines[-1] = lines[-1].replace(" 0 ", " 10 ", 1)
     (folder / "results.txt").write_text("".join(lines) + "from_bf16,cut sh")
     tune("--import", folder, "-o", "p.json")
-    assert read_profile("p.json")["kernels"]["from_bf16"]["vector_bytes"] == 8
+    assert read_profile("p.json")["kernels"][FROM_BF16]["vector_bytes"] == 8
 
 
 def test_a_fault_that_the_timed_shape_hides_is_found():
     compile_faulty("DROPS_TAIL", "faulty.so")
-    swap = ["swap", ISA, BUILD / "tune/kernels.so", "./faulty.so", "from_bf16/bf16/1024"]
+    swap = ["swap", ISA, "-", "./faulty.so", "from_bf16/bf16/1024"]
     assert subprocess.run([BUILD / "tune/runner", *swap]).returncode == 11
 
 
@@ -123,6 +137,7 @@ def test_a_spent_budget_still_gives_a_profile():
         (["--op", "pow", "--shape", "99999,99999"], "from 1 to 2^30 elements"),
         (["--op", "shuffle", "--shape", "1,6", "--param", "groups=4"], "groups is 4"),
         (["--op", "lrn", "--param", "alfa=2"], "lrn has no parameter 'alfa'"),
+        (["--op", "pwo"], "--op is 'pwo', but must be one of"),
         (["--start", "absent.json"], "absent.json: the profile is not a file"),
     ],
 )

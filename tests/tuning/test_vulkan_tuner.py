@@ -3,31 +3,26 @@
 import subprocess
 from pathlib import Path
 
-from tuner import BUILD, ROOT, read_profile, table_rows, tune, write_profile
+from tuner import TREE, read_profile, table_rows, tune, write_profile
 
 ONE_CALL = ["--device", "vulkan", "--op", "from_bf16", "--shape", "300000"]
 
 
-def test_a_run_times_the_knobs_and_each_autoscheduler():
-    rows = table_rows(tune(*ONE_CALL, "-o", "p.json").stdout)
-    assert rows["Workload"][2:] == ["Anderson2021", "Mullapudi2016", "Li2018"]
-    assert all(float(cell) > 0 for cell in rows["from_bf16/bf16/300000"])
-    outcomes = dict(reversed(part.split(" ", 1)) for part in rows["from_bf16"][-1].split(", "))
+def outcomes_in(output):
+    (row,) = (
+        cells
+        for name, cells in table_rows(output).items()
+        if name.startswith("from_bf16") and "/" not in name
+    )
+    return row[-1]
+
+
+def test_a_run_times_the_knobs():
+    output = tune(*ONE_CALL, "-o", "p.json").stdout
+    assert all(float(cell) > 0 for cell in table_rows(output)["from_bf16/bf16/300000"])
+    outcomes = dict(reversed(part.split(" ", 1)) for part in outcomes_in(output).split(", "))
     assert outcomes.keys() <= {"faster", "not faster"} and sum(map(int, outcomes.values())) >= 19
     assert read_profile("p.json", "vulkan")["machine"]
-
-
-def test_an_autoscheduled_pipeline_of_several_kernels_is_checked_and_timed():
-    call = ["--device", "vulkan", "--op", "normalize", "--shape", "4,64,38,38"]
-    assert float(table_rows(tune(*call, "-o", "p.json").stdout)["normalize/f32/4x64x38x38"][-1]) > 0
-
-    # The same pipeline, beside another eps.
-    whole = [BUILD / "tune/runner", "whole", "vulkan:0", BUILD / "tune/kernels.so"]
-    whole += [
-        "p.tuning/candidates/whole,0,Li2018.so",
-        "normalize/f32/4x64x38x38/eps=1/eps_mode=add",
-    ]
-    assert subprocess.run(whole).returncode == 11
 
 
 def test_an_export_rejects_a_shader_that_computes_something_else():
@@ -35,15 +30,20 @@ def test_an_export_rejects_a_shader_that_computes_something_else():
     trials = Path("made/trials.txt")
     first, second = trials.read_text().splitlines(keepends=True)[:2]
     trials.write_text(first + second)
-    subprocess.run(
-        [BUILD / "bin/sylvite_generate_vulkan", "-o", "x.c", "from_bf16:copy:16"], check=True
+    copy = TREE.kernels("vulkan")["copy_u16"]
+    TREE.compile_kernel(copy, {}, Path("wrong.so").resolve(), 60)
+    victim = TREE.kernels("vulkan")[first.split(",")[0]].symbol
+    Path("x.c").write_text(
+        f"void *{copy.symbol}(void); void *{victim}(void) {{ return {copy.symbol}(); }}"
     )
     wrong = f"made/candidates/{first.split()[0]}.so"
-    subprocess.run(["cc", "-shared", "-fPIC", f"-I{ROOT}/runtime", "x.c", "-o", wrong], check=True)
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "x.c", Path("wrong.so").resolve(), "-o", wrong], check=True
+    )
     subprocess.run(["sh", "made/run.sh"], check=True)
 
     write_profile("p.json", {"pow_f32": {"unroll": 2}}, "avx2")
-    outcomes = table_rows(tune("--import", "made", "-o", "p.json").stdout)["from_bf16"][-1]
+    outcomes = outcomes_in(tune("--import", "made", "-o", "p.json").stdout)
     assert "1 wrong result" in outcomes and "faster" in outcomes
     assert read_profile("p.json", "vulkan")["halide"] == "21.0.0"
     assert read_profile("p.json", "avx2")["kernels"] == {"pow_f32": {"unroll": 2}}

@@ -2,14 +2,19 @@
 
 import json
 import os
-import platform
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("SYLVITE_BUILD_DIR", ROOT / "build/release")).resolve()
-ISA = "baseline" if platform.machine() == "x86_64" else "neon"
+sys.path.insert(0, str(ROOT / "apps/tune"))
+from sylvite_tune.build import Build  # noqa: E402
+
+TREE = Build(BUILD)
+# The lowest variant that is built.
+ISA = next(kernel.variant for kernel in TREE.all_kernels if kernel.object)
+FROM_BF16 = "from_bf16_bf16_f32"
 TUNE = [sys.executable, "-m", "sylvite_tune"]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(ROOT / "apps/tune"), "SYLVITE_BUILD_DIR": str(BUILD)}
 

@@ -128,8 +128,8 @@ private:
     bool threaded_;
     bool times_thread_ = !threaded_ && has_fine_thread_clock();
     std::array<halide_dimension_t, 4> unread_axes_{};
-    std::array<halide_buffer_t, 3> buffers_{};
-    std::array<void *, 3> arguments_{};
+    std::array<halide_buffer_t, 8> buffers_{};
+    std::array<void *, 8> arguments_{};
 };
 
 }  // namespace

@@ -1,17 +1,18 @@
 // One step of tuning, in a process of its own so that a candidate may crash or hang.
 //
 //   runner machine PLACE KERNELS                          names the processor or the GPU
+//   runner operations PLACE KERNELS                       lists them, with family and types
 //   runner uses    PLACE KERNELS WORKLOAD                 lists the kernels that the workload calls
 //   runner swap    PLACE KERNELS CANDIDATE WORKLOAD...    tries a replacement for some of KERNELS
 //   runner verify  PLACE KERNELS CANDIDATE WORKLOAD...    only checks its results
 //   runner whole   PLACE KERNELS CANDIDATE WORKLOAD       tries a kernel for the whole workload
 //
-// rig.h explains PLACE. KERNELS is a list of shared objects separated by colons, in which later
-// ones win. `swap` and `whole` print one line of JSON.
-#include <dlfcn.h>
-
+// rig.h explains PLACE. KERNELS, the incumbent, and CANDIDATE are lists of shared objects, as
+// slots.h describes. `swap` and `whole` print one line of JSON.
+#include <algorithm>
 #include <cstdio>
 #include <list>
+#include <optional>
 
 #include "slots.h"
 #include "trial.h"
@@ -30,42 +31,15 @@ enum Exit : uint8_t {
     kUnsupported = 14
 };
 
-using Functions = std::vector<void *>;  // One for each slot.
-
 std::unique_ptr<Rig> open_rig(const std::string &place) {
     const std::vector<std::string> parts = split(place, ':');
     const int32_t number = parts.size() > 1 ? std::stoi(parts[1]) : 1;
     return parts.at(0) == "vulkan" ? open_vulkan(number) : open_cpu(parts[0], number);
 }
 
-void *open_library(const std::string &path) {
-    void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) {
-        throw std::runtime_error(dlerror());
-    }
-    return library;
-}
-
-Functions load_kernels(const std::string &paths, Functions functions = Functions(slots.size())) {
-    for (const std::string &path : split(paths, ':')) {
-        void *library = open_library(path);
-        for (size_t i = 0; i < slots.size(); ++i) {
-            void *found = dlsym(library, slots[i].symbol);
-            functions[i] = found != nullptr ? found : functions[i];
-        }
-    }
-    return functions;
-}
-
-void install(const Functions &functions) {
-    for (size_t i = 0; i < slots.size(); ++i) {
-        slots[i].function = functions[i];
-    }
-}
-
-Calls calls_with(const Functions &functions, const Workload &workload) {
+Calls calls_with(const Replacements &records, const Workload &workload) {
     return [&](int count) {
-        install(functions);
+        install(records);
         for (int i = 0; i < count; ++i) {
             workload.run();
         }
@@ -94,8 +68,8 @@ Exit report(const Verdict &verdict, Agreement agreement) {
 
 class Swap {
 public:
-    Swap(Rig &rig, const Functions &incumbent, const std::string &candidate)
-        : rig_(rig), incumbent_(incumbent), challenger_(load_kernels(candidate, incumbent)) {}
+    Swap(Rig &rig, const Replacements &incumbent, const std::string &candidate)
+        : rig_(rig), incumbent_(incumbent), challenger_(load_candidates(candidate, incumbent)) {}
 
     Exit try_on(const std::vector<std::string> &descriptions) {
         std::list<Workload> workloads;
@@ -106,9 +80,6 @@ public:
                 return kWrongResult;
             }
             matches.push_back(match_on(workload));
-        }
-        if (!was_called()) {
-            return kUnused;
         }
         const bool tails_first = !rig_.compiles_each_shape();
         if (tails_first && !has_right_tails(descriptions)) {
@@ -123,12 +94,15 @@ public:
 
     Exit verify_on(const std::vector<std::string> &descriptions) {
         rig_.treat_all_as_large();
+        bool was_called = false;
         for (const std::string &text : descriptions) {
-            if (Workload workload(Description(text), rig_); !gives_same_bits(workload)) {
+            Workload workload(Description(text), rig_);
+            if (!gives_same_bits(workload)) {
                 return kWrongResult;
             }
+            was_called = was_called || calls_candidate(workload);
         }
-        if (!was_called()) {
+        if (!was_called) {
             return kUnused;
         }
         return has_right_tails(descriptions) ? kPassed : kWrongResult;
@@ -143,20 +117,28 @@ private:
         return compare(rig_, workload, match_on(workload)) == Agreement::kSameBits;
     }
 
-    [[nodiscard]] bool was_called() const {
-        for (size_t i = 0; i < slots.size(); ++i) {
-            if (slots[i].used && incumbent_[i] != challenger_[i]) {
-                return true;
-            }
-        }
-        return false;
+    // A setting is taken to be read.
+    bool calls_candidate(const Workload &workload) {
+        const std::set<std::string> used =
+            symbols_used_by([&] { rig_.run([&] { workload.run(); }); });
+        return std::any_of(challenger_.begin(), challenger_.end(), [&](const auto &entry) {
+            const auto before = incumbent_.find(entry.first);
+            return (before == incumbent_.end() || before->second != entry.second) &&
+                   (used.count(entry.first) != 0 || is_setting(entry.first));
+        });
     }
 
     bool has_right_tails(const std::vector<std::string> &descriptions) {
         rig_.treat_all_as_large();
         for (const std::string &text : descriptions) {
             for (const Description &description : Description(text).relatives()) {
-                if (Workload relative(description, rig_); !gives_same_bits(relative)) {
+                std::optional<Workload> relative;
+                try {
+                    relative.emplace(description, rig_);
+                } catch (const Error &) {
+                    continue;  // The operation takes no such shape.
+                }
+                if (!gives_same_bits(*relative)) {
                     return false;
                 }
             }
@@ -165,12 +147,12 @@ private:
     }
 
     Rig &rig_;
-    const Functions &incumbent_;
-    Functions challenger_;
+    const Replacements &incumbent_;
+    Replacements challenger_;
 };
 
 // A kernel for one shape may order its sums otherwise than the library does.
-Exit try_whole(Rig &rig, const Functions &incumbent, const std::string &candidate,
+Exit try_whole(Rig &rig, const Replacements &incumbent, const std::string &candidate,
                const std::string &description) {
     Workload workload(Description(description), rig);
     const Work kernel = rig.load_whole(open_library(candidate), workload.operands());
@@ -185,14 +167,23 @@ Exit try_whole(Rig &rig, const Functions &incumbent, const std::string &candidat
 }
 
 void print_kernels_used(Rig &rig, const std::string &description) {
-    for (Slot &slot : slots) {
-        slot.used = false;
+    const Workload workload(Description(description), rig);
+    for (const std::string &symbol : symbols_used_by([&] { rig.run([&] { workload.run(); }); })) {
+        std::puts(symbol.c_str());
     }
-    Workload(Description(description), rig).run();
-    for (const Slot &slot : slots) {
-        if (slot.used) {
-            std::puts(slot.symbol);
+}
+
+void print_operations() {
+    for (const sylvitek_operation *operation : all_operations()) {
+        const char *const families[] = {"map", "along_axes", "sliding_window", "special"};
+        std::printf("%s %s", operation->name,
+                    operation->stride_option >= 0 ? "strided_window" : families[operation->family]);
+        for (sylvite_dtype type = 1; type < 32; ++type) {
+            if (((operation->operands[operation->lead].types >> type) & 1U) != 0) {
+                std::printf(" %s", sylvite_dtype_name(type));
+            }
         }
+        std::puts("");
     }
 }
 
@@ -202,11 +193,14 @@ int run(const std::vector<std::string> &words) {
             "this program is run by ./dev tune and by the run.sh beside it");
     }
     const std::string &command = words[0];
-    const Functions incumbent = load_kernels(words[2]);
-    install(incumbent);  // Opening a GPU runs the probes.
+    const Replacements incumbent = load_candidates(words[2]);
     const std::unique_ptr<Rig> rig = open_rig(words[1]);
     if (command == "machine") {
         std::puts(rig->describe().c_str());
+        return 0;
+    }
+    if (command == "operations") {
+        print_operations();
         return 0;
     }
     if (command == "uses") {

@@ -15,7 +15,8 @@ constexpr int64_t kMargin = 512;  // A multiple of any device's binding alignmen
 constexpr int64_t kChunkBytes = int64_t{4} << 20;
 constexpr int64_t kMostElements = int64_t{1} << 30;
 
-int64_t element_count(const std::vector<int64_t> &shape) {
+int64_t element_count(const Tensor &view) {
+    const std::vector<int64_t> shape(view.shape, view.shape + view.rank);
     int64_t count = 1;
     for (const int64_t extent : shape) {
         if (extent < 1 || extent > kMostElements / count) {
@@ -27,34 +28,24 @@ int64_t element_count(const std::vector<int64_t> &shape) {
 }
 
 // Twice the loosest bound on a result, which for f32 is pow's fast 256 ULP.
-bool is_within_rounding(const char *found, const char *expected, sylvite_dtype dtype,
-                        double least_scale) {
+bool is_within_rounding(const char *found, const char *expected, sylvite_dtype dtype) {
     if (!internal::is_float(dtype)) {
         return false;
     }
     constexpr std::array kTolerance = {0x1p-9, 0x1p-6, 0x1p-14, 0x1p-40};
     constexpr double kLeastNormalHalf = 0x1p-14;
     const double wanted = internal::load_float(expected, dtype);
-    const double scale =
-        std::max({std::abs(wanted), least_scale, dtype == SYLVITE_F16 ? kLeastNormalHalf : 0});
+    const double scale = std::max({std::abs(wanted), dtype == SYLVITE_F16 ? kLeastNormalHalf : 0});
     return std::abs(internal::load_float(found, dtype) - wanted) <=
            kTolerance[internal::float_index(dtype)] * scale;
 }
 
 }  // namespace
 
-Operand::Operand(Rig &rig, sylvite_dtype dtype, const std::vector<int64_t> &shape,
-                 bool channels_last)
-    : bytes_(element_count(shape) * static_cast<int64_t>(sylvite_dtype_size(dtype))),
-      memory_(rig.allocate(bytes_ + (2 * kMargin))),
-      view_(
-          sylvite_view(nullptr, dtype, static_cast<int32_t>(shape.size()), shape.data(), nullptr)) {
+Operand::Operand(Rig &rig, const Tensor &layout)
+    : bytes_(element_count(layout) * static_cast<int64_t>(sylvite_dtype_size(layout.dtype))),
+      memory_(rig.allocate(bytes_ + (2 * kMargin))), view_(layout) {
     memory_->place(view_, kMargin);
-    if (channels_last) {
-        view_.strides[1] = 1;
-        std::for_each(&view_.strides[2], &view_.strides[view_.rank],
-                      [&](int64_t &step) { step *= shape[1]; });
-    }
 }
 
 // A long input repeats a block whose length no vector divides, since drawing every element would
@@ -65,7 +56,7 @@ void Operand::fill_randomly(uint64_t seed, double low, double high) {
     std::vector<char> block(std::min(bytes_, kBlock * size));
     std::mt19937_64 random(seed);
     for (size_t at = 0; at < block.size(); at += size) {
-        const uint64_t bits = random();
+        const uint64_t bits = low == high ? static_cast<int64_t>(low) : random();
         if (internal::is_float(view_.dtype)) {
             const double fraction = static_cast<double>(bits >> 11) * 0x1p-53;
             internal::store_float(low + ((high - low) * fraction), &block[at], view_.dtype);
@@ -94,7 +85,7 @@ std::vector<char> Operand::contents() const {
     return bytes;
 }
 
-Agreement Operand::compare(const std::vector<char> &expected, double least_scale) const {
+Agreement Operand::compare(const std::vector<char> &expected) const {
     const auto size = static_cast<int64_t>(sylvite_dtype_size(view_.dtype));
     const int64_t end = bytes_ + (2 * kMargin);
     Agreement agreement = Agreement::kSameBits;
@@ -110,8 +101,7 @@ Agreement Operand::compare(const std::vector<char> &expected, double least_scale
             const char *found = &chunk[at - begin];
             const bool is_margin = at < kMargin || at >= kMargin + bytes_;
             if (std::memcmp(found, &expected[at], size) != 0 &&
-                (is_margin ||
-                 !is_within_rounding(found, &expected[at], view_.dtype, least_scale))) {
+                (is_margin || !is_within_rounding(found, &expected[at], view_.dtype))) {
                 return Agreement::kWrong;
             }
         }

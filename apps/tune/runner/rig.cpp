@@ -24,10 +24,4 @@ double wall_seconds_of(const Work &work) {
 
 void allow_wall_seconds(double seconds) { alarm(static_cast<unsigned>(std::ceil(seconds))); }
 
-#ifndef SYLVITE_TUNE_VULKAN
-std::unique_ptr<Rig> open_vulkan(int32_t /*device*/) {
-    throw std::runtime_error("this build has SYLVITE_VULKAN off");
-}
-#endif
-
 }  // namespace sylvite::tune

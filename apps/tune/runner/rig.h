@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -49,7 +50,9 @@ public:
     virtual void treat_all_as_large() {}
 
     // The work of a shared object that holds one whole operation. The output is the last operand.
-    virtual Work load_whole(void *library, const std::vector<Tensor> &operands) = 0;
+    virtual Work load_whole(void * /*library*/, const std::vector<Tensor> & /*operands*/) {
+        throw std::runtime_error("only a CPU runs kernels of one shape");
+    }
 };
 
 std::unique_ptr<Rig> open_cpu(const std::string &variant, int32_t threads);

@@ -1,14 +1,13 @@
-#include "pipeline_record.h"
 #include "rig.h"
 #include "sylvite/vulkan.hpp"
+
+// Only Sylvite's own build has the headers behind a context.
+#ifdef SYLVITE_TUNE_VULKAN_INTERNALS
 #include "vulkan/device.h"
+#endif
 
 namespace sylvite::tune {
 namespace {
-
-using internal::vulkan::Range;
-using internal::vulkan::Recorder;
-using internal::vulkan::VulkanDevice;
 
 class DeviceMemory final : public Memory {
 public:
@@ -34,11 +33,10 @@ private:
 class VulkanRig final : public Rig {
 public:
     explicit VulkanRig(int32_t device)
-        : context_(vulkan::create_context(device)), batch_(context_),
-          session_(*VulkanDevice::of("context", context_).session()) {}
+        : context_(vulkan::create_context(device)), batch_(context_), device_(device) {}
 
     [[nodiscard]] std::string describe() const override {
-        return "vulkan " + std::string(session_.gpu.info.name);
+        return "vulkan " + std::string(vulkan::list_devices().at(device_).name);
     }
 
     [[nodiscard]] sylvite_context *context() const override { return batch_; }
@@ -65,63 +63,18 @@ public:
     }
 
     [[nodiscard]] bool compiles_each_shape() const override { return true; }
-    void treat_all_as_large() override { session_.gpu.limits.least_for_items = 0; }
-
-    Work load_whole(void *library, const std::vector<Tensor> &operands) override {
-        const auto &pipeline =
-            *static_cast<const sylvite_tune_pipeline *>(symbol_of(library, "whole_pipeline"));
-        require_fitting(pipeline);
-        std::vector<Range> ranges;
-        for (size_t i = 0; i < static_cast<size_t>(pipeline.buffer_count); ++i) {
-            const int64_t bytes = pipeline.buffer_bytes[i];
-            ranges.push_back(
-                i < operands.size()
-                    ? Range{operands[i].buffer->range->handle, operands[i].byte_offset, bytes}
-                    : Range{scratch_.emplace_back(session_.memory.allocate(bytes))->handle, 0,
-                            bytes});
-        }
-        return [this, &pipeline, ranges] {
-            VulkanDevice::of("batch", batch_).use_batch([&](Recorder &recorder) {
-                for (int i = 0; i < pipeline.dispatch_count; ++i) {
-                    record(recorder, pipeline.dispatches[i], ranges);
-                }
-            });
-        };
+#ifdef SYLVITE_TUNE_VULKAN_INTERNALS
+    void treat_all_as_large() override {
+        internal::vulkan::VulkanDevice::of("context", context_)
+            .session()
+            ->gpu.limits.least_for_items = 0;
     }
+#endif
 
 private:
-    static void record(Recorder &recorder, const sylvite_tune_dispatch &dispatch,
-                       const std::vector<Range> &ranges) {
-        internal::vulkan::Bindings bindings;
-        for (int i = 0; i < dispatch.buffer_count; ++i) {
-            bindings.push_back(ranges.at(dispatch.buffers[i]));
-        }
-        const auto [x, y, z] = dispatch.workgroups;
-        recorder.dispatch(*dispatch.shader, {}, {}, bindings, {x, y, z});
-    }
-
-    // The autoschedulers know nothing of the device, and their work cannot be cut into pieces.
-    void require_fitting(const sylvite_tune_pipeline &pipeline) const {
-        const VkPhysicalDeviceLimits &most = session_.gpu.properties.limits;
-        bool fits =
-            std::all_of(pipeline.buffer_bytes, pipeline.buffer_bytes + pipeline.buffer_count,
-                        [&](int64_t bytes) { return bytes <= most.maxStorageBufferRange; });
-        for (int i = 0; i < pipeline.dispatch_count; ++i) {
-            const sylvite_tune_dispatch &dispatch = pipeline.dispatches[i];
-            fits = fits && dispatch.shader->workgroup_size <= session_.gpu.limits.workgroup_size;
-            for (int axis = 0; axis < 3; ++axis) {
-                fits = fits && dispatch.workgroups[axis] <= most.maxComputeWorkGroupCount[axis];
-            }
-        }
-        if (!fits) {
-            throw Error(SYLVITE_UNSUPPORTED, "the schedule exceeds the device's limits");
-        }
-    }
-
     Context context_;
     vulkan::Batch batch_;
-    internal::vulkan::Session &session_;
-    std::vector<internal::vulkan::SharedBuffer> scratch_;
+    int32_t device_;
 };
 
 }  // namespace

@@ -1,258 +1,176 @@
 #include "workload.h"
 
 #include <algorithm>
-#include <sstream>
+#include <cstring>
 #include <stdexcept>
-#include <utility>
 
 namespace sylvite::tune {
 namespace {
 
-template <class Number> Number parse(const std::string &name, const std::string &text) {
-    Number value{};
-    std::istringstream stream(text);
-    if (!(stream >> value) || !stream.eof()) {
-        throw std::invalid_argument(name + " has '" + text + "' where it needs a number");
+void check(sylvite_status status) {
+    if (status != SYLVITE_OK) {
+        throw Error(status, sylvite_last_error());
     }
+}
+
+int32_t word_at(const std::vector<char> &options, size_t offset) {
+    int32_t value = 0;
+    std::memcpy(&value, &options[offset], sizeof value);
     return value;
+}
+
+Tensor dense_view(sylvite_dtype dtype, const std::vector<int64_t> &shape, bool channels_last) {
+    Tensor view =
+        sylvite_view(nullptr, dtype, static_cast<int32_t>(shape.size()), shape.data(), nullptr);
+    if (channels_last) {
+        view.strides[1] = 1;
+        std::for_each(&view.strides[2], &view.strides[view.rank],
+                      [&](int64_t &step) { step *= shape[1]; });
+    }
+    return view;
 }
 
 }  // namespace
 
-std::vector<std::string> split(const std::string &text, char separator) {
-    std::vector<std::string> parts;
-    std::istringstream stream(text + separator);  // So that an empty last part is one.
-    for (std::string part; std::getline(stream, part, separator);) {
-        parts.push_back(part);
-    }
-    return parts;
-}
-
-Description::Description(const std::string &text) {
-    const std::vector<std::string> fields = split(text, '/');
-    if (fields.size() < 3) {
-        throw std::invalid_argument("'" + text + "' must begin OPERATION/TYPE/SHAPE");
-    }
-    operation = fields[0];
-    for (sylvite_dtype known = SYLVITE_I8; known <= SYLVITE_F64; ++known) {
-        dtype = fields[1] == sylvite_dtype_name(known) ? known : dtype;
-    }
-    if (dtype == 0) {
-        throw std::invalid_argument("type is '" + fields[1] +
-                                    "', but must be like u8, bf16 or f32");
-    }
-    for (const std::string &extent : split(fields[2], 'x')) {
-        shape.push_back(parse<int64_t>("shape", extent));
-    }
-    if (shape.empty() || shape.size() > SYLVITE_MAX_RANK) {
-        throw std::invalid_argument("shape must have from 1 to 12 axes");
-    }
-    for (size_t i = 3; i < fields.size(); ++i) {
-        const size_t equals = std::min(fields[i].find('='), fields[i].size());
-        parameters[fields[i].substr(0, equals)] =
-            fields[i].substr(std::min(equals + 1, fields[i].size()));
-    }
-}
-
-std::vector<Description> Description::relatives() const {
-    const auto rank = static_cast<int64_t>(shape.size());
-    const auto value_of = [this](const char *name, int64_t fallback) {
-        const auto found = parameters.find(name);
-        return found == parameters.end() ? fallback : parse<int64_t>(name, found->second);
-    };
-    std::vector<Description> all;
-    for (int64_t axis = 0; axis < rank; ++axis) {
-        for (const int64_t extent : {1, 3, 15, 17, 33, 63, 64, 65, 127, 129, 257, 1025}) {
-            Description relative = *this;
-            std::fill(relative.shape.begin(), relative.shape.end(), rank <= 4 ? 3 : 1);
-            relative.shape[axis] = extent;
-            if (operation == "shuffle") {
-                relative.shape[(value_of("axis", 1) + rank) % rank] *=
-                    value_of("groups", 1) * value_of("group_size", 1);
-            }
-            all.push_back(relative);
-        }
-    }
-    return all;
-}
-
 Workload::Workload(Description description, Rig &rig)
-    : description_(std::move(description)), rig_(rig), context_(rig.context()),
-      channels_last_(choice("layout", {"row_major", "channels_last"}) == 1) {
-    static const std::map<std::string, void (Workload::*)()> operations = {
-        {"shuffle", &Workload::prepare_shuffle},
-        {"sqsum", &Workload::prepare_sqsum},
-        {"normalize", &Workload::prepare_normalize},
-        {"lrn", &Workload::prepare_lrn},
-        {"pow", &Workload::prepare_pow},
-        {"to_bf16", &Workload::prepare_to_bf16},
-        {"add_to_bf16", &Workload::prepare_to_bf16},
-        {"from_bf16", &Workload::prepare_from_bf16}};
-    const auto found = operations.find(description_.operation);
-    if (found == operations.end()) {
-        throw std::invalid_argument("there is no operation '" + description_.operation + "'");
-    }
+    : description_(std::move(description)), operation_(*description_.operation), rig_(rig),
+      channels_last_(description_.choice("layout", {"row_major", "channels_last"}) == 1),
+      options_(description_.options()) {
     if (channels_last_ && description_.shape.size() < 2) {
         throw std::invalid_argument("layout is channels_last, but the shape has no axis 1");
     }
-    (this->*found->second)();
-    if (!description_.parameters.empty()) {
-        throw std::invalid_argument(description_.operation + " has no parameter '" +
-                                    description_.parameters.begin()->first + "'");
+    for (int i = 0; i < operation_.operand_count && operation_.operands[i].is_output == 0; ++i) {
+        add_input(i);
+    }
+    const std::string wanted = description_.word("dtype");
+    description_.require_all_consumed();
+    add_outputs(wanted.empty() ? 0 : type_named("dtype", wanted));
+}
+
+void Workload::run() const {
+    check(sylvitek_run(&operation_, rig_.context(), tensors_.data(), options()));
+}
+
+sylvite_dtype Workload::type_of(int operand) const {
+    const sylvitek_operand &own = operation_.operands[operand];
+    const sylvite_dtype lead = description_.dtype;
+    if (own.type_of == SYLVITEK_ARITHMETIC_TYPE) {
+        return lead == SYLVITE_F64 ? SYLVITE_F64 : SYLVITE_F32;
+    }
+    if (own.type_of != SYLVITEK_OWN_TYPE) {
+        return type_of(own.type_of);
+    }
+    const bool takes_lead = operand == operation_.lead || ((own.types >> lead) & 1U) != 0;
+    return takes_lead ? lead : __builtin_ctz(own.types);
+}
+
+// An axis out of range is for the operation to refuse.
+std::vector<int64_t> Workload::shape_of(const sylvitek_operand &operand) const {
+    const auto rank = static_cast<int32_t>(description_.shape.size());
+    const int8_t which =
+        operand.shape == SYLVITEK_ALONG_AXIS ? operand.axis_option : operation_.axes_option;
+    if (operand.shape <= SYLVITEK_BROADCASTS || which < 0) {
+        return description_.shape;
+    }
+    const sylvitek_option &option = operation_.options[which];
+    const int32_t count = option.kind == SYLVITEK_AXES ? word_at(options_, option.count_field) : 1;
+    std::vector<int64_t> shape;
+    for (int32_t axis = 0; axis < rank; ++axis) {
+        bool is_named = false;
+        for (int32_t i = 0; i < count; ++i) {
+            const int32_t named = word_at(options_, option.field + (i * sizeof(int32_t)));
+            is_named = is_named || named == axis || named == axis - rank;
+        }
+        if (operand.shape == SYLVITEK_PER_ROW) {
+            shape.push_back(is_named ? 1 : description_.shape[axis]);
+        } else if (is_named) {
+            shape.push_back(description_.shape[axis]);
+        }
+    }
+    return shape;
+}
+
+// NAME=tensor, none or a number. One that lies in the options is left out unless asked for.
+void Workload::add_input(int operand) {
+    const sylvitek_operand &own = operation_.operands[operand];
+    const std::string given = description_.word(own.name, own.field == 0 ? "tensor" : "none");
+    if (given == "none") {
+        return;
+    }
+    const sylvite_dtype type = type_of(operand);
+    const bool is_number = given != "tensor";
+    const std::vector<int64_t> shape = is_number ? std::vector<int64_t>() : shape_of(own);
+    const bool is_whole = shape.size() == description_.shape.size();
+    Operand &input =
+        inputs_.emplace_back(rig_, dense_view(type, shape, channels_last_ && is_whole));
+    if (is_number) {
+        const double value = number_in(own.name, given);
+        input.fill_randomly(0, value, value);
+    } else {
+        // Positive, so that powers, roots and logarithms take their usual paths.
+        input.fill_randomly(inputs_.size(), 0.1, 4);
+    }
+    bind(operand, input);
+}
+
+void Workload::add_outputs(sylvite_dtype wanted) {
+    std::array<sylvite_tensor, SYLVITEK_MOST_OPERANDS> described{};
+    check(sylvitek_describe(&operation_, tensors_.data(), options(), described.data()));
+    sylvite_tensor *next = described.data();
+    for (int i = 0; i < operation_.operand_count; ++i) {
+        const sylvitek_operand &own = operation_.operands[i];
+        if (own.is_output == 0 || next++->dtype == 0) {
+            continue;
+        }
+        Tensor view = next[-1];
+        if (wanted != 0 && outputs_.empty()) {
+            view.dtype = wanted;
+        }
+        bind(i, outputs_.emplace_back(rig_, view));
+    }
+}
+
+void Workload::bind(int operand, const Operand &tensor) {
+    const sylvite_tensor *view = &tensor.view();
+    if (const int32_t field = operation_.operands[operand].field; field != 0) {
+        std::memcpy(&options_[field], static_cast<const void *>(&view), sizeof(void *));
+    } else {
+        tensors_.at(operand) = view;
     }
 }
 
 std::vector<Tensor> Workload::operands() const {
     std::vector<Tensor> views;
-    views.reserve(operands_.size());
-    for (const Operand &operand : operands_) {
-        views.push_back(operand.view());
+    for (const std::list<Operand> *side : {&inputs_, &outputs_}) {
+        for (const Operand &operand : *side) {
+            if (operand.view().rank != 0) {
+                views.push_back(operand.view());
+            }
+        }
     }
     return views;
 }
 
 double Workload::keep_result_of(const Work &work) {
-    operands_.back().blank();
+    std::for_each(outputs_.begin(), outputs_.end(), std::mem_fn(&Operand::blank));
     const double seconds = rig_.run(work);
-    kept_ = operands_.back().contents();
+    kept_.clear();
+    for (const Operand &output : outputs_) {
+        kept_.push_back(output.contents());
+    }
     return seconds;
 }
 
 Agreement Workload::compare_result_of(const Work &work) {
-    operands_.back().blank();
+    std::for_each(outputs_.begin(), outputs_.end(), std::mem_fn(&Operand::blank));
     rig_.run(work);
-    const Agreement agreement = operands_.back().compare(std::exchange(kept_, {}), least_scale_);
-    return is_exact_ && agreement != Agreement::kSameBits ? Agreement::kWrong : agreement;
-}
-
-Tensor Workload::allocate(sylvite_dtype dtype, const std::vector<int64_t> &shape) {
-    return operands_.emplace_back(rig_, dtype, shape, channels_last_).view();
-}
-
-Tensor Workload::input(double low, double high) {
-    const Tensor view = allocate(description_.dtype, description_.shape);
-    operands_.back().fill_randomly(operands_.size(), low, high);
-    return view;
-}
-
-std::string Workload::word(const std::string &name, const std::string &fallback) {
-    auto entry = description_.parameters.extract(name);
-    return entry ? entry.mapped() : fallback;
-}
-
-double Workload::number(const std::string &name, double fallback) {
-    return description_.parameters.count(name) != 0 ? parse<double>(name, word(name, ""))
-                                                    : fallback;
-}
-
-int32_t Workload::choice(const std::string &name, const std::vector<std::string> &words) {
-    const std::string given = word(name, words[0]);
-    const auto found = std::find(words.begin(), words.end(), given);
-    if (found == words.end()) {
-        std::string message = name + " is '" + given + "', but must be one of:";
-        for (const std::string &known : words) {
-            message += " " + known;
-        }
-        throw std::invalid_argument(message);
+    Agreement worst = Agreement::kSameBits;
+    auto kept = kept_.begin();
+    for (const Operand &output : outputs_) {
+        worst = std::max(worst, output.compare(*kept++));
     }
-    return static_cast<int32_t>(found - words.begin());
-}
-
-template <class Integer>
-int32_t Workload::integers(const std::string &name, const std::string &fallback, Integer *to) {
-    const std::vector<std::string> items = split(word(name, fallback), 'x');
-    if (items.empty() || items.size() > SYLVITE_MAX_RANK) {
-        throw std::invalid_argument(name + " must have from 1 to 12 entries");
-    }
-    // One entry serves for every axis.
-    for (size_t i = 0; i < SYLVITE_MAX_RANK; ++i) {
-        to[i] = parse<Integer>(name, items[std::min(i, items.size() - 1)]);
-    }
-    return static_cast<int32_t>(items.size());
-}
-
-void Workload::prepare_shuffle() {
-    is_exact_ = true;
-    ShuffleOptions options;
-    options.axis = parse<int32_t>("axis", word("axis", "1"));
-    options.groups = parse<int64_t>("groups", word("groups", "0"));
-    options.group_size = parse<int64_t>("group_size", word("group_size", "0"));
-    options.backward = choice("backward", {"false", "true"});
-    const Tensor x = input(-4, 4);
-    call_ = [this, x, out = output(x.dtype), options] { shuffle(x, out, options, context_); };
-}
-
-void Workload::prepare_sqsum() {
-    SqsumOptions options;
-    options.axis_count = integers("window", "0", options.window);
-    integers("stride", "0", options.stride);
-    integers("lead", "0", options.lead);
-    options.square = 1 - choice("square", {"true", "false"});
-    least_scale_ = options.square != 0 ? 0 : 1;
-    const Tensor x = input(-4, 4);
-    const Tensor sums = sqsum_describe(x, options);
-    const Tensor out = allocate(sums.dtype, {sums.shape, sums.shape + sums.rank});
-    call_ = [this, x, out, options] { sqsum(x, out, options, context_); };
-}
-
-void Workload::prepare_normalize() {
-    constexpr sylvite_eps_mode kModes[] = {SYLVITE_EPS_MAX_NORM, SYLVITE_EPS_ADD,
-                                           SYLVITE_EPS_MAX_SUM};
-    NormalizeOptions options;
-    options.axis_count = integers("axis", "1", options.axes);
-    options.eps = number("eps", options.eps);
-    options.eps_mode = kModes[choice("eps_mode", {"max_norm", "add", "max_sum"})];
-    options.scale = number("scale", options.scale);
-    const Tensor x = input(-4, 4);
-    call_ = [this, x, out = output(x.dtype), options] { normalize(x, out, options, context_); };
-}
-
-void Workload::prepare_lrn() {
-    LrnOptions options(parse<int64_t>("size", word("size", "0")));
-    options.axis_count = integers("axis", "1", options.axes);
-    options.lead = parse<int64_t>("lead", word("lead", std::to_string(options.lead)));
-    options.alpha = number("alpha", options.alpha);
-    options.beta = number("beta", options.beta);
-    options.k = number("k", options.k);
-    const Tensor x = input(-40, 40);
-    call_ = [this, x, out = output(x.dtype), options] { lrn(x, out, options, context_); };
-}
-
-void Workload::prepare_pow() {
-    const PowOptions options(choice("accuracy", {"default", "fast", "high"}));
-    const Tensor x = input(0.1, 10);
-    if (description_.parameters.count("exponent") != 0) {
-        call_ = [this, x, y = number("exponent", 0), out = output(x.dtype), options] {
-            pow(x, y, out, options, context_);
-        };
-        return;
-    }
-    const Tensor y = input(-4, 4);
-    call_ = [this, x, y, out = output(x.dtype), options] { pow(x, y, out, options, context_); };
-}
-
-void Workload::prepare_to_bf16() {
-    is_exact_ = true;
-    ToBf16Options options;
-    options.rounding = choice("rounding", {"nearest", "truncate"});
-    options.subnormals = choice("subnormals", {"keep", "flush"});
-    const Tensor x = input(-4, 4);
-    if (description_.operation == "to_bf16") {
-        call_ = [this, x, out = output(SYLVITE_BF16), options] {
-            to_bf16(x, out, options, context_);
-        };
-        return;
-    }
-    const Tensor add = input(-4, 4);
-    call_ = [this, x, add, out = output(SYLVITE_BF16), options] {
-        add_to_bf16(x, add, out, options, context_);
-    };
-}
-
-void Workload::prepare_from_bf16() {
-    is_exact_ = true;
-    const Tensor x = input(-4, 4);
-    call_ = [this, x, out = output(SYLVITE_F32)] { from_bf16(x, out, context_); };
+    kept_.clear();
+    return worst;
 }
 
 }  // namespace sylvite::tune

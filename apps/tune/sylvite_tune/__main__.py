@@ -42,7 +42,7 @@ def _parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("-o", "--output", type=Path, metavar="PROFILE.json", help="the profile to write or update")
-    add("--op", action="append", default=[], choices=workloads.OPERATIONS, help="default: all")
+    add("--op", action="append", default=[], metavar="OPERATION", help="default: all")
     add("--budget", type=_seconds, default=300, metavar="SECONDS", help="default: 300")
     add("--type", help="the element type, such as u8, bf16 or f32")
     add("--shape", help="such as 1,116,28,28; tunes for this one call")
@@ -52,7 +52,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--isa", choices=list(REGISTER_BYTES), help="default: this machine's best variant")
     add("--threads", type=_threads, default=0, metavar="N", help="for the grain; default: all")
     add("--start", type=Path, metavar="PROFILE.json", help="knobs to begin from")
-    add("--no-autoschedulers", action="store_true", help="spend the whole budget on the knobs")
+    add("--no-autoschedulers", action="store_true", help="a CPU's whole budget goes to the knobs")
     add("--check", type=Path, metavar="PROFILE.json", help="only time it beside the build")
     remote = parser.add_argument_group("tuning for another machine")
     one_way = remote.add_mutually_exclusive_group()
@@ -76,13 +76,14 @@ def _parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def _publish(folder: Path, output: Path) -> None:
+def _publish(host: Build, folder: Path, output: Path) -> None:
     plan = Plan.load(folder)
     if not (folder / "machine.txt").exists():
         raise TuneError(f"{folder} has no results; run its run.sh on the machine to tune for")
     journal = Journal(folder / "results.txt")
     machine = (folder / "machine.txt").read_text().strip().partition(" ")[2]
     profiles.update(
+        host,
         output,
         plan.variant,
         {"machine": machine, **plan.versions},
@@ -92,10 +93,31 @@ def _publish(folder: Path, output: Path) -> None:
     print(f"Wrote {output} and {folder / 'report.md'}")
 
 
-def _open_session(arguments: argparse.Namespace, folder: Path) -> Session:
-    default_build = Path(__file__).parents[3] / "build/release"
-    host = Build(Path(os.environ.get("SYLVITE_BUILD_DIR", default_build)))
-    target = Build(arguments.target_build, host) if arguments.target_build else host
+def _runs(host: Build, workload: workloads.Workload) -> bool:
+    try:
+        host.records_used_by(next(workload.around_the_grain()), "best")
+    except TuneError:
+        return False
+    return True
+
+
+def _default_workloads(host: Build, names: list[str], on_cpu: bool) -> list[workloads.Workload]:
+    """If none is named, an operation that needs more parameters is left out."""
+    known = host.operations()
+    chosen = []
+    for name in names or known:
+        if name not in known:
+            raise TuneError(f"--op is {name!r}, but must be one of {', '.join(known)}")
+        calls = workloads.defaults_of(name, known[name], on_cpu, bool(host.fixed_generator))
+        if names or _runs(host, calls[0]):
+            chosen += calls
+        else:
+            print(f"tune: leaving out {name}; it needs --op {name} and --param", file=sys.stderr)
+    return chosen
+
+
+def _open_session(host: Build, arguments: argparse.Namespace, folder: Path) -> Session:
+    target = Build(arguments.target_build) if arguments.target_build else host
     on_cpu = arguments.device == "cpu"
     place = (arguments.isa or host.machine("best").split()[0]) if on_cpu else arguments.device
     target.kernels(variant_of(place))
@@ -107,39 +129,43 @@ def _open_session(arguments: argparse.Namespace, folder: Path) -> Session:
         arguments.threads,
         "" if arguments.export else host.machine(place),
         workloads.choose(
-            workloads.CPU_DEFAULTS if on_cpu else workloads.GPU_DEFAULTS,
+            _default_workloads(host, arguments.op, on_cpu),
             arguments.op,
             arguments.type,
             arguments.shape,
             arguments.layout,
             arguments.param,
         ),
-        profiles.read(start, variant_of(place)) if start else {},
+        target.read_profile(start, variant_of(place)) if start else {},
     )
     return Session(folder, plan, target, arguments.budget)
 
 
-def _check(arguments: argparse.Namespace) -> int:
+def _check(host: Build, arguments: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory() as folder:
         try:
-            print(check.speeds(_open_session(arguments, Path(folder))), end="")
+            print(check.speeds(_open_session(host, arguments, Path(folder))), end="")
         except OutOfTime as error:
             raise TuneError("the check needs a larger --budget") from error
     return 0
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    default_build = Path(__file__).parents[3] / "build/release"
+    host = Build(Path(os.environ.get("SYLVITE_BUILD_DIR", default_build)))
     if arguments.check:
-        return _check(arguments)
+        return _check(host, arguments)
     if arguments.output:
-        profiles.load_for_update(arguments.output)
+        profiles.load_for_update(host, arguments.output)
     if arguments.import_:
-        _publish(arguments.import_, arguments.output)
+        _publish(host, arguments.import_, arguments.output)
         return 0
-    session = _open_session(arguments, arguments.export or arguments.output.with_suffix(".tuning"))
+    session = _open_session(
+        host, arguments, arguments.export or arguments.output.with_suffix(".tuning")
+    )
     status = 0
     try:
-        search.run(session, not arguments.no_autoschedulers)
+        search.run(session, bool(host.fixed_generator) and not arguments.no_autoschedulers)
         session.say("every candidate is done")
     except OutOfTime:
         session.say("the budget is spent; the same command continues from here")
@@ -149,7 +175,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if session.exporting:
         print(f"Copy {arguments.export} to the machine, run its run.sh, and --import it.")
     else:
-        _publish(session.folder, arguments.output)
+        _publish(host, session.folder, arguments.output)
     return status
 
 

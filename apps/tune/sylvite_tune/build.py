@@ -1,7 +1,6 @@
 """A finished build tree, and compiling candidates as it compiled its own kernels."""
 
 import json
-import shlex
 import shutil
 import subprocess
 import tempfile
@@ -9,76 +8,62 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import TuneError
-from .profiles import Knobs
 from .workloads import Workload
 
 VULKAN = "vulkan"
 REGISTER_BYTES = {"avx512": 64, "avx2": 32, "baseline": 16, "neon": 16}
 HAND_SCHEDULE = "hand"
+_WHOLE_SCHEDULES = [HAND_SCHEDULE, "Adams2019", "Mullapudi2016", "Li2018"]
 
-# With their parameters. CPU trials have one thread. A large GPU has 132 multiprocessors.
-_CPU_AUTOSCHEDULERS = {name: ["parallelism=1"] for name in ("Adams2019", "Mullapudi2016", "Li2018")}
-_GPU_AUTOSCHEDULERS = {
-    "Anderson2021": ["parallelism=132"],
-    "Mullapudi2016": ["parallelism=132", "experimental_gpu_schedule=1"],
-    "Li2018": ["parallelism=132"],
-}
-_OBJECT = ["-n", "code", "-e", "object", "-o", "."]
-_APP = Path(__file__).parents[1]
-_INCLUDES = [f"-I{_APP.parents[1] / 'runtime'}", f"-I{_APP / 'runner'}"]
+Knobs = dict[str, int]
 
 
 def whole_schedules(variant: str) -> list[str]:
-    """The ways to schedule an operation of one shape. A GPU's hand schedule is the library."""
-    return [*_GPU_AUTOSCHEDULERS] if variant == VULKAN else [HAND_SCHEDULE, *_CPU_AUTOSCHEDULERS]
+    """The ways to schedule an operation of one shape."""
+    return [] if variant == VULKAN else _WHOLE_SCHEDULES
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """One variant of a row of generators/kernels.cmake or generators/shaders.cmake."""
+    """One variant of a row of the table of kernels, as generators/compile/listing.cpp lists it."""
 
+    unit: str
     name: str
     variant: str
-    form_of: str
-    executable: str
-    generator: str
-    target: str
-    parameters: str
-    knobs: str
-
-    @property
-    def has_loops(self) -> bool:
-        """False for a GPU's kernels, and for the rows that only hold a grain or tile sizes."""
-        return self.variant != VULKAN and self.generator not in ("grain", "tiles")
+    record: str  # Which a row shares with its form for an extension.
+    symbol: str
+    object: str  # Empty for a shader or a setting.
+    knobs: Knobs
 
     def knobs_with(self, changes: Knobs) -> Knobs:
         """Every knob, with the register width spelt out."""
-        knobs = {name: int(value) for name, value in (k.split("=") for k in self.knobs.split())}
-        if not self.has_loops:
-            return knobs | changes
-        knobs = {"prefetch_bytes": 0, "unroll": 1, "vector_bytes": 0} | knobs | changes
-        return knobs | {"vector_bytes": knobs["vector_bytes"] or REGISTER_BYTES[self.variant]}
-
-
-def _arguments(knobs: Knobs) -> list[str]:
-    return [f"{name}={value}" for name, value in knobs.items()]
+        knobs = {name: changes.get(name, value) for name, value in self.knobs.items()}
+        if knobs.get("vector_bytes") == 0:
+            knobs["vector_bytes"] = REGISTER_BYTES[self.variant]
+        return knobs
 
 
 class Build:
-    def __init__(self, folder: Path, host: "Build | None" = None) -> None:
-        """A cross build has no autoschedulers, and uses those of `host`."""
+    def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.runner = self.folder / "tune/runner"
-        self.kernel_library = self.folder / "tune/kernels.so"
         if not self.runner.exists():
             raise TuneError(f"{folder} lacks the runner; build its target sylvite_tune_runner")
-        table = json.loads((self.folder / "generators/kernels.json").read_text())
-        self.versions: dict[str, str] = {name: table[name] for name in ("halide", "sylvite")}
-        self._plugins: str = host._plugins if host else table["plugins"]
-        self._programs: Path = (host or self).folder / "bin"
-        self._link = [table["compiler"], *shlex.split(table["compiler_flags"])]
-        self._link += ["-shared", "-s", "-O2", "-fPIC", *_INCLUDES]
-        self.all_kernels = [Kernel(**row) for row in table["kernels"]]
+        lines = (self.folder / "tune/build.txt").read_text().splitlines()
+        facts = dict(line.split("=", 1) for line in lines)
+        self.versions = {name: facts[name] for name in ("halide", "sylvite")}
+        self.fixed_generator = facts["fixed"]
+        self.plugins = facts["plugins"]
+        self._arguments = facts["arguments"].split(";")
+        self._link = [*facts["compiler"].split(";"), "-shared", "-s", "-O2", "-fPIC", "-I."]
+        units = facts["units"].split(";")
+        self._programs = dict(zip(units, facts["programs"].split(";"), strict=True))
+        self._listings = {unit: Path(facts["folder"], f"{unit}.json") for unit in units}
+        self.all_kernels = [
+            Kernel(unit, **row)
+            for unit, listing in self._listings.items()
+            for row in json.loads(listing.read_text())
+        ]
 
     def kernels(self, variant: str) -> dict[str, Kernel]:
         found = {kernel.name: kernel for kernel in self.all_kernels if kernel.variant == variant}
@@ -87,9 +72,20 @@ class Build:
             raise TuneError(f"{self.folder} has no {variant} kernels, only {known}")
         return found
 
+    def read_profile(self, path: Path, variant: str) -> dict[str, Knobs]:
+        """Its knobs for this build's rows. The build's reader is the only one, so the tuner accepts
+        what a build does, and finds renamed rows."""
+        listings = [f"listing={listing}" for listing in self._listings.values()]
+        command = [next(iter(self._programs.values())), f"profile={path}", *listings, "print=1"]
+        result = subprocess.run(command, capture_output=True, errors="replace", check=False)
+        if result.returncode != 0:
+            raise TuneError(result.stderr.strip().removeprefix("error: "))
+        kernels: dict[str, Knobs] = json.loads(result.stdout).get(variant, {})
+        return kernels
+
     def _ask(self, command: str, place: str, *more: str) -> str:
         """The runner's answer; a failure's message becomes the error."""
-        words = [str(self.runner), command, place, str(self.kernel_library), *more]
+        words = [str(self.runner), command, place, "-", *more]
         result = subprocess.run(words, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             raise TuneError(f"{(place, *more)[-1]}: {result.stderr.strip()}")
@@ -99,44 +95,54 @@ class Build:
         """The variant that runs there, a space, and the name of the processor or the GPU."""
         return self._ask("machine", place)
 
-    def kernels_used_by(self, workload: Workload, place: str) -> set[str]:
+    def operations(self) -> dict[str, list[str]]:
+        """For each: its family, and then the types of its leading input."""
+        rows = (line.split() for line in self._ask("operations", "best").splitlines())
+        return {name: rest for name, *rest in rows}
+
+    def records_used_by(self, workload: Workload, place: str) -> set[str]:
         symbols = self._ask("uses", place, str(workload)).split()
-        return {symbol.removeprefix("sylvitek_").rpartition("_")[0] for symbol in symbols}
+        return {kernel.record for kernel in self.all_kernels if kernel.symbol in symbols}
 
     def compile_kernel(self, kernel: Kernel, knobs: Knobs, output: Path, seconds: float) -> None:
-        settings = [*kernel.parameters.split(), *_arguments(knobs)]
+        unit = kernel.unit
         if kernel.variant == VULKAN:
-            row = ":".join([kernel.name, kernel.generator, *settings])
-            self._compile([kernel.executable, "-o", "code.c", row], ["code.c"], output, seconds)
-            return
-        symbol = f"sylvitek_{kernel.name}_{kernel.variant}"
-        command = [kernel.executable, "-g", kernel.generator, "-f", symbol, *_OBJECT]
-        self._compile([*command, f"target={kernel.target}", *settings], ["code.o"], output, seconds)
+            parts, inputs = ["shaders"], [f"{unit}_vulkan.c"]
+        else:
+            rows = self.kernels(kernel.variant).values()
+            parts = [row.object for row in rows if row.record == kernel.record and row.object]
+            inputs = [f"{unit}.c", *(f"{unit}_{part}.o" for part in parts)]
+        command = [self._programs[unit], *self._arguments, f"unit={unit}", "out=."]
+        command += [f"only={kernel.symbol}", f"variant={kernel.variant}", "emulate_fma=1"]
+        command += ["profile=knobs.json", *(f"write={part}" for part in ["records", *parts])]
+        variants = {kernel.variant: {"kernels": {kernel.name: knobs}}}
+        self._compile(command, inputs, output, seconds, variants)
 
     def compile_whole(
         self, workload: Workload, like: Kernel, schedule: str, output: Path, seconds: float
     ) -> None:
-        """One kernel for the whole workload, with the target and knobs of `like`."""
-        on_gpu = like.variant == VULKAN
-        settings = [f"type={workload.type}", f"shape={workload.shape}"]
-        settings += [f"{name}={value}" for name, value in workload.parameters.items()]
-        plugin = f"{self._plugins}/libautoschedule_{schedule.lower()}.so"
+        """One kernel for the whole workload, with the variant and knobs of `like`."""
+        command = [self.fixed_generator, f"operation={workload.operation}", "function=whole"]
+        for word in self._arguments:
+            if word.startswith(("target=", "stage=")):
+                command.append(word.replace("target=", "platform=", 1))
+        settings = {"type": workload.type, "shape": workload.shape, "variant": like.variant}
+        settings |= {"out": ".", "row": like.name, "emulate_fma": "1", "may_use_heap": "true"}
         if schedule != HAND_SCHEDULE:
-            parameters = (_GPU_AUTOSCHEDULERS if on_gpu else _CPU_AUTOSCHEDULERS)[schedule]
-            settings += [f"autoscheduler={schedule}", *(f"autoscheduler.{p}" for p in parameters)]
-        if on_gpu:
-            program = str(self._programs / "sylvite_autoschedule_vulkan")
-            command = [program, "code.c", plugin, workload.operation, *settings]
-            self._compile(command, ["code.c"], output, seconds)
-            return
-        command = [str(self._programs / "sylvite_generate_fixed"), "-g", workload.operation]
-        command += ["-f", "whole", *_OBJECT, *([] if schedule == HAND_SCHEDULE else ["-p", plugin])]
-        command += [f"target={like.target}", "may_use_heap=true", *like.knobs.split(), *settings]
-        self._compile(command, ["code.o", str(_APP / "heap.c"), "-lm"], output, seconds)
+            plugin = f"{self.plugins}/libautoschedule_{schedule.lower()}.so"
+            settings |= {"autoscheduler": schedule, "plugin": plugin}
+        for given in (settings, like.knobs, workload.parameters):
+            command += [f"{name}={value}" for name, value in given.items()]
+        heap = str(Path(__file__).parents[1] / "heap.c")
+        self._compile(command, ["whole.o", heap, "-lm"], output, seconds, {})
 
-    def _compile(self, generate: list[str], inputs: list[str], output: Path, limit: float) -> None:
+    def _compile(
+        self, generate: list[str], inputs: list[str], output: Path, limit: float, variants: object
+    ) -> None:
         """Equal code gives equal files, as the names inside do not depend on `output`."""
         with tempfile.TemporaryDirectory(dir=output.parent) as scratch:
+            profile = {"sylvite_profile": 1, "variants": variants}
+            Path(scratch, "knobs.json").write_text(json.dumps(profile))
             for command in (generate, [*self._link, *inputs, "-o", "code.so"]):
                 subprocess.run(command, cwd=scratch, capture_output=True, timeout=limit, check=True)
             shutil.move(Path(scratch, "code.so"), output)

@@ -15,7 +15,7 @@ def _speed(session: Session, kernels: list[str], workloads: list[str]) -> str:
     if not kernels:
         return "unchanged"
     libraries = ":".join(library_of(candidate_name(k, plan.start[k])) for k in kernels)
-    arguments = [plan.place_of(kernels[0]), "./kernels.so", libraries, *workloads]
+    arguments = [plan.place_of(kernels[0]), "-", libraries, *workloads]
     ratios = []
     for command in ["verify", *["swap"] * TRIALS_TO_WIN]:
         status, output, error = session.run([command, *arguments])

@@ -5,9 +5,8 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from .build import VULKAN, Build
+from .build import VULKAN, Build, Knobs
 from .errors import TuneError
-from .profiles import Knobs
 from .workloads import Workload
 
 
@@ -51,24 +50,24 @@ class Plan:
         variant = variant_of(place)
         kernels = target.kernels(variant)
         host_place = "best" if variant != VULKAN else place if machine else f"{VULKAN}:0"
-        general_form = {k.name: k.form_of or k.name for k in host.all_kernels}
         workloads_of: dict[str, list[str]] = {}
         for workload in workloads:
-            used = {general_form[name] for name in host.kernels_used_by(workload, host_place)}
+            used = host.records_used_by(workload, host_place)
+            if variant != VULKAN:
+                used.add(f"{workload.operation}_tiles")
             for kernel in kernels.values():
-                if (kernel.form_of or kernel.name) in used:
+                if kernel.record in used:
                     workloads_of.setdefault(kernel.name, []).append(str(workload))
         # Threads hardly tell an operation's types and layouts apart, so its first workload serves.
         for workload in workloads:
             if threads != 1 and (grain := f"{workload.operation}_grain") in kernels:
                 workloads_of.setdefault(grain, [str(call) for call in workload.around_the_grain()])
-        code = target.runner.read_bytes() + target.kernel_library.read_bytes()
         return Plan(
             place,
             threads,
             machine,
             target.versions,
-            hashlib.sha256(code).hexdigest(),
+            hashlib.sha256(target.runner.read_bytes()).hexdigest(),
             [str(workload) for workload in workloads],
             workloads_of,
             {name: kernels[name].knobs_with(start.get(name, {})) for name in workloads_of},

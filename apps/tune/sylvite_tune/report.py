@@ -1,14 +1,13 @@
 """report.md and its plot."""
 
-import importlib
+import importlib.util
 import math
 from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import median
 
-from .build import HAND_SCHEDULE, whole_schedules
+from .build import HAND_SCHEDULE, Knobs, whole_schedules
 from .plan import Plan, whole_name
-from .profiles import Knobs
 from .standings import Standings, parse_trial_name
 from .trials import Journal
 
@@ -116,12 +115,15 @@ def write(folder: Path, plan: Plan, journal: Journal, machine: str) -> str:
         + "\n"
         + table(["Kernel", "Incumbent", "Winner", "Speed", "Trials"], kernel_rows)
     )
-    _plot(_columns(plan), speeds, folder / "report.svg")
+    figure = ""
+    if importlib.util.find_spec("matplotlib"):
+        _plot(_columns(plan), speeds, folder / "report.svg")
+        figure = "![Speeds by workload](report.svg)\n\n"
     (folder / "report.md").write_text(
         f"# Tuning {plan.variant} on {machine}\n\n"
         "Speeds are relative to the incumbent, the library as it was when tuning began. On a CPU\n"
         "they are for one thread, except a grain's. Tuned is what the profile gives. The other\n"
         "columns are the algorithm of `sylvite_add_kernel`, compiled for the workload's shape.\n\n"
-        f"![Speeds by workload](report.svg)\n\n{tables}"
+        f"{figure}{tables}"
     )
     return tables

@@ -6,10 +6,9 @@ import math
 import time
 from collections.abc import Iterator
 
-from .build import REGISTER_BYTES, whole_schedules
-from .profiles import Knobs
+from .build import REGISTER_BYTES, Knobs, whole_schedules
 from .session import Session
-from .workloads import OPERATIONS, Workload
+from .workloads import FIXED_SHAPE_OPERATIONS, Workload
 
 KIB = 1024
 VALUES = {
@@ -78,7 +77,9 @@ def compare_schedulers(session: Session, operation: str) -> Iterator[None]:
 
 def run(session: Session, with_autoschedulers: bool) -> None:
     session.compile_incumbents()
-    others = [compare_schedulers(session, name) for name in OPERATIONS if with_autoschedulers]
+    others = [
+        compare_schedulers(session, name) for name in FIXED_SHAPE_OPERATIONS if with_autoschedulers
+    ]
     # A win may reopen the points of a kernel whose search has ended.
     generation = None
     while generation != (generation := session.standings.generation):

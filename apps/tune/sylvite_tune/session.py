@@ -7,15 +7,14 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from .build import Build
+from .build import Build, Knobs
 from .errors import TuneError
 from .plan import Plan, candidate_name, whole_name
-from .profiles import Knobs
 from .standings import Standings, trial_name
 from .trials import FASTER, NOT_COMPILED, SAME_CODE, TIMED_OUT, TRIALS_TO_WIN, Journal, is_undecided
 from .workloads import Workload
 
-# Adams2019 and Anderson2021 can search for many minutes. One compilation gets the longer of these.
+# Adams2019 can search for many minutes. One compilation gets the longer of these.
 COMPILATION_SECONDS = 30.0
 COMPILATION_SHARE = 0.1  # Of the budget.
 
@@ -53,7 +52,6 @@ class Session:
         self.plan.save(self.folder)
         (self.folder / "candidates").mkdir(exist_ok=True)
         shutil.copy(self._build.runner, self.folder)
-        shutil.copy(self._build.kernel_library, self.folder)
         if self.exporting:
             shutil.copy(Path(__file__).parents[1] / "run.sh", self.folder)
             (self.folder / "place.txt").write_text(self.plan.place + "\n")
@@ -120,9 +118,8 @@ class Session:
 
     def try_whole(self, index: int, schedule: str) -> None:
         text = self.plan.workloads[index]
-        # The most special form of the workload's kernels, and a main one rather than a helper.
         used = [self._kernels[k] for k, texts in self.plan.workloads_of.items() if text in texts]
-        like = max(used, key=lambda kernel: (kernel.has_loops, kernel.form_of, len(kernel.knobs)))
+        like = max(used, key=lambda kernel: (bool(kernel.object), kernel.knobs.get("unroll", 0)))
         name = whole_name(index, schedule)
         code = self._compiled(
             name,
@@ -194,4 +191,4 @@ def library_of(candidate: str) -> str:
 def _libraries(kernels: dict[str, Knobs]) -> str:
     """The build's kernels with these in their places."""
     candidates = (library_of(candidate_name(kernel, knobs)) for kernel, knobs in kernels.items())
-    return ":".join(["./kernels.so", *candidates])
+    return ":".join(candidates) or "-"

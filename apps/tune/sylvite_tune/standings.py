@@ -8,8 +8,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import geometric_mean
 
+from .build import Knobs
 from .plan import Plan
-from .profiles import Knobs
 from .trials import Journal, confirmed_ratios
 
 

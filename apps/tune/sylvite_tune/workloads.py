@@ -1,4 +1,4 @@
-"""The calls that are timed, in the notation of runner/workload.h."""
+"""The calls that are timed, in the notation of runner/description.h."""
 
 import math
 import re
@@ -137,7 +137,32 @@ GPU_DEFAULTS = _parse_all(
         from_bf16/bf16/32505856
     """
 )
-OPERATIONS = list(dict.fromkeys(workload.operation for workload in CPU_DEFAULTS))
+FIXED_SHAPE_OPERATIONS = list(dict.fromkeys(workload.operation for workload in CPU_DEFAULTS))
+
+# For any other operation, by its family: the CPU's calls, and last the GPU's.
+_FAMILY_CALLS = {
+    "map": "16384 8388608 32505856",
+    "along_axes": """64x768/axis=-1 4096x40/axis=-1 4096x4096/axis=-1 1x512x38x38/axis=1
+        43000x768/axis=-1""",
+    "sliding_window": """1x96x55x55/size=5 1x96x55x55/size=5/layout=channels_last
+        115x96x55x55/size=5""",
+    "strided_window": "256x75x75/window=2x2 256x75x75/window=4 31x1024x1024/window=2x2",
+    "special": "1x64x56x56 128x64x56x56",
+}
+
+
+def defaults_of(operation: str, facts: list[str], on_cpu: bool, is_own: bool) -> list[Workload]:
+    """`facts` are its family and types. `is_own` says that it is one of Sylvite's."""
+    listed = [w for w in (CPU_DEFAULTS if on_cpu else GPU_DEFAULTS) if w.operation == operation]
+    if listed and is_own:
+        return listed
+    family, *types = facts
+    calls = _FAMILY_CALLS[family].split()
+    return [
+        Workload.parse(f"{operation}/{element}/{call}")
+        for element in [usual for usual in ("f32", "bf16") if usual in types] or types[:1]
+        for call in (calls[:-1] if on_cpu else calls[-1:])
+    ]
 
 
 def _word(option: str, text: str) -> str:
@@ -156,7 +181,7 @@ def choose(
     layout: str | None,
     settings: Sequence[str],
 ) -> list[Workload]:
-    """The default workloads of the operations, changed as the options say.
+    """The default workloads, changed as the options say.
 
     A given shape names one call, which takes none of the defaults' parameters.
     """
@@ -166,7 +191,7 @@ def choose(
     for setting in settings:
         name, _, value = setting.partition("=")
         parameters[_word("--param", name)] = _word(f"--param {name}", value)
-    chosen = [workload for workload in defaults if workload.operation in (operations or OPERATIONS)]
+    chosen = list(defaults)
     if shape:
         chosen = [replace(chosen[0], shape=_word("--shape", shape), parameters={})]
     changed = (

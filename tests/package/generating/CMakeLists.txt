@@ -13,4 +13,12 @@ sylvite_add_kernel(mix_channels OPERATION shuffle TYPE u8 SHAPE 1 116 28 28 LAYO
 add_executable(shuffle_pixel ../programs/shuffle_pixel.c)
 target_link_libraries(shuffle_pixel PRIVATE mix_channels)
 
+sylvite_add_operations(gates SOURCES gates.cpp)
+add_executable(own_operation ../programs/own_operation.c)
+target_link_libraries(own_operation PRIVATE gates)
+if(variant STREQUAL "baseline")
+    sylvite_add_operations(slow_gates STATIC SOURCES gates.cpp VARIANTS baseline)
+    set_target_properties(slow_gates PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
 add_subdirectory(../../../apps/examples/fused fused)
