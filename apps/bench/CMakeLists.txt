@@ -7,7 +7,8 @@ if(NOT OpenMP_CXX_FOUND)
     return()
 endif()
 
-add_library(sylvite_bench MODULE native/harness.cpp)
+add_library(sylvite_bench MODULE native/harness.cpp native/signatures.cpp)
+target_include_directories(sylvite_bench PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(sylvite_bench PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,sylvite>"
                       sylvite_warnings)
 # By its flag and not its path: the peers bring a newer OpenMP library, which all must share.
@@ -17,7 +18,6 @@ set_target_properties(sylvite_bench PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJE
 
 if(SYLVITE_VULKAN)
     target_sources(sylvite_bench PRIVATE native/vulkan.cpp)
-    target_include_directories(sylvite_bench PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
     target_link_libraries(sylvite_bench PRIVATE sylvite_vulkan_headers)
 endif()
 

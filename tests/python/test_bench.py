@@ -7,8 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import BUILD
 
 BENCH = Path(__file__).parents[2] / "apps/bench"
+SLOW_TO_IMPORT = ["PyTorch", "ncnn", "ONNXRuntime"]
 
 # The native peers' libraries must load before NumPy's, so each run gets a process of its own.
 WRONG_CONTENDERS = """
@@ -68,17 +70,40 @@ def test_targets(monkeypatch):
     assert [verdict["ratio"] for verdict in verdicts[:3]] == pytest.approx([2, 1 / 3, 4])
 
 
+def test_a_peer_in_place_meets_sylvite_in_place(monkeypatch):
+    monkeypatch.syspath_prepend(BENCH)
+    from sylvite_bench import report
+
+    seconds = {"Sylvite": 4, "Sylvite in place": 2, "ncnn": 3, "oneDNN": 5, "other build": 1}
+    timed = {name: {"seconds": s, "in_place": name == "ncnn"} for name, s in seconds.items()}
+    record = {"threads": 1, "contenders": timed}
+    assert (report.fastest(record), report.speed_ratio(record)) == ("oneDNN", 1.25)
+    assert report.speed_ratio(record, "ncnn") == 1.5
+    assert [(v["against"], v["met"]) for v in report.judge(record, [])] == [("other build", False)]
+
+
+def test_rows_from_signatures_and_the_sweep_beside_another_build():
+    bench = ["-m", "sylvite_bench", "--quick", "--without", ",".join(SLOW_TO_IMPORT)]
+    table = python(*bench, "--against", BUILD, "rootn", "rms_norm_backward/1x576/f32")
+    assert table.count("x other build") == 2
+    slowest = python(*bench, "--sweep", 3).split("slowest cases")[1]
+    assert slowest.count("x  sweep/") == 3
+
+
 def test_a_row_of_each_dense_operation(tmp_path):
     rows = [
         "bf16/add/16384",
         "lrn/1x96x55x55/nhwc/beta0.75/f32",
         "normalize/1x512x38x38/nchw/f32",
+        "rms_norm/32x576/weight/f32",
         "shuffle/1x60x28x28/g3/nhwc/u8",
         "sqsum/256x75x75/tiled2x2/f32",
     ]
     results = tmp_path / "results.json"
     bench = ["-m", "sylvite_bench"]
-    table = python(*bench, "--quick", "--without", "PyTorch,ncnn", "--json", results, *rows)
+    table = python(
+        *bench, "--quick", "--without", ",".join(SLOW_TO_IMPORT), "--json", results, *rows
+    )
     records = json.loads(results.read_text())["rows"]
     assert [record["row"] for record in records] == rows
     for record in records:

@@ -2,7 +2,7 @@
 // bench_onednn_run, and returns 1 if oneDNN does not implement the case.
 #include <oneapi/dnnl/dnnl.hpp>
 
-#include <cmath>
+#include <algorithm>
 #include <cstdint>
 #include <unordered_map>
 #include <utility>
@@ -88,6 +88,36 @@ Arguments from_to(const memory &x, const memory &out) {
     return {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, out}};
 }
 
+void plan_sum(Plan &plan, const sylvite_tensor &x, const sylvite_tensor &y,
+              const sylvite_tensor &out) {
+    const memory left = plan.wrap(x);
+    const memory right = plan.wrap(y);
+    const memory to = plan.wrap(out);
+    plan.add(dnnl::binary({plan.engine, dnnl::algorithm::binary_add, left.get_desc(),
+                           right.get_desc(), to.get_desc()}),
+             {{DNNL_ARG_SRC_0, left}, {DNNL_ARG_SRC_1, right}, {DNNL_ARG_DST, to}});
+}
+
+// Over the last axis. The weight is null or f32, and is copied.
+void plan_rms_norm(Plan &plan, const sylvite_tensor &x, const sylvite_tensor *weight,
+                   const sylvite_tensor &out, double eps) {
+    const memory from = plan.wrap(x);
+    const memory to = plan.wrap(out);
+    Arguments arguments = from_to(from, to);
+    // normalization_flags::rms_norm, which versions before 3.9 lack and refuse.
+    auto flags = static_cast<dnnl::normalization_flags>(0x20);
+    if (weight != nullptr) {
+        const memory scale(plan.wrap(*weight).get_desc(), plan.engine);
+        std::copy_n(static_cast<const float *>(weight->data), weight->shape[0],
+                    static_cast<float *>(scale.get_data_handle()));
+        arguments[DNNL_ARG_SCALE] = scale;
+        flags |= dnnl::normalization_flags::use_scale;
+    }
+    plan.add(dnnl::layer_normalization_forward({plan.engine, kInference, from.get_desc(),
+                                                to.get_desc(), static_cast<float>(eps), flags}),
+             arguments);
+}
+
 }  // namespace
 
 extern "C" {
@@ -132,31 +162,21 @@ int32_t bench_onednn_convert(Plan **made, const sylvite_tensor *x, const sylvite
 
 int32_t bench_onednn_add(Plan **made, const sylvite_tensor *x, const sylvite_tensor *y,
                          const sylvite_tensor *out) {
-    return make_plan(made, [&](Plan &plan) {
-        const memory left = plan.wrap(*x);
-        const memory right = plan.wrap(*y);
-        const memory to = plan.wrap(*out);
-        plan.add(dnnl::binary({plan.engine, dnnl::algorithm::binary_add, left.get_desc(),
-                               right.get_desc(), to.get_desc()}),
-                 {{DNNL_ARG_SRC_0, left}, {DNNL_ARG_SRC_1, right}, {DNNL_ARG_DST, to}});
-    });
+    return make_plan(made, [&](Plan &plan) { plan_sum(plan, *x, *y, *out); });
 }
 
-// RMS normalisation of the last axis, scaled to a unit norm.
-int32_t bench_onednn_normalize(Plan **made, const sylvite_tensor *x, const sylvite_tensor *out) {
+int32_t bench_onednn_rms_norm(Plan **made, const sylvite_tensor *x, const sylvite_tensor *weight,
+                              const sylvite_tensor *out, double eps) {
+    return make_plan(made, [&](Plan &plan) { plan_rms_norm(plan, *x, weight, *out, eps); });
+}
+
+int32_t bench_onednn_add_rms_norm(Plan **made, const sylvite_tensor *x,
+                                  const sylvite_tensor *residual, const sylvite_tensor *weight,
+                                  const sylvite_tensor *out, const sylvite_tensor *sum,
+                                  double eps) {
     return make_plan(made, [&](Plan &plan) {
-        const memory from = plan.wrap(*x);
-        const memory to = plan.wrap(*out);
-        const int64_t length = x->shape[x->rank - 1];
-        const memory scale({{length}, memory::data_type::f32, memory::format_tag::a}, plan.engine);
-        std::fill_n(static_cast<float *>(scale.get_data_handle()), length,
-                    static_cast<float>(1 / std::sqrt(length)));
-        // normalization_flags::rms_norm, which versions before 3.9 lack and refuse.
-        constexpr auto kRootMeanSquare = static_cast<dnnl::normalization_flags>(0x20);
-        plan.add(dnnl::layer_normalization_forward(
-                     {plan.engine, kInference, from.get_desc(), to.get_desc(), 1e-24F,
-                      dnnl::normalization_flags::use_scale | kRootMeanSquare}),
-                 {{DNNL_ARG_SRC, from}, {DNNL_ARG_SCALE, scale}, {DNNL_ARG_DST, to}});
+        plan_sum(plan, *x, *residual, *sum);
+        plan_rms_norm(plan, *sum, weight, *out, eps);
     });
 }
 

@@ -39,6 +39,13 @@ def parse_arguments() -> argparse.Namespace:
     add("--jobs", type=int, default=1, metavar="N", help="rows side by side; 0: as many as fit")
     add("--avx2", action="store_true", help="keep Sylvite, oneDNN, PyTorch and NumPy to AVX2")
     add("--without", default="", metavar="PEER,...", help="leave out these peers")
+    add(
+        "--against",
+        type=Path,
+        metavar="BUILD",
+        help="also time this libsylvite.so, or its folder's",
+    )
+    add("--sweep", type=int, default=0, metavar="N", help="run N random cases in place of the rows")
     add("--cpu-time", action="store_true", help="on a busy machine, time one thread's CPU use")
     add("-v", "--verbose", action="store_true", help="print every contender and its error")
     add("--json", type=Path, metavar="FILE", help="write the results")
@@ -70,9 +77,10 @@ def run(arguments: argparse.Namespace) -> Record:
     os.environ.update(AVX2_ONLY if arguments.avx2 else {})
     os.environ.update(GOMP_SPINCOUNT="20000", OPENBLAS_NUM_THREADS="1")
     native.library()
-    from . import measure, peers, rows, workers
+    from . import measure, peers, rows, sweep, workers
 
-    chosen = [row for row in rows.every_row() if is_chosen(row.name, arguments.filters)]
+    offered = sweep.rows(arguments.sweep) if arguments.sweep else rows.every_row()
+    chosen = [row for row in offered if is_chosen(row.name, arguments.filters)]
     if not chosen:
         raise ValueError("no row matches; --list prints their names")
     if arguments.list:
@@ -86,6 +94,7 @@ def run(arguments: argparse.Namespace) -> Record:
         row_seconds=0.1 if arguments.quick else 0.7,
         without=arguments.without.split(","),
         clock=time.thread_time if arguments.cpu_time else time.perf_counter,
+        other_build=arguments.against and native.OtherBuild(arguments.against),
     )
     machine = {
         "sylvite": native.text("sylvite_version"),

@@ -6,7 +6,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 Shape = Sequence[int]
@@ -39,6 +39,16 @@ def empty(shape: Shape, dtype: np.dtype[Any], layout: str = "nchw") -> Array:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
+def ordered(shape: Shape, dtype: DTypeLike, strides: Shape) -> Array:
+    """A dense array whose axes lie in memory in the order of `strides`."""
+    order = sorted(range(len(shape)), key=lambda axis: -abs(strides[axis]))
+    return empty([shape[axis] for axis in order], np.dtype(dtype)).transpose(np.argsort(order))
+
+
+def like(array: Array) -> Array:
+    return ordered(array.shape, array.dtype, array.strides)
+
+
 def aligned(values: Array) -> Array:
     """A copy that starts on a page."""
     array = empty(values.shape, values.dtype)
@@ -66,13 +76,15 @@ def bits(array: Array) -> Array:
     return array.view(f"u{array.itemsize}")
 
 
-def relative_error(x: Array, reference: Callable[[Array], Array]) -> Callable[[Array], float]:
-    """Compares an output with `reference` of x in f64, which treats axis 0 as independent.
-
-    Of a large x, a million elements or so are compared, spread from its first index to its last.
-    """
+def sampled_indices(x: Array) -> Array:
+    """Along axis 0, from its first to its last: of a large x, for a million elements or so."""
     count = min(len(x), max(3, (1 << 20) // x[0].size))
-    chosen = np.linspace(0, len(x) - 1, count).astype(np.intp)
+    return np.linspace(0, len(x) - 1, count).astype(np.intp)
+
+
+def relative_error(x: Array, reference: Callable[[Array], Array]) -> Callable[[Array], float]:
+    """Compares an output with `reference` of x in f64, which treats axis 0 as independent."""
+    chosen = sampled_indices(x)
     expected = reference(x[chosen].astype(np.float64))
     return lambda out: float(np.max(np.abs(out[chosen].astype(np.float64) / expected - 1)))
 

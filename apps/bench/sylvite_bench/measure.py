@@ -11,7 +11,9 @@ from . import data, heap, native
 from .model import (
     BASELINE,
     COPY,
+    IN_PLACE,
     ONE_THREAD,
+    OTHER_BUILD,
     SYLVITE,
     Contender,
     Missing,
@@ -38,6 +40,7 @@ class Method:
     row_seconds: float  # After this long no round starts, beyond the fewest.
     without: Sequence[str] = ()
     clock: Callable[[], float] = time.perf_counter
+    other_build: native.OtherBuild | None = None
 
 
 @dataclass
@@ -53,6 +56,22 @@ def _copy(work: Work) -> Contender:
     source, target = (data.empty([size], data.DTYPES["u8"]) for _ in range(2))
     source.fill(1)
     return lambda setup: native.runner("bench_copy", target, source, size, setup.threads)
+
+
+def _on(build: native.OtherBuild, contender: Contender) -> Contender:
+    def prepare(setup: Setup) -> Runner:
+        with build.in_use():
+            own = Setup(setup.threads, native.context(setup.threads))
+            build.used = False
+            try:
+                runner = contender(own)
+            except Missing:  # The operation is newer.
+                raise Unsupported from None
+        if not build.used:
+            raise Unsupported
+        return runner
+
+    return prepare
 
 
 def _time(runner: Runner, count: int, method: Method) -> float:
@@ -126,9 +145,13 @@ def _measure_on(threads: int, work: Work, method: Method) -> dict[str, Any]:
         contenders[ONE_THREAD] = lambda _: work.sylvite(Setup(1, native.context(1)))
     if work.baseline:
         contenders[BASELINE] = work.baseline
+    if work.in_place:
+        contenders[IN_PLACE] = work.in_place
+    if method.other_build:
+        contenders[OTHER_BUILD] = _on(method.other_build, work.sylvite)
     if work.bytes_moved:
         contenders[COPY] = _copy(work)
-    contenders |= {n: peer for n, peer in work.peers.items() if n.split()[0] not in method.without}
+    contenders |= {n: p for n, p in work.peers.items() if set(n.split()).isdisjoint(method.without)}
 
     entries: dict[str, _Entry] = {}
     absent: dict[str, str] = {}
@@ -143,7 +166,7 @@ def _measure_on(threads: int, work: Work, method: Method) -> dict[str, Any]:
             entries[name] = entry
             kernel = native.text("sylvite_last_kernel") if name == SYLVITE else kernel
         except (Missing, Unsupported, RuntimeError) as cause:
-            if name not in work.peers:
+            if name not in (*work.peers, OTHER_BUILD):
                 return {"failure": f"{name}: {cause!r}"}
             known = isinstance(cause, Missing | Unsupported)
             absent[name] = type(cause).__name__.lower() if known else str(cause).split("\n")[0]
@@ -161,6 +184,7 @@ def _measure_on(threads: int, work: Work, method: Method) -> dict[str, Any]:
                 "best_seconds": min(entry.samples),
                 "samples": len(entry.samples),
                 "error": entry.error,
+                "in_place": entry.runner.in_place,
             }
             for name, entry in entries.items()
         },

@@ -7,6 +7,10 @@ from typing import Any
 SYLVITE = "Sylvite"
 ONE_THREAD = "Sylvite on one thread"
 BASELINE = "Sylvite on plain inputs"
+IN_PLACE = "Sylvite in place"
+OTHER_BUILD = "other build"
+# The first word of contenders that do a fused operation's work with Sylvite, in two calls.
+TWO_STEPS = "two-steps"
 COPY = "copy"
 FASTEST_PEER = "fastest peer"
 # As a Target, the most that Sylvite may allocate, as a share of Work.input_bytes.
@@ -39,6 +43,7 @@ class Runner:
     repeat: Callable[[int], object]  # Does the work that many times.
     result: Callable[[], Any] | None = None  # The output, unless that is Work.out.
     reset: Callable[[], object] | None = None  # Untimed, before each call of in-place work.
+    in_place: bool = False  # Of a peer: it is compared with Work.in_place, if there is one.
 
 
 Contender = Callable[[Setup], Runner]
@@ -57,6 +62,7 @@ class Work:
     peer_tolerance: float = 0  # A peer with more is reported as wrong, and not timed.
     out: Any = None  # The array that contenders share. It is overwritten before each check.
     baseline: Contender | None = None  # Timed as BASELINE. Its inputs differ, so it is unchecked.
+    in_place: Contender | None = None  # Timed as IN_PLACE.
     input_bytes: int = 0  # If given, the memory that Sylvite allocates is measured against it.
 
 
@@ -73,13 +79,19 @@ def within_copy(factor: float, threads: int | None = None) -> Target:
     return Target(COPY, 1 / factor, threads)
 
 
-NO_PEER_IS_FASTER = Target(FASTEST_PEER, 0.95)
+NO_PEER_IS_FASTER = Target(FASTEST_PEER, 0.97)
 
 
 def streaming_targets(bytes_moved: int, in_cache: float = 2) -> list[Target]:
     """The targets of an operation that only moves bytes."""
     large = bytes_moved >= CACHE_BYTES
     return [NO_PEER_IS_FASTER, within_copy(1.25) if large else within_copy(in_cache, threads=1)]
+
+
+def norm_targets(bytes_moved: int, kind: str) -> list[Target]:
+    in_cache = within_copy(1.6 if kind == "f32" else 2, threads=1)
+    beside_copy = within_copy(1.2) if bytes_moved >= CACHE_BYTES else in_cache
+    return [NO_PEER_IS_FASTER, Target(FASTEST_PEER, 1.1, threads=1), beside_copy]
 
 
 @dataclass(frozen=True)

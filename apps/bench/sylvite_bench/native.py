@@ -1,9 +1,10 @@
 """Calls into libsylvite_bench.so, which holds Sylvite's C interface and the native peers."""
 
+import contextlib
 import ctypes
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,11 +12,11 @@ from .model import Missing, Runner
 
 MAX_RANK = 12
 Extents = ctypes.c_int64 * MAX_RANK
-Axes = ctypes.c_int32 * MAX_RANK
 
 # In the order of sylvite_dtype.
-_DTYPES = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")]
-_DTYPES += ["float16", "bfloat16", "float32", "float64"]
+DTYPES = [f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("", "u")]
+DTYPES += ["float16", "bfloat16", "float32", "float64", "complex64", "complex128", "bool"]
+DTYPES += ["float8_e4m3fn", "float8_e5m2"]
 
 
 def build_directory() -> Path:
@@ -23,8 +24,40 @@ def build_directory() -> Path:
 
 
 @functools.cache
-def library() -> ctypes.CDLL:
+def _own_library() -> ctypes.CDLL:
     return ctypes.CDLL(str(build_directory() / "libsylvite_bench.so"))
+
+
+class OtherBuild:
+    """The benchmark's library, with Sylvite's functions taken from another libsylvite.so."""
+
+    def __init__(self, path: Path) -> None:
+        self._other = ctypes.CDLL(
+            str((path / "libsylvite.so" if path.is_dir() else path).resolve())
+        )
+        self.used = False
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("sylvite_"):
+            return getattr(_own_library(), name)
+        self.used = True
+        return getattr(self._other, name)
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Calls that are bound in this block run that build."""
+        _in_use.append(self)
+        try:
+            yield
+        finally:
+            _in_use.pop()
+
+
+_in_use: list[OtherBuild] = []
+
+
+def library() -> Any:
+    return _in_use[-1] if _in_use else _own_library()
 
 
 def text(name: str, *arguments: int) -> str:
@@ -49,7 +82,7 @@ class Tensor(ctypes.Structure):
 def view(array: Any) -> Tensor:
     """A sylvite_tensor that keeps the NumPy array alive."""
     strides = (stride // array.itemsize for stride in array.strides)
-    dtype = _DTYPES.index(array.dtype.name) + 1
+    dtype = DTYPES.index(array.dtype.name) + 1
     tensor = Tensor(
         array.ctypes.data, None, 0, dtype, array.ndim, Extents(*array.shape), Extents(*strides)
     )
@@ -112,10 +145,14 @@ class _ContextOptions(Options):
     )
 
 
+def context(threads: int, max_isa: int = 0) -> int:
+    return _context(library(), threads, max_isa)
+
+
 @functools.cache
-def context(threads: int) -> int:
+def _context(_: object, threads: int, max_isa: int) -> int:
     made = ctypes.c_int64()
-    Call("sylvite_context_create", _ContextOptions(num_threads=threads), made)()
+    Call("sylvite_context_create", _ContextOptions(num_threads=threads, max_isa=max_isa), made)()
     return made.value
 
 

@@ -18,6 +18,7 @@ MODULES = {
     "ml_dtypes": "ml_dtypes",
     "PyTorch": "torch",
     "ncnn": "ncnn",
+    "ONNXRuntime": "onnxruntime",
     "SciPy": "scipy",
 }
 
@@ -129,8 +130,10 @@ class NcnnLayer:
         mat = self._converted(ncnn.convert_packing, mat, 1)
         return np.array(mat).astype(BF16 if narrow else np.float32)
 
-    def runner(self, batch: Array, pack: int = 1) -> Runner:
-        """Its result is the batch, unpacked. A layer that works in place is timed in place."""
+    def runner(
+        self, batch: Array, pack: int = 1, view: Callable[[Array], Array] = np.asarray
+    ) -> Runner:
+        """Its result is `view` of the batch, unpacked. An in-place layer is timed in place."""
         layer, option = self._layer, self._option
         if batch.dtype != np.float32 and not (batch.dtype == BF16 and self._takes_bf16):
             raise Unsupported
@@ -148,4 +151,7 @@ class NcnnLayer:
             for call in calls * count:
                 call()
 
-        return Runner(repeat, lambda: np.stack([self._load(mat) for mat in outputs]))
+        def result() -> Array:
+            return view(np.stack([self._load(mat) for mat in outputs]))
+
+        return Runner(repeat, result, in_place=layer.support_inplace)

@@ -4,38 +4,56 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from .model import BASELINE, COPY, EXTRA_MEMORY, FASTEST_PEER, ONE_THREAD, SYLVITE, Target
+from .model import (
+    BASELINE,
+    COPY,
+    EXTRA_MEMORY,
+    FASTEST_PEER,
+    IN_PLACE,
+    ONE_THREAD,
+    OTHER_BUILD,
+    SYLVITE,
+    TWO_STEPS,
+    Target,
+)
 
 Record = dict[str, Any]
 
 # A small call runs the same code at any thread count, so this ratio scatters around 1.
 MORE_THREADS_ARE_NO_SLOWER = Target(ONE_THREAD, 0.97, threads=2)
+NO_SLOWER_THAN_OTHER_BUILD = Target(OTHER_BUILD, 0.95)
+NOT_PEERS = (SYLVITE, OTHER_BUILD, TWO_STEPS, COPY)  # How their names start.
+SLOWEST_LISTED = 15
 # Of the speed beside the fastest peer, by operation.
 GEOMETRIC_MEAN_TARGETS = {"shuffle": 2.0}
 
 
+def _ratio(timed: Record, name: str) -> float:
+    own = IN_PLACE if timed[name].get("in_place") and IN_PLACE in timed else SYLVITE
+    return float(timed[name]["seconds"] / timed[own]["seconds"])
+
+
 def fastest(record: Record, against: str = FASTEST_PEER) -> str | None:
-    """The quickest of the contenders that `against` stands for, if any ran."""
+    """Of the contenders that `against` stands for, if any ran, the hardest to beat."""
     timed = record.get("contenders", {})
     if against == FASTEST_PEER:
-        names = [name for name in timed if name not in (SYLVITE, ONE_THREAD, BASELINE, COPY)]
+        names = [name for name in timed if not name.startswith(NOT_PEERS)]
     else:
         names = [name for name in timed if against in (name, name.split()[0])]
-    return min(names, key=lambda name: timed[name]["seconds"], default=None)
+    return min(names, key=lambda name: _ratio(timed, name), default=None)
 
 
 def speed_ratio(record: Record, against: str = FASTEST_PEER) -> float | None:
     """Above 1 where Sylvite is faster."""
     name = fastest(record, against)
-    if name is None:
-        return None
-    return float(record["contenders"][name]["seconds"] / record["contenders"][SYLVITE]["seconds"])
+    return None if name is None else _ratio(record["contenders"], name)
 
 
 def judge(record: Record, targets: Sequence[Target]) -> list[Record]:
     """`met` is None where there was nothing to compare with."""
     verdicts = []
-    for target in [*targets, MORE_THREADS_ARE_NO_SLOWER]:
+    compared = [NO_SLOWER_THAN_OTHER_BUILD] if fastest(record, OTHER_BUILD) else []
+    for target in [*targets, MORE_THREADS_ARE_NO_SLOWER, *compared]:
         if target.threads in (None, record["threads"]):
             ratio = speed_ratio(record, target.against)
             met = None if ratio is None else ratio >= target.ratio
@@ -90,7 +108,8 @@ def lines(record: Record, width: int, every_peer: bool) -> str:
     peer = fastest(record)
     beside = f"{'-':<16} {'':>9} {'':>6}"
     if peer:
-        beside = f"{peer:<16} {_duration(timed[peer]['seconds']):>9} {speed_ratio(record):>6.2f}"
+        label = peer + " in place" * (timed[peer].get("in_place", False) and IN_PLACE in timed)
+        beside = f"{label:<16} {_duration(timed[peer]['seconds']):>9} {speed_ratio(record):>6.2f}"
     text = (
         f"{start} {_duration(seconds):>9} {seconds * 1e9 / record['elements']:>7.3f} {copy:>6}  "
         f"{beside}  {'; '.join(map(_verdict, record['targets']))}"
@@ -103,6 +122,14 @@ def lines(record: Record, width: int, every_peer: bool) -> str:
             text += f"\n    {name:<22} {times} of {entry['samples']}{error}"
         text += "".join(f"\n    {name:<22} {why}" for name, why in record["absent"].items())
     return text.rstrip()
+
+
+def _slowest_of_sweep(records: Sequence[Record]) -> list[str]:
+    swept = [record for record in records if record["row"].startswith("sweep/")]
+    ratios = [(ratio, r) for r in swept if (ratio := speed_ratio(r, COPY)) is not None]
+    slowest = sorted(ratios, key=lambda entry: entry[0])[:SLOWEST_LISTED]
+    listed = [f"  {1 / ratio:6.1f}x  {r['row']} on {r['threads']}" for ratio, r in slowest]
+    return ["The sweep's slowest cases, over a copy's time:", *listed] if listed else []
 
 
 def summary(records: Sequence[Record]) -> str:
@@ -127,6 +154,7 @@ def summary(records: Sequence[Record]) -> str:
         if wanted := GEOMETRIC_MEAN_TARGETS.get(operation):
             text[-1] += f"; >={wanted:g}x {'ok' if mean >= wanted else 'MISSED'}"
     text += ["Rows that lose:", *losses] if losses else []
+    text += _slowest_of_sweep(records)
     text += ["Peers left out of a row:", *broken] if broken else []
     text += [f"Missing peers: {', '.join(sorted(missing))}"] if missing else []
     met = [verdict["met"] for record in records for verdict in record.get("targets", [])]

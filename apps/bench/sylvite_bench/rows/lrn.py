@@ -1,64 +1,48 @@
 """AlexNet's first local response normalisation."""
 
-import ctypes
 import functools
 import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
-from .. import data, native, peers
+from .. import data, native, operations, peers
 from ..data import Array, Shape
 from ..model import NO_PEER_IS_FASTER, Row, Runner, Setup, Target, Unsupported, Work
 
-SIZE, LEAD, ALPHA, K = 5, 2, 1e-4, 1.0
+ALPHA, K = 1e-4, 1.0
 
 
-class Options(native.Options):
-    _fields_ = (
-        ("axis_count", ctypes.c_int32),
-        ("reserved", ctypes.c_int32),
-        ("axes", native.Axes),
-        ("size", ctypes.c_int64),
-        ("lead", ctypes.c_int64),
-        ("alpha", ctypes.c_double),
-        ("beta", ctypes.c_double),
-        ("k", ctypes.c_double),
-    )
-
-
-def _prepare(shape: Shape, layout: str, beta: float) -> Work:
+def prepare(shape: Shape, layout: str, beta: float, size: int = 5) -> Work:
     x = data.random(shape, data.DTYPES["f32"], layout)
     x *= 50  # Large enough for the window to matter beside k.
     out = data.empty(shape, x.dtype, layout)
-    options = Options(
-        axis_count=1, axes=native.Axes(1), size=SIZE, lead=LEAD, alpha=ALPHA, beta=beta, k=K
-    )
+    lead = size // 2
 
     def ncnn(setup: Setup) -> Runner:
         if layout != "nchw":
             raise Unsupported
-        parameters = {0: 0, 1: SIZE, 2: ALPHA, 3: beta, 4: K}  # 0 is across channels.
+        parameters = {0: 0, 1: size, 2: ALPHA, 3: beta, 4: K}  # 0 is across channels.
         return peers.NcnnLayer("LRN", setup.threads, parameters).runner(x)
 
     def torch(_: Setup) -> Runner:
         lrn = peers.module("torch").nn.functional.local_response_norm
         return peers.torch_allocating(
-            functools.partial(lrn, peers.to_torch(x), SIZE, ALPHA, beta, K)
+            functools.partial(lrn, peers.to_torch(x), size, ALPHA, beta, K)
         )
 
     def numpy(_: Setup) -> Runner:
         channels = shape[1]
-        padded = data.empty([shape[0], channels + SIZE - 1, *shape[2:]], x.dtype, layout)
+        padded = data.empty([shape[0], channels + size - 1, *shape[2:]], x.dtype, layout)
         padded.fill(0)
-        shifted = [padded[:, i : i + channels] for i in range(SIZE)]
+        shifted = [padded[:, i : i + channels] for i in range(size)]
 
         def call() -> None:
-            np.square(x, out=shifted[LEAD])
+            np.square(x, out=shifted[lead])
             np.add(shifted[0], shifted[1], out=out)
             for squares in shifted[2:]:
                 np.add(out, squares, out=out)
-            np.multiply(out, ALPHA / SIZE, out=out)
+            np.multiply(out, ALPHA / size, out=out)
             np.add(out, K, out=out)
             np.power(out, -beta, out=out)
             np.multiply(out, x, out=out)
@@ -66,16 +50,16 @@ def _prepare(shape: Shape, layout: str, beta: float) -> Work:
         return peers.python(call)
 
     def reference(wide: Array) -> Array:
-        sums = data.window_sums(wide**2, 1, SIZE, 1, LEAD)
-        return np.asarray(wide * (K + ALPHA / SIZE * sums) ** -beta)
+        sums = data.window_sums(wide**2, 1, size, 1, lead)
+        return np.asarray(wide * (K + ALPHA / size * sums) ** -beta)
 
     views = native.view(x), native.view(out)
     return Work(
         elements=x.size,
         bytes_moved=2 * x.nbytes,
-        sylvite=lambda setup: native.runner("sylvite_lrn", setup.context, *views, options),
+        sylvite=operations.contender("lrn", x, out, size=size, alpha=ALPHA, beta=beta, k=K),
         peers={
-            "oneDNN": lambda _: peers.onednn("lrn", *views, SIZE, ALPHA, beta, K),
+            "oneDNN": lambda _: peers.onednn("lrn", *views, size, ALPHA, beta, K),
             "ncnn": ncnn,
             "PyTorch": torch,
             "NumPy": numpy,
@@ -94,4 +78,4 @@ def rows() -> Iterator[Row]:
         if beta == 0.75:
             targets.append(Target("oneDNN", 1.5 if layout == "nchw" else 1.0))
         name = f"lrn/{data.shape_name(shape)}/{layout}/beta{beta}/f32"
-        yield Row(name, functools.partial(_prepare, shape, layout, beta), targets)
+        yield Row(name, functools.partial(prepare, shape, layout, beta), targets)

@@ -1,6 +1,5 @@
 """SSD's normalisation across channels, and batches of embeddings."""
 
-import ctypes
 import functools
 import itertools
 import math
@@ -8,52 +7,63 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import data, native, peers
+from .. import data, native, onnx_peer, operations, peers
 from ..data import Array, Shape
-from ..model import Row, Runner, Setup, Unsupported, Work, streaming_targets
+from ..model import Row, Runner, Setup, Unsupported, Work, norm_targets
 
 EPS = 1e-12
-MAX_NORM = 1
+CASES: list[tuple[Shape, str]] = [
+    ((1, 512, 38, 38), "nchw"),
+    ((1, 512, 38, 38), "nhwc"),
+    ((65536, 768), "last"),
+    ((65536, 128), "last"),
+]
 
 
-class Options(native.Options):
-    _fields_ = (
-        ("axis_count", ctypes.c_int32),
-        ("eps_mode", ctypes.c_int32),
-        ("axes", native.Axes),
-        ("eps", ctypes.c_double),
-        ("scale", ctypes.c_double),
-        ("scale_axis", ctypes.c_int32),
-        ("reserved", ctypes.c_int32),
-        ("scale_vector", ctypes.c_void_p),
-        ("reserved_pointer", ctypes.c_void_p),
-    )
+def _as_rows(array: Array) -> Array:
+    """Of an array whose axis 1 is innermost."""
+    return np.moveaxis(array, 1, -1).reshape(-1, array.shape[1])
 
 
-def _prepare(shape: Shape, layout: str, kind: str) -> Work:
+def _ncnn(x: Array, layout: str, setup: Setup) -> Runner:
+    if layout == "nchw":
+        # Not across space; one shared scale; eps; one weight; across channels; PyTorch's eps.
+        parameters = {0: 0, 1: 1, 2: EPS, 3: 1, 4: 1, 9: 1}
+        layer = peers.NcnnLayer("Normalize", setup.threads, parameters, np.ones(1, np.float32))
+        return layer.runner(x)
+    length = x.shape[1]
+    weights = np.full(length, length**-0.5, np.float32)
+    layer = peers.NcnnLayer("RMSNorm", setup.threads, {0: length, 1: EPS**2, 2: 1}, weights)
+    shape = np.moveaxis(x, 1, -1).shape
+    return layer.runner(_as_rows(x)[None], view=lambda y: np.moveaxis(y.reshape(shape), -1, 1))
+
+
+def prepare(shape: Shape, layout: str, kind: str) -> Work:
     x = data.random(shape, data.DTYPES[kind], layout)
-    out = data.empty(shape, x.dtype, layout)
-    options = Options(axis_count=1, eps_mode=MAX_NORM, axes=native.Axes(1), eps=EPS, scale=1.0)
+    out = data.like(x)
     channels_last = np.moveaxis(x, 1, -1)
+    to_unit_norm = np.full(shape[1], shape[1] ** -0.5, np.float32)
 
     def onednn(_: Setup) -> Runner:
         if layout == "nchw":
             raise Unsupported
-        vectors = (np.moveaxis(array, 1, -1).reshape(-1, shape[1]) for array in (x, out))
-        return peers.onednn("normalize", *map(native.view, vectors))
-
-    def ncnn(setup: Setup) -> Runner:
-        if layout != "nchw":
-            raise Unsupported
-        # Not across space; one shared scale; eps; one weight; across channels; PyTorch's eps.
-        parameters = {0: 0, 1: 1, 2: EPS, 3: 1, 4: 1, 9: MAX_NORM}
-        layer = peers.NcnnLayer("Normalize", setup.threads, parameters, np.ones(1, np.float32))
-        return layer.runner(x)
+        views = map(native.view, (_as_rows(x), to_unit_norm, _as_rows(out)))
+        return peers.onednn("rms_norm", *views, EPS**2)
 
     def torch(_: Setup) -> Runner:
         normalize = peers.module("torch").nn.functional.normalize
         tensor, result = peers.to_torch(x), peers.to_torch(out)
         return peers.python(functools.partial(normalize, tensor, dim=1, eps=EPS, out=result))
+
+    def onnx_runtime(setup: Setup) -> Runner:
+        source, target = (x, out) if layout == "nchw" else (_as_rows(x), _as_rows(out))
+        return onnx_peer.node("LpNormalization", setup.threads, [source], [target], axis=1, p=2)
+
+    def onnx_rms(setup: Setup) -> Runner:
+        if layout == "nchw":
+            raise Unsupported
+        arrays = [_as_rows(x)], [_as_rows(out)], [to_unit_norm.astype(x.dtype)]
+        return onnx_peer.node("RMSNormalization", setup.threads, *arrays, epsilon=EPS**2)
 
     def numpy(_: Setup) -> Runner:
         # It would accumulate f16 and bf16 in those types.
@@ -69,13 +79,20 @@ def _prepare(shape: Shape, layout: str, kind: str) -> Work:
     def reference(wide: Array) -> Array:
         return np.asarray(wide / np.sqrt(np.sum(wide**2, axis=1, keepdims=True)))
 
-    views = native.view(x), native.view(out)
     tolerance = 4e-6 + data.ROUNDING[kind]
     return Work(
         elements=x.size,
         bytes_moved=2 * x.nbytes,
-        sylvite=lambda setup: native.runner("sylvite_normalize", setup.context, *views, options),
-        peers={"oneDNN": onednn, "ncnn": ncnn, "PyTorch": torch, "NumPy": numpy},
+        sylvite=operations.contender("normalize", x, out, axis=1, eps=EPS),
+        in_place=operations.in_place("normalize", x, axis=1, eps=EPS),
+        peers={
+            "oneDNN": onednn,
+            "ncnn": functools.partial(_ncnn, x, layout),
+            "PyTorch": torch,
+            "ONNXRuntime": onnx_runtime,
+            "ONNXRuntime RMS": onnx_rms,
+            "NumPy": numpy,
+        },
         error=data.relative_error(x, reference),
         tolerance=tolerance,
         peer_tolerance=8 * tolerance,
@@ -84,13 +101,7 @@ def _prepare(shape: Shape, layout: str, kind: str) -> Work:
 
 
 def rows() -> Iterator[Row]:
-    cases: list[tuple[Shape, str]] = [
-        ((1, 512, 38, 38), "nchw"),
-        ((1, 512, 38, 38), "nhwc"),
-        ((65536, 768), "last"),
-        ((65536, 128), "last"),
-    ]
-    for (shape, layout), kind in itertools.product(cases, ["f32", "f16", "bf16"]):
-        targets = streaming_targets(2 * math.prod(shape) * data.DTYPES[kind].itemsize)
+    for (shape, layout), kind in itertools.product(CASES, ["f32", "f16", "bf16"]):
+        targets = norm_targets(2 * math.prod(shape) * data.DTYPES[kind].itemsize, kind)
         name = f"normalize/{data.shape_name(shape)}/{layout}/{kind}"
-        yield Row(name, functools.partial(_prepare, shape, layout, kind), targets)
+        yield Row(name, functools.partial(prepare, shape, layout, kind), targets)

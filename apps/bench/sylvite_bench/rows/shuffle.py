@@ -1,6 +1,5 @@
 """ShuffleNet's channel shuffles."""
 
-import ctypes
 import functools
 import itertools
 import math
@@ -8,24 +7,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import data, native, peers
+from .. import data, native, operations, peers
 from ..data import Array, Shape
 from ..model import Contender, Row, Runner, Setup, Unsupported, Work, streaming_targets, within_copy
 
 BLOCK = 16
-NO_AXIS = -(1 << 31)
-
-
-class Options(native.Options):
-    _fields_ = (
-        ("axis", ctypes.c_int32),
-        ("backward", ctypes.c_int32),
-        ("groups", ctypes.c_int64),
-        ("group_size", ctypes.c_int64),
-        ("channels", ctypes.c_int64),
-        ("block_axis", ctypes.c_int32),
-        ("reserved", ctypes.c_int32),
-    )
 
 
 def _blocked(x: Array) -> Array:
@@ -62,7 +48,7 @@ def _plain_peers(x: Array, out: Array, groups: int, layout: str) -> dict[str, Co
     }
 
 
-def _prepare(shape: Shape, groups: int, layout: str, kind: str) -> Work:
+def prepare(shape: Shape, groups: int, layout: str, kind: str) -> Work:
     channels, blocked = shape[1], layout == "nchw16c"
     plain = data.random(shape, data.DTYPES[kind], layout)
     shuffled = data.empty(shape, plain.dtype, layout)
@@ -71,9 +57,7 @@ def _prepare(shape: Shape, groups: int, layout: str, kind: str) -> Work:
         shuffled[:, member * groups + group] = plain[:, index]
     x, expected = (_blocked(plain), _blocked(shuffled)) if blocked else (plain, shuffled)
     out = data.empty(x.shape, x.dtype, layout)
-    options = Options(
-        axis=1, groups=groups, channels=channels * blocked, block_axis=4 if blocked else NO_AXIS
-    )
+    blocks = {"channels": channels, "block_axis": 4} if blocked else {}
     views = native.view(x), native.view(out)
 
     def ncnn(setup: Setup) -> Runner:
@@ -90,7 +74,7 @@ def _prepare(shape: Shape, groups: int, layout: str, kind: str) -> Work:
     return Work(
         elements=plain.size,
         bytes_moved=2 * x.nbytes,
-        sylvite=lambda setup: native.runner("sylvite_shuffle", setup.context, *views, options),
+        sylvite=operations.contender("shuffle", x, out, groups=groups, **blocks),
         peers={
             "oneDNN": lambda _: peers.onednn(
                 "shuffle", *views, channels // groups, channels * blocked
@@ -114,4 +98,4 @@ def rows() -> Iterator[Row]:
         if layout == "nchw" and kind == "u8":
             targets.append(within_copy(2, threads=1))
         name = f"shuffle/{data.shape_name(shape)}/g{groups}/{layout}/{kind}"
-        yield Row(name, functools.partial(_prepare, shape, groups, layout, kind), targets)
+        yield Row(name, functools.partial(prepare, shape, groups, layout, kind), targets)

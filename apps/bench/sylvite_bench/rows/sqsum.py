@@ -1,6 +1,5 @@
 """ncnn's tiled passes, and sliding windows. No peer has the operation: each squares, then pools."""
 
-import ctypes
 import functools
 import itertools
 import math
@@ -8,33 +7,21 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from .. import data, native, peers
+from .. import data, native, operations, peers
 from ..data import Array, Shape
 from ..model import NO_PEER_IS_FASTER, Row, Runner, Setup, Work, streaming_targets, within_copy
 
 F32 = data.DTYPES["f32"]
 
 
-class Options(native.Options):
-    _fields_ = (
-        ("axis_count", ctypes.c_int32),
-        ("square", ctypes.c_int32),
-        ("window", native.Extents),
-        ("stride", native.Extents),
-        ("lead", native.Extents),
-    )
-
-
-def _prepare(shape: Shape, extents: Shape, sliding: bool, kind: str) -> Work:
+def prepare(shape: Shape, extents: Shape, sliding: bool, kind: str) -> Work:
     window = [1, *extents][-2:]
     stride = [1, 1] if sliding else window
     lead = [w // 2 if sliding else 0 for w in window]
     x = data.random(shape, data.DTYPES[kind])
     out = data.empty([shape[0], *(-(-n // s) for n, s in zip(shape[1:], stride, strict=True))], F32)
-    given = (native.Extents(*values[-len(extents) :]) for values in (window, stride, lead))
-    options = Options(
-        axis_count=len(extents), square=1, window=next(given), stride=next(given), lead=next(given)
-    )
+    own = slice(-len(extents), None)
+    options = {"window": window[own], "stride": stride[own], "lead": lead[own]}
 
     def reference(wide: Array) -> Array:
         across = data.window_sums(wide**2, 2, window[1], stride[1], lead[1])
@@ -71,11 +58,10 @@ def _prepare(shape: Shape, extents: Shape, sliding: bool, kind: str) -> Work:
 
         return peers.python(call)
 
-    views = native.view(x), native.view(out)
     return Work(
         elements=x.size,
         bytes_moved=x.nbytes + out.nbytes,
-        sylvite=lambda setup: native.runner("sylvite_sqsum", setup.context, *views, options),
+        sylvite=operations.contender("sqsum", x, out, **options),
         peers={"oneDNN": onednn, "PyTorch": torch, "NumPy": numpy},
         error=data.relative_error(x, reference),
         tolerance=2e-6,
@@ -94,4 +80,4 @@ def rows() -> Iterator[Row]:
             targets = streaming_targets(math.prod(shape) * (data.DTYPES[kind].itemsize + 1))
         form = f"{'sliding' if sliding else 'tiled'}{data.shape_name(window)}"
         name = f"sqsum/{data.shape_name(shape)}/{form}/{kind}"
-        yield Row(name, functools.partial(_prepare, shape, window, sliding, kind), targets)
+        yield Row(name, functools.partial(prepare, shape, window, sliding, kind), targets)

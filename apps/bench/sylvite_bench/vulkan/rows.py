@@ -10,8 +10,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
-from .. import native
-from ..rows import lrn, normalize, shuffle, sqsum
+from .. import operations
 
 PEER_DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 DTYPES = {"u8": torch.uint8, "f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32}
@@ -51,7 +50,7 @@ def _shuffle(image: Sequence[int], groups: int, layout: str, kind: str, size: in
     source = x.unflatten(1, (groups, -1)).transpose(1, 2)
     peer = functools.partial(out.unflatten(1, (-1, groups)).copy_, source)
     peer()
-    options = shuffle.Options(axis=1, groups=groups, block_axis=-(2**31))
+    options = operations.options("shuffle", groups=groups)
     return Work("sylvite_shuffle", [x], options, peer, out, ncnn=f"ShuffleChannel 0={groups}")
 
 
@@ -73,17 +72,14 @@ def _sqsum(side: int, window: tuple[int, int], sliding: bool, kind: str, size: i
     def peer() -> Any:
         return functional.avg_pool2d(x.float().square(), window, stride, lead, True, True, 1)
 
-    extents = {"window": window, "stride": stride, "lead": lead}
-    options = sqsum.Options(
-        axis_count=2, square=1, **{key: native.Extents(*value) for key, value in extents.items()}
-    )
+    options = operations.options("sqsum", window=window, stride=stride, lead=lead)
     return Work("sylvite_sqsum", [x], options, peer, peer(), 2e-6)
 
 
 def _normalize(inner: Sequence[int], layout: str, kind: str, size: int) -> Work:
     x = _random(size, inner, kind, layout)
     out = torch.empty_like(x)
-    options = normalize.Options(axis_count=1, eps_mode=1, axes=native.Axes(1), eps=1e-12, scale=1)
+    options = operations.options("normalize", axis=1)
     expected = torch.empty_like(x).copy_(functional.normalize(x.double()))
     peer = functools.partial(functional.normalize, x, out=out)
     ncnn = "Normalize 0=0 1=1 2=1e-12 3=1 4=1 9=1"
@@ -92,9 +88,7 @@ def _normalize(inner: Sequence[int], layout: str, kind: str, size: int) -> Work:
 
 def _lrn(image: Sequence[int], layout: str, beta: float, size: int) -> Work:
     x = _random(size, image, "f32", layout)
-    options = lrn.Options(
-        axis_count=1, axes=native.Axes(1), size=5, lead=2, alpha=1.0, beta=beta, k=1.0
-    )
+    options = operations.options("lrn", size=5, alpha=1.0, beta=beta)
 
     def peer(values: Any = x) -> Any:
         return functional.local_response_norm(values, 5, 1.0, beta)
