@@ -14,6 +14,7 @@ add_library(sylvite_tool_commands STATIC
     dense/convert.cpp
     dense/npy_header.cpp
     dense/operations.cpp
+    dense/options.cpp
     dense/safetensors_header.cpp
     info.cpp
     io/input_file.cpp
@@ -32,7 +33,7 @@ add_library(sylvite_tool_commands STATIC
     sparse/sort.cpp
     sparse/write.cpp
 )
-target_include_directories(sylvite_tool_commands PUBLIC .)
+target_include_directories(sylvite_tool_commands PUBLIC . "${PROJECT_SOURCE_DIR}/runtime")
 target_compile_definitions(sylvite_tool_commands PUBLIC _FILE_OFFSET_BITS=64)
 target_link_libraries(sylvite_tool_commands PUBLIC sylvite sylvite_warnings fmt::fmt-header-only)
 target_link_libraries(sylvite_tool_commands PRIVATE nlohmann_json::nlohmann_json

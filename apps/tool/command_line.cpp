@@ -2,18 +2,15 @@
 
 #include <CLI/CLI.hpp>
 
-#include <charconv>
-#include <cstdlib>
 #include <iostream>
-#include <limits>
 #include <map>
 #include <memory>
-#include <sstream>
 
 #include "commands.h"
 #include "dense/convert.h"
 #include "dense/operations.h"
 #include "io/file_error.h"
+#include "parsing.h"
 #include "sparse/sort.h"
 #include "sylvite/vulkan.hpp"
 
@@ -42,81 +39,12 @@ CLI::Option *add_parsed(CLI::App &app, const std::string &name, const char *type
     return app.add_option_function<std::string>(spellings(name), parse, help)->type_name(type);
 }
 
-// CLI11 reads 010 as octal and clamps what overflows.
-template <class T> T parse_integer(const std::string &text, T least) {
-    T value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error == std::errc::result_out_of_range) {
-        throw std::invalid_argument("must fit " + std::to_string(8 * sizeof(T)) + " bits");
-    }
-    if (error != std::errc() || end != text.data() + text.size()) {
-        throw std::invalid_argument("must be an integer");
-    }
-    if (value < least) {
-        throw std::invalid_argument("must be at least " + std::to_string(least));
-    }
-    return value;
-}
-
-// The most negative values mean "not given" to the library.
-template <class T> constexpr T kAnyInteger = -std::numeric_limits<T>::max();
-
-template <class T>
-std::vector<T> parse_integers(const std::string &text, T least, size_t most = SYLVITE_MAX_RANK) {
-    std::vector<T> values;
-    std::istringstream entries(text);
-    for (std::string entry; std::getline(entries, entry, ',');) {
-        values.push_back(parse_integer(CLI::detail::trim(entry), least));
-    }
-    if (values.empty() || values.size() > most) {
-        throw std::invalid_argument("must have 1 to " + std::to_string(most) + " entries");
-    }
-    return values;
-}
-
-Operand parse_operand(const std::string &text) {
-    char *end = nullptr;
-    const double number = std::strtod(text.c_str(), &end);
-    return !text.empty() && *end == '\0' ? Operand(number) : Operand(text);
-}
-
 template <class T>
 CLI::Option *add_integer(CLI::App &app, const char *name, T &to, const char *help,
                          int64_t least = kAnyInteger<T>) {
     return add_parsed(app, name, "INT", help, [&to, least](const std::string &text) {
         to = parse_integer(text, static_cast<T>(least));
     });
-}
-
-CLI::Option *add_integers(CLI::App &app, const char *name, std::vector<int64_t> &to,
-                          const char *help, int64_t least = kAnyInteger<int64_t>) {
-    return add_parsed(app, name, "INT,...", help,
-                      [&to, least](const std::string &text) { to = parse_integers(text, least); });
-}
-
-template <class Options> CLI::Option *add_axes(CLI::App &app, Options &options, const char *help) {
-    return add_parsed(app, "axis", "INT,...", help, [&options](const std::string &text) {
-        const std::vector<int32_t> axes = parse_integers(text, kAnyInteger<int32_t>);
-        options.axis_count = static_cast<int32_t>(axes.size());
-        std::copy(axes.begin(), axes.end(), options.axes);
-    });
-}
-
-template <class T>
-CLI::Option *add_number(CLI::App &app, const char *name, T &to, const char *help) {
-    return add_parsed(app, name, "NUMBER", help, [&to](const std::string &text) {
-        const Operand operand = parse_operand(text);
-        if (!std::holds_alternative<double>(operand)) {
-            throw std::invalid_argument("must be a number");
-        }
-        to = std::get<double>(operand);
-    });
-}
-
-CLI::Option *add_operand(CLI::App &app, const char *name, std::optional<Operand> &to,
-                         const char *help) {
-    return add_parsed(app, name, "NUMBER|FILE", help,
-                      [&to](const std::string &text) { to = parse_operand(text); });
 }
 
 CLI::Option *add_choice(CLI::App &app, const char *name, int32_t &to,
@@ -178,13 +106,14 @@ template <class Arguments> struct FileCommand {
 
 template <class Arguments>
 FileCommand<Arguments> add_file_command(CLI::App &tool, const char *name, const char *summary,
-                                        void (*run)(const Job &, const Arguments &)) {
+                                        void (*run)(const Job &, const Arguments &),
+                                        Arguments arguments = {}) {
     struct State {
         Job job;
         Placement placement;
         Arguments arguments;
     };
-    const auto state = std::make_shared<State>();
+    const auto state = std::make_shared<State>(State{{}, {}, std::move(arguments)});
     CLI::App &app = *tool.add_subcommand(name, summary);
     app.add_option("IN", state->job.input, "The file to read")->required();
     app.add_option("-o,--out", state->job.output, "The file to write, which may be IN")->required();
@@ -204,76 +133,35 @@ FileCommand<Arguments> add_file_command(CLI::App &tool, const char *name, const 
     return {app, state->arguments, state->placement};
 }
 
-void add_shuffle(CLI::App &tool) {
-    auto command = add_file_command(tool, "shuffle", "Shuffle the channels of a .npy", run_shuffle);
-    CLI::App &app = command.app;
-    ShuffleOptions &options = command.arguments;
-    add_integer(app, "axis", options.axis, "The channel axis (default 1)");
-    const auto *groups = add_integer(app, "groups", options.groups, "As in PyTorch and ncnn", 1);
-    const auto *size = add_integer(app, "group_size", options.group_size, "As in oneDNN", 1);
-    require_one_of(app, groups, size);
-    app.add_flag_function(
-        "--backward", [&options](int64_t count) { options.backward = count > 0; },
-        "Apply the inverse permutation");
-    add_integer(app, "block_axis", options.block_axis,
-                "The inner channel axis of a blocked layout");
-    add_integer(app, "channels", options.channels, "The channels, if the last block is padded", 1);
+const CLI::Option *add_dense_option(CLI::App &app, const DenseOption &option) {
+    const auto store_truth = [store = option.store](bool truth) { store(truth ? "1" : "0"); };
+    switch (option.takes) {
+    case DenseOption::Takes::kNothing:
+        return app.add_flag_function(
+            spellings(option.name), [store_truth](int64_t count) { store_truth(count > 0); },
+            option.help);
+    case DenseOption::Takes::kTruth:
+        return app.add_option_function<bool>(spellings(option.name), store_truth, option.help)
+            ->type_name(option.type);
+    default:
+        return add_parsed(app, option.name, option.type.c_str(), option.help.c_str(), option.store)
+            ->required(option.required);
+    }
 }
 
-void add_sqsum(CLI::App &tool) {
-    auto command = add_file_command(tool, "sqsum", "Sum squares over windows of a .npy", run_sqsum);
-    CLI::App &app = command.app;
-    SqsumArguments &arguments = command.arguments;
-    add_integers(app, "window", arguments.window, "Its extents along the last axes", 1)->required();
-    add_integers(app, "stride", arguments.stride, "The steps (default: the window)", 1);
-    add_integers(app, "lead", arguments.lead, "How far each window starts early (default 0)");
-    app.add_option("--square", arguments.square, "False only adds (default True)")
-        ->type_name("True|False");
-}
-
-void add_normalize(CLI::App &tool) {
-    auto command =
-        add_file_command(tool, "normalize", "Scale a .npy to unit L2 norms", run_normalize);
-    CLI::App &app = command.app;
-    NormalizeOptions &options = command.arguments.options;
-    add_axes(app, options, "The axes of each norm")->required();
-    add_number(app, "eps", options.eps, "Guards against small norms (default 1e-12)");
-    add_choice(app, "eps_mode", options.eps_mode,
-               {{"add", SYLVITE_EPS_ADD},
-                {"max_norm", SYLVITE_EPS_MAX_NORM},
-                {"max_sum", SYLVITE_EPS_MAX_SUM}},
-               "How eps applies (default max_norm)");
-    add_operand(app, "scale", command.arguments.scale,
-                "A further factor, or a .npy vector of them");
-    add_integer(app, "scale_axis", options.scale_axis, "The axis of that vector (default 1)");
-}
-
-void add_lrn(CLI::App &tool) {
-    auto command = add_file_command(tool, "lrn", "Local response normalisation of a .npy", run_lrn);
-    CLI::App &app = command.app;
-    LrnOptions &options = command.arguments.options;
-    add_integer(app, "size", options.size, "The window's extent along each axis")->required();
-    add_axes(app, options, "The window's axes (default 1)");
-    add_number(app, "alpha", options.alpha, "Scales the mean square (default 1e-4)");
-    add_number(app, "beta", options.beta, "The exponent (default 0.75)");
-    add_number(app, "k", options.k, "Added before the power (default 1)");
-    add_integer(app, "lead", options.lead, "How far it starts early (default (size - 1) / 2)");
-}
-
-void add_pow(CLI::App &tool) {
-    auto command = add_file_command(tool, "pow", "Raise a .npy to a power", run_pow);
-    CLI::App &app = command.app;
-    PowArguments &arguments = command.arguments;
-    const auto *exponent =
-        add_operand(app, "exponent", arguments.exponent, "A number, or a .npy that broadcasts");
-    const auto *base =
-        add_number(app, "base", arguments.base, "Raise this to each element instead");
-    require_one_of(app, exponent, base);
-    add_choice(app, "accuracy", arguments.options.accuracy,
-               {{"default", SYLVITE_ACCURACY_DEFAULT},
-                {"fast", SYLVITE_ACCURACY_FAST},
-                {"high", SYLVITE_ACCURACY_HIGH}},
-               "The error bound");
+void add_dense(CLI::App &tool, const sylvitek_operation &operation) {
+    auto command = add_file_command(tool, operation.name, summary_of(operation).c_str(), run_dense,
+                                    DenseArguments(operation));
+    std::vector<const CLI::Option *> alternatives;
+    for (const DenseOption &option : options_of(command.arguments)) {
+        const CLI::Option *added = add_dense_option(command.app, option);
+        if (option.is_alternative) {
+            alternatives.push_back(added);
+        }
+    }
+    if (!alternatives.empty()) {
+        require_one_of(command.app, alternatives.at(0), alternatives.at(1));
+    }
 }
 
 void add_convert(CLI::App &tool) {
@@ -329,11 +217,9 @@ int run_command_line(int argc, char **argv) {
         return "sylvite: " + std::string(error.what()) + " (see --help)\n";
     });
 
-    add_shuffle(tool);
-    add_sqsum(tool);
-    add_normalize(tool);
-    add_lrn(tool);
-    add_pow(tool);
+    for (const sylvitek_operation *operation : dense_commands()) {
+        add_dense(tool, *operation);
+    }
     add_convert(tool);
     add_sort(tool);
     tool.add_subcommand("info",

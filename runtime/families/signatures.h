@@ -9,6 +9,12 @@
 
 namespace sylvite::internal {
 
+// What NumPy, with ml_dtypes, and PyTorch both call each sylvite_dtype.
+inline constexpr std::array<const char *, SYLVITE_F8_E5M2 + 1> kNumpyNames = {
+    nullptr,   "int8",      "uint8",      "int16",   "uint16",        "int32",
+    "uint32",  "int64",     "uint64",     "float16", "bfloat16",      "float32",
+    "float64", "complex64", "complex128", "bool",    "float8_e4m3fn", "float8_e5m2"};
+
 // Sylvite's own operations. A program that calls this links them all.
 const sylvitek_library &built_in_library();
 

@@ -3,7 +3,6 @@
 
 #include <nanobind/nanobind.h>
 
-#include <array>
 #include <cstdint>
 
 #include "sylvite/core.h"
@@ -54,12 +53,6 @@ nb::object as_ndarray(const char *name, nb::handle object);
 // Whether an argument that may be one number is a sequence or an array instead. An array of rank 0
 // is a number, and so is a PyTorch tensor of one element, as in PyTorch.
 bool is_list(nb::handle value);
-
-// What NumPy, with ml_dtypes, and PyTorch both call each sylvite_dtype.
-inline constexpr std::array<const char *, SYLVITE_F8_E5M2 + 1> kTypeNames = {
-    nullptr,   "int8",      "uint8",      "int16",   "uint16",        "int32",
-    "uint32",  "int64",     "uint64",     "float16", "bfloat16",      "float32",
-    "float64", "complex64", "complex128", "bool",    "float8_e4m3fn", "float8_e5m2"};
 
 // An argument that names an element type as NumPy, ml_dtypes or PyTorch does.
 sylvite_dtype element_type(const char *name, nb::handle type);

@@ -35,7 +35,7 @@ nb::object described(const sylvitek_operand &operand) {
     nb::list types;
     for (sylvite_dtype type = SYLVITE_I8; type <= SYLVITE_F8_E5M2; ++type) {
         if (internal::allows(operand, type)) {
-            types.append(kTypeNames[type]);
+            types.append(internal::kNumpyNames[type]);
         }
     }
     return nb::make_tuple(operand.name, operand.doc, kShapes.at(operand.shape), types,

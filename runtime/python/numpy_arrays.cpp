@@ -6,12 +6,13 @@
 #include <array>
 
 #include "core/dtype.h"
+#include "families/signatures.h"
 #include "python/errors.h"
 
 namespace sylvite::python {
 namespace {
 
-std::array<PyArray_Descr *, kTypeNames.size()> descriptors{};
+std::array<PyArray_Descr *, internal::kNumpyNames.size()> descriptors{};
 
 PyArrayObject *as_array(nb::handle ndarray) {
     return reinterpret_cast<PyArrayObject *>(ndarray.ptr());
@@ -149,9 +150,9 @@ void import_numpy() {
         throw nb::python_error();
     }
     nb::module_::import_("ml_dtypes");
-    for (size_t dtype = SYLVITE_I8; dtype < kTypeNames.size(); ++dtype) {
-        if (PyArray_DescrConverter(nb::str(kTypeNames[dtype]).ptr(), &descriptors[dtype]) !=
-            NPY_SUCCEED) {
+    for (size_t dtype = SYLVITE_I8; dtype < internal::kNumpyNames.size(); ++dtype) {
+        if (PyArray_DescrConverter(nb::str(internal::kNumpyNames[dtype]).ptr(),
+                                   &descriptors[dtype]) != NPY_SUCCEED) {
             throw nb::python_error();
         }
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "families/signatures.h"
 #include "python/errors.h"
 #include "python/torch_records.h"
 
@@ -32,8 +33,8 @@ struct Torch {
           increment_version(module.attr("autograd").attr("graph").attr("increment_version")),
           to_dlpack(module.attr("utils").attr("dlpack").attr("to_dlpack")),
           cpu(module.attr("device")("cpu")) {
-        for (size_t dtype = SYLVITE_I8; dtype < kTypeNames.size(); ++dtype) {
-            types[dtype] = nb::getattr(module, kTypeNames[dtype], nb::none());
+        for (size_t dtype = SYLVITE_I8; dtype < internal::kNumpyNames.size(); ++dtype) {
+            types[dtype] = nb::getattr(module, internal::kNumpyNames[dtype], nb::none());
         }
         const nb::object table = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
         if (PyCapsule_IsValid(table.ptr(), "dlpack_exchange_api") != 0) {
@@ -45,7 +46,7 @@ struct Torch {
 
     nb::object tensor_type, empty_like, empty_strided, increment_version, to_dlpack;
     nb::object cpu;
-    std::array<nb::object, kTypeNames.size()> types;
+    std::array<nb::object, internal::kNumpyNames.size()> types;
     decltype(ExchangeApi::describe) describe = nullptr;
 };
 

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
+from sylvite._functions import built_in
+
 FLOATS = [np.float16, bfloat16, np.float32, np.float64]
 TOLERANCE = {np.float16: 1e-3, bfloat16: 8e-3, np.float32: 4e-6, np.float64: 1e-13}
 
@@ -135,6 +137,45 @@ def test_lrn_options(apply):
     assert_close(out, x * (3 + 2 / 4 * sums) ** -0.6, np.float32)
 
 
+def rms(x, axis=-1, eps=1e-6):
+    wide = x.astype(np.float64)
+    return wide / np.sqrt(np.mean(wide**2, axis, keepdims=True) + eps)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_rms_norm(apply, dtype, order):
+    x, weight = sample((3, 4, 5), dtype, order), sample((4, 5))
+    assert_close(apply("rms_norm", x), rms(x), dtype)
+    out = apply("rms_norm", x, "--axis 1,2 --eps 0.5 --weight-offset 1 --weight", weight)
+    assert_close(out, rms(x, (1, 2), 0.5) * (weight.astype(float) + 1), dtype)
+    assert out.flags[order]
+
+
+def test_rms_norm_types_and_rounding(apply):
+    x, weight = sample((9, 40), bfloat16), sample(40)
+    for name in ("f32", "float32"):
+        assert_close(apply("rms_norm", x, "--dtype", name), rms(x), np.float32)
+    out = apply("rms_norm", x, "--dtype f32 --round_before_weight --weight", weight)
+    assert_close(out, rms(x).astype(bfloat16).astype(float) * weight, np.float32)
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_add_rms_norm(apply, tmp_path, order):
+    x, residual = sample((4, 5)), 3 - sample((4, 5), order=order) ** 2
+    assert_close(apply("add_rms_norm", x, "--residual", residual), rms(x + residual), np.float32)
+    apply("add_rms_norm", x, f"--sum {tmp_path}/operand.npy --residual", residual)
+    np.testing.assert_array_equal(np.load(tmp_path / "operand.npy"), x + residual)
+
+
+def test_every_forward_operation_is_a_command(tool, apply):
+    commands = {line.split()[0] for line in tool("--help").splitlines() if line.startswith("  ")}
+    forward = {name for name in built_in.listed if not name.endswith("_backward")}
+    assert commands & set(built_in.listed) == forward
+    assert apply("pown", np.array([2.0, -3]), "--n 3").tolist() == [8, -27]
+    assert apply("to_bf16", np.array([1.007]), "--rounding truncate").tolist() == [1]
+
+
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_pow_number(apply, dtype):
     x = sample((4, 5), dtype)
@@ -176,6 +217,15 @@ def test_pow_accuracy(apply):
         ("normalize", 2, "--axis is required"),
         ("normalize --axis 1 --eps_mode max", 2, "add|max_norm|max_sum"),
         ("lrn --size 3 --beta x", 2, "must be a number"),
+        ("rms_norm --weight five.npy", 1, "weight has shape (5"),
+        ("rms_norm --weight 2", 1, "2: cannot read"),
+        ("rms_norm --dtype i8", 2, "must be one of f16|bf16|f32|f64"),
+        ("rms_norm --eps -1", 1, "eps is -1"),
+        ("add_rms_norm", 2, "--residual is required"),
+        ("add_rms_norm --residual f64.npy --sum s.npy", 1, "f64.npy: header: the element type"),
+        ("add_rms_norm --residual in.npy --sum ./o.npy", 1, "named for two results"),
+        ("add_rms_norm --residual in.npy --sum no/s.npy", 1, "no/s.npy"),
+        ("pown --n 2.5", 2, "must be an integer"),
         ("pow --exponent 2,2", 1, "2,2: cannot read"),
         ("pow --exponent f64.npy", 1, "f64.npy: header: the element type is f64"),
         ("pow --exponent five.npy", 1, "five.npy: header: the shape (5) does not broadcast"),

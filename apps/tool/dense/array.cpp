@@ -7,6 +7,7 @@
 #include <new>
 #include <utility>
 
+#include "families/alternatives.h"
 #include "io/file_error.h"
 #include "io/progress.h"
 
@@ -60,9 +61,15 @@ void require_float(const std::string &path, const NpyType &type) {
 Array::Array(NpyLayout layout)
     : layout_(std::move(layout)), size_(allocatable_size(layout_)), data_(new char[size_]) {}
 
-Array Array::load(const std::string &path) {
+Array Array::load(const std::string &path, uint32_t types) {
     const InputFile file(path);
-    return read(file, read_npy_header(file));
+    const NpyHeader header = read_npy_header(file);
+    if (((types >> header.layout.type.dtype) & 1U) == 0) {
+        throw FileError(path, "header",
+                        fmt::format("the element type is '{}', but must be {}",
+                                    header.layout.type.descr, internal::type_list(types).c_str()));
+    }
+    return read(file, header);
 }
 
 Array Array::load_floats(const std::string &path) {
@@ -98,7 +105,7 @@ Tensor Array::view() const {
     return tensor;
 }
 
-void Array::save(OutputFile &file) const {
+void Array::write(OutputFile &file) const {
     Progress progress("writing", size_);
     file.write(format_npy_header(layout_));
     for (size_t done = 0; done < size_; done += kBytesPerStep) {
@@ -106,6 +113,10 @@ void Array::save(OutputFile &file) const {
         file.write(&data_[done], size);
         progress.advance(size);
     }
+}
+
+void Array::save(OutputFile &file) const {
+    write(file);
     file.commit();
 }
 

@@ -23,13 +23,16 @@ class Array {
 public:
     // The elements are left unset.
     explicit Array(NpyLayout layout);
-    static Array load(const std::string &path);
+    // `types` has a bit for each sylvite_dtype that the file may hold.
+    static Array load(const std::string &path, uint32_t types);
     static Array load_floats(const std::string &path);
 
     [[nodiscard]] const NpyLayout &layout() const { return layout_; }
     [[nodiscard]] Tensor view() const;
 
-    // Writes the whole file and commits it.
+    // The whole file.
+    void write(OutputFile &file) const;
+    // That, and commits it.
     void save(OutputFile &file) const;
 
 private:

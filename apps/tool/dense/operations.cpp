@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <stdexcept>
 
+#include "core/dtype.h"
 #include "dense/array.h"
 #include "io/file_error.h"
 #include "io/progress.h"
@@ -12,129 +14,192 @@
 namespace sylvite::tool {
 namespace {
 
-// Saves what `compute` makes of the input. The output is opened first, so that a path which cannot
-// be written is refused before the work.
-template <class Compute>
-void transform_file(const Job &job, Array (*load)(const std::string &), Compute compute) {
-    OutputFile file(job.output);
-    Array x = load(job.input);
-    const Progress progress("computing", 0);
-    compute(std::move(x)).save(file);
-}
+template <class T> using ByOperand = std::array<T, SYLVITEK_MOST_OPERANDS>;
 
-void spread_over_axes(const char *name, const std::vector<int64_t> &values, size_t axis_count,
-                      int64_t *to) {
-    if (values.size() > 1 && values.size() != axis_count) {
-        throw std::invalid_argument(fmt::format("--{} has {} entries, but --window has {}", name,
-                                                values.size(), axis_count));
-    }
-    for (size_t axis = 0; axis < axis_count && !values.empty(); ++axis) {
-        to[axis] = values[axis % values.size()];
-    }
-}
-
-std::vector<int64_t> broadcast_shape(const std::vector<int64_t> &x, const std::vector<int64_t> &y,
-                                     const std::string &y_path) {
-    std::vector<int64_t> shape = x;
-    shape.insert(shape.begin(), std::max(x.size(), y.size()) - x.size(), 1);
-    auto extent = shape.end() - static_cast<ptrdiff_t>(y.size());
-    for (const int64_t other : y) {
-        if (*extent == 1) {
-            *extent = other;
-        } else if (other != 1 && other != *extent) {
-            throw FileError(y_path, "header",
-                            fmt::format("the shape ({}) does not broadcast with the input's ({})",
-                                        fmt::join(y, ", "), fmt::join(x, ", ")));
+// The first list says how long they all are. One entry serves for every axis.
+internal::OptionsStruct finished_options(const DenseArguments &arguments) {
+    const sylvitek_option *own = arguments.operation.options;
+    internal::OptionsStruct options = arguments.options;
+    for (auto [index, entries] : arguments.lists) {
+        const auto &[first, window] = *arguments.lists.begin();
+        if (entries.size() > 1 && entries.size() != window.size()) {
+            throw std::invalid_argument(fmt::format("--{} has {} entries, but --{} has {}",
+                                                    own[index].name, entries.size(),
+                                                    own[first].name, window.size()));
         }
-        ++extent;
+        entries.resize(window.size(), int64_t{entries.front()});
+        options.set(own[index].field, entries.data(), entries.size());
+        options.set(own[index].count_field, static_cast<int32_t>(entries.size()));
     }
-    return shape;
+    for (int index = 0; index < arguments.operation.option_count; ++index) {
+        const sylvitek_option &option = own[index];
+        if (option.needed_by >= 0 && arguments.given.count(index) == 0 &&
+            options.get<int32_t>(own[option.needed_by].field) == option.needing_choice) {
+            throw std::invalid_argument(
+                fmt::format("--{} {} needs --{}", own[option.needed_by].name,
+                            own[option.needed_by].choices[option.needing_choice], option.name));
+        }
+    }
+    return options;
 }
 
-Array raise_to_array(Array x, const std::string &path, const PowOptions &options,
-                     sylvite_context *context) {
-    const Array y = Array::load_floats(path);
-    NpyLayout layout = x.layout();
-    if (y.layout().type.dtype != layout.type.dtype) {
+// The library would find these too, but could not name the file.
+void require_match(const sylvitek_operand &operand, const std::string &path, const NpyLayout &own,
+                   const NpyLayout &in) {
+    if (operand.type_of >= 0 && own.type.dtype != in.type.dtype) {
         throw FileError(path, "header",
                         fmt::format("the element type is {}, but the input's is {}",
-                                    sylvite_dtype_name(y.layout().type.dtype),
-                                    sylvite_dtype_name(layout.type.dtype)));
+                                    sylvite_dtype_name(own.type.dtype),
+                                    sylvite_dtype_name(in.type.dtype)));
     }
-    layout.shape = broadcast_shape(layout.shape, y.layout().shape, path);
-    if (layout.shape == x.layout().shape) {
-        pow(x.view(), y.view(), x.view(), options, context);
-        return x;
+    const auto fit = [](int64_t a, int64_t b) { return a == b || a == 1 || b == 1; };
+    const auto common = static_cast<ptrdiff_t>(std::min(own.shape.size(), in.shape.size()));
+    if (operand.shape == SYLVITEK_BROADCASTS &&
+        !std::equal(own.shape.rbegin(), own.shape.rbegin() + common, in.shape.rbegin(), fit)) {
+        throw FileError(path, "header",
+                        fmt::format("the shape ({}) does not broadcast with the input's ({})",
+                                    fmt::join(own.shape, ", "), fmt::join(in.shape, ", ")));
     }
-    Array out(layout);
-    pow(x.view(), y.view(), out.view(), options, context);
-    return out;
 }
+
+NpyType npy_type(sylvite_dtype dtype) {
+    if (internal::is_integer(dtype)) {
+        const char kind = internal::is_signed_integer(dtype) ? 'i' : 'u';
+        return {fmt::format("<{}{}", kind, sylvite_dtype_size(dtype)), dtype};
+    }
+    return NpyType::of_float(dtype);
+}
+
+// Of rank 0, with the input's type if it may have that.
+Array number_array(const sylvitek_operand &operand, double number, sylvite_dtype in) {
+    const bool is_real = internal::allows(operand, SYLVITE_F32);
+    const sylvite_dtype real = internal::is_float(in) ? in : SYLVITE_F64;
+    Array array({npy_type(is_real ? real : SYLVITE_I32), false, {}});
+    if (is_real) {
+        internal::store_float(number, array.view().data, real);
+    } else {
+        *static_cast<int32_t *>(array.view().data) = static_cast<int32_t>(number);
+    }
+    return array;
+}
+
+// The arrays of one run.
+class Operands {
+public:
+    Operands(const Job &job, const DenseArguments &arguments, internal::OptionsStruct &options)
+        : operation_(arguments.operation), first_output_(internal::input_count(operation_)) {
+        const Array &in = keep(arguments.in, Array::load(job.input, own(arguments.in).types));
+        in_ = in.layout();
+        for (int index = 0; index < first_output_; ++index) {
+            const DenseArguments::Operand &given = arguments.operands[index];
+            if (given.path) {
+                const Array &array = keep(index, Array::load(*given.path, own(index).types));
+                require_match(own(index), *given.path, array.layout(), in_);
+            } else if (given.number) {
+                keep(index, number_array(own(index), *given.number, in_.type.dtype));
+            }
+            if (own(index).field != 0) {
+                options.set(own(index).field, pointers_[index]);
+            }
+        }
+        ByOperand<Tensor> outputs{};
+        check(sylvitek_describe(&operation_, pointers_.data(), options.pointer(), outputs.data()));
+        for (int index = first_output_; index < operation_.operand_count; ++index) {
+            add_output(index, outputs[index - first_output_], arguments.operands[index].type);
+        }
+    }
+
+    [[nodiscard]] const Tensor *const *tensors() const { return pointers_.data(); }
+    // Null if it is absent.
+    [[nodiscard]] const Array *array(int index) const { return arrays_[index].get(); }
+
+private:
+    [[nodiscard]] const sylvitek_operand &own(int index) const {
+        return operation_.operands[index];
+    }
+
+    const Array &keep(int index, std::unique_ptr<Array> array) {
+        arrays_[index] = std::move(array);
+        views_[index] = arrays_[index]->view();
+        pointers_[index] = &views_[index];
+        return *arrays_[index];
+    }
+    const Array &keep(int index, Array array) {
+        return keep(index, std::make_unique<Array>(std::move(array)));
+    }
+
+    // It takes over an input's memory where the operation can work in place.
+    void add_output(int index, const Tensor &wanted, sylvite_dtype chosen) {
+        if (wanted.dtype == 0) {
+            return;
+        }
+        const sylvite_dtype dtype = chosen != 0 ? chosen : wanted.dtype;
+        const NpyLayout layout{dtype == in_.type.dtype ? in_.type : npy_type(dtype),
+                               in_.fortran_order,
+                               {wanted.shape, wanted.shape + wanted.rank}};
+        const bool in_place = operation_.in_place != 0 && own(index).shape == SYLVITEK_WHOLE;
+        for (int input = 0; input < first_output_ && in_place; ++input) {
+            const NpyLayout *spare = arrays_[input] ? &arrays_[input]->layout() : nullptr;
+            if (spare != nullptr && own(input).shape <= SYLVITEK_BROADCASTS &&
+                spare->type.dtype == dtype && spare->shape == layout.shape &&
+                spare->fortran_order == layout.fortran_order) {
+                keep(index, std::move(arrays_[input]));
+                return;
+            }
+        }
+        keep(index, Array(layout));
+    }
+
+    const sylvitek_operation &operation_;
+    int first_output_;
+    NpyLayout in_;
+    ByOperand<std::unique_ptr<Array>> arrays_;
+    ByOperand<Tensor> views_{};
+    ByOperand<const Tensor *> pointers_{};
+};
 
 }  // namespace
 
-void run_shuffle(const Job &job, const ShuffleOptions &options) {
-    transform_file(job, Array::load, [&](const Array &x) {
-        Array out(x.layout());
-        shuffle(x.view(), out.view(), options, job.context);
-        return out;
-    });
-}
+void run_dense(const Job &job, const DenseArguments &arguments) {
+    const sylvitek_operation &operation = arguments.operation;
+    internal::OptionsStruct options = finished_options(arguments);
 
-void run_sqsum(const Job &job, const SqsumArguments &arguments) {
-    SqsumOptions options;
-    options.square = arguments.square;
-    options.axis_count = static_cast<int32_t>(arguments.window.size());
-    spread_over_axes("window", arguments.window, options.axis_count, options.window);
-    spread_over_axes("stride", arguments.stride, options.axis_count, options.stride);
-    spread_over_axes("lead", arguments.lead, options.axis_count, options.lead);
-    transform_file(job, Array::load_floats, [&](const Array &x) {
-        const Tensor needed = sqsum_describe(x.view(), options);
-        Array out({NpyType::of_float(needed.dtype),
-                   x.layout().fortran_order,
-                   {needed.shape, needed.shape + needed.rank}});
-        sqsum(x.view(), out.view(), options, job.context);
-        return out;
-    });
-}
-
-void run_normalize(const Job &job, const NormalizeArguments &arguments) {
-    NormalizeOptions options = arguments.options;
-    const Operand scale = arguments.scale.value_or(1.0);
-    std::optional<Array> factors;
-    Tensor factors_view{};
-    if (const auto *path = std::get_if<std::string>(&scale)) {
-        factors_view = factors.emplace(Array::load_floats(*path)).view();
-        options.scale_vector = &factors_view;
-    } else {
-        options.scale = std::get<double>(scale);
-    }
-    transform_file(job, Array::load_floats, [&](Array x) {
-        normalize(x.view(), x.view(), options, job.context);
-        return x;
-    });
-}
-
-void run_lrn(const Job &job, const LrnArguments &arguments) {
-    transform_file(job, Array::load_floats, [&](const Array &x) {
-        Array out(x.layout());
-        lrn(x.view(), out.view(), arguments.options, job.context);
-        return out;
-    });
-}
-
-void run_pow(const Job &job, const PowArguments &arguments) {
-    transform_file(job, Array::load_floats, [&](Array x) {
-        if (arguments.base) {
-            pow(*arguments.base, x.view(), x.view(), arguments.options, job.context);
-        } else if (const auto *number = std::get_if<double>(&*arguments.exponent)) {
-            pow(x.view(), *number, x.view(), arguments.options, job.context);
-        } else {
-            return raise_to_array(std::move(x), std::get<std::string>(*arguments.exponent),
-                                  arguments.options, job.context);
+    // Opened first, so that a path which cannot be written is refused before the work.
+    ByOperand<std::optional<OutputFile>> files;
+    std::set<std::filesystem::path> taken;
+    const int first_output = internal::input_count(operation);
+    for (int index = first_output; index < operation.operand_count; ++index) {
+        const auto path = index == first_output ? job.output : arguments.operands[index].path;
+        if (path) {
+            files[index].emplace(*path);
+            std::error_code unresolved;
+            const auto absolute = std::filesystem::absolute(*path, unresolved);
+            if (!taken.insert(std::filesystem::weakly_canonical(absolute, unresolved)).second) {
+                throw FileError(*path, "it is named for two results");
+            }
         }
-        return x;
-    });
+    }
+
+    const Operands operands(job, arguments, options);
+    {
+        const Progress progress("computing", 0);
+        check(sylvitek_run(&operation, job.context, operands.tensors(), options.pointer()));
+    }
+    // None replaces its file until all are written.
+    for (int index = first_output; index < operation.operand_count; ++index) {
+        if (auto &file = files[index]) {
+            if (operands.array(index) == nullptr) {
+                throw std::invalid_argument(
+                    fmt::format("there is no {} to write", operation.operands[index].name));
+            }
+            operands.array(index)->write(*file);
+        }
+    }
+    for (auto &file : files) {
+        if (file) {
+            file->commit();
+        }
+    }
 }
 
 }  // namespace sylvite::tool

@@ -1,43 +1,57 @@
-// The commands that apply one dense operation to a .npy file.
+// The commands that apply one dense operation to .npy files. Their signatures make them.
 #pragma once
 
+#include <array>
+#include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "commands.h"
+#include "families/signatures.h"
 
 namespace sylvite::tool {
 
-// A number, or the path of a .npy file.
-using Operand = std::variant<double, std::string>;
+struct DenseArguments {
+    // What the command line says of an operand.
+    struct Operand {
+        std::optional<std::string> path;
+        std::optional<double> number;
+        sylvite_dtype type = 0;  // Of an output, if it is chosen.
+    };
 
-struct SqsumArguments {
-    // `stride` and `lead` are empty, or one entry for all axes, or one for each.
-    std::vector<int64_t> window, stride, lead;
-    bool square = true;
+    explicit DenseArguments(const sylvitek_operation &own)
+        : operation(own), options(own), in(own.lead) {}
+
+    const sylvitek_operation &operation;
+    internal::OptionsStruct options;
+    std::set<int> given;                        // Options, by index.
+    std::map<int, std::vector<int64_t>> lists;  // Not yet in `options`: they depend on each other.
+    std::array<Operand, SYLVITEK_MOST_OPERANDS> operands;
+    int in;  // The operand that IN holds. OUT is the first output.
 };
 
-struct NormalizeArguments {
-    NormalizeOptions options;
-    std::optional<Operand> scale;
+struct DenseOption {
+    enum class Takes : uint8_t { kText, kTruth, kNothing };
+
+    std::string name, type, help;
+    // Throws std::invalid_argument with the rule that the text breaks. A truth is "1" or "0".
+    std::function<void(const std::string &)> store;
+    bool required = false;
+    bool is_alternative = false;  // Exactly one of a command's two alternatives must be given.
+    Takes takes = Takes::kText;
 };
 
-struct LrnArguments {
-    LrnOptions options{0};
-};
+// The forward operations, by name.
+std::vector<const sylvitek_operation *> dense_commands();
 
-struct PowArguments {
-    PowOptions options;
-    std::optional<Operand> exponent;
-    std::optional<double> base;  // The input holds the exponents.
-};
+std::string summary_of(const sylvitek_operation &operation);
 
-void run_shuffle(const Job &job, const ShuffleOptions &options);
-void run_sqsum(const Job &job, const SqsumArguments &arguments);
-void run_normalize(const Job &job, const NormalizeArguments &arguments);
-void run_lrn(const Job &job, const LrnArguments &arguments);
-void run_pow(const Job &job, const PowArguments &arguments);
+// Those that fill in `arguments`.
+std::vector<DenseOption> options_of(DenseArguments &arguments);
+
+void run_dense(const Job &job, const DenseArguments &arguments);
 
 }  // namespace sylvite::tool
