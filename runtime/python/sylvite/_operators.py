@@ -27,6 +27,9 @@ _R = TypeVar("_R")
 # Allocates one result, given the call's arguments by name.
 Result = Callable[[Mapping[str, Any]], torch.Tensor | None]
 
+# Picks what a gradient needs, by name, from the call's operands and its results.
+Saved = Callable[[Mapping[str, Any], Any], Mapping[str, torch.Tensor | None]]
+
 _LIBRARY = torch.library.Library("sylvite", "DEF")
 _SCALARS = {bool: "bool", int: "int", float: "float", str: "str"}
 _CONSTANTS = (int, float, list, tuple, np.ndarray, np.generic)
@@ -92,12 +95,14 @@ class _Operator:
         function: Callable[..., Any],
         results: Sequence[Result],
         gradient: Callable[..., Any] | None,
+        saved: Saved | None,
         linear: bool,
     ) -> None:
         self.name = function.__name__
         self.function = function
         self.results = results
         self.gradient = gradient
+        self.saved = saved
         self.linear = linear
         signature = inspect.signature(function, eval_str=True)
         parameters = [p for p in signature.parameters.values() if p.name not in ("out", "device")]
@@ -178,14 +183,16 @@ def _past_batch(axis: Any, rank: int) -> Any:
 def _autograd_function(operator: _Operator) -> Any:
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
         arguments = operator.named(inputs)
-        operands = [arguments.pop(name) for name in operator.operands]
+        operands = {name: arguments.pop(name) for name in operator.operands}
+        saved = operands if operator.saved is None else operator.saved(operands, output)
         ctx.options = arguments
-        ctx.save_for_backward(*([] if operator.linear else operands))
+        ctx.names = [] if operator.linear else list(saved)
+        ctx.save_for_backward(*(saved[name] for name in ctx.names))
 
     def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[Any, ...]:
         if operator.gradient is None:
             raise RuntimeError(f"sylvite::{operator.name} has no gradient")
-        saved = dict(zip(operator.operands, ctx.saved_tensors, strict=False))
+        saved = dict(zip(ctx.names, ctx.saved_tensors, strict=True))
         found = _as_tuple(operator.gradient(*gradients, **saved, **ctx.options))
         by_name = dict(zip(operator.operands, found, strict=False))
         for name, needed in operator.named(ctx.needs_input_grad).items():
@@ -217,6 +224,7 @@ def register(
     function: Callable[_P, _R],
     *results: Result,
     gradient: Callable[..., Any] | None = None,
+    saved: Saved | None = None,
     linear: bool = False,
 ) -> Callable[_P, _R]:
     """Define ``torch.ops.sylvite.NAME``, and return its function for `sylvite.torch`.
@@ -227,9 +235,10 @@ def register(
         gradient: Takes each result's gradient, then the arguments by name, and returns the
             operands' gradients in order. A registered ``NAME_backward`` fits. Asking for a
             derivative that no rule gives raises.
+        saved: Gives `gradient` other tensors in place of the operands.
         linear: The function is its own forward-mode rule, and `gradient` is not given the operands.
     """
-    operator = _Operator(function, results or [like("x")], gradient, linear)
+    operator = _Operator(function, results or [like("x")], gradient, saved, linear)
 
     def public(*args: _P.args, **kwargs: _P.kwargs) -> _R:
         return operator.call(args, kwargs)  # type: ignore[no-any-return]
