@@ -144,7 +144,10 @@ StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &p
     } else if (!stage.adds_as_it_is) {
         const bool is_light =
             stage.inputs.size() + stage.outputs.size() == 2 && stage.kind != SYLVITEK_CHECK_VECTORS;
-        kernels.rows = row("_rows", build_rows, schedules::row_sum_knobs(is_light));
+        // For these it is enough that the runtime can transpose rows into columns.
+        if (!program.is_wide && stage.kind != SYLVITEK_SUM_OVER_ROWS) {
+            kernels.rows = row("_rows", build_rows, schedules::row_sum_knobs(is_light));
+        }
         kernels.columns = row("_columns", build_columns, schedules::column_sum_knobs(is_light));
         if (signature.family == SYLVITEK_WINDOW) {
             kernels.chain = row("_chain", build_chain, schedules::chain_sum_knobs());

@@ -16,6 +16,17 @@ using compile::CpuPipeline;
 using Halide::Target;
 using namespace recipe::detail;
 
+// Of the ports whose elements a vector holds.
+bool masks_are_cheap(const Stage &stage, const Target &target) {
+    int narrowest = 64;
+    for (const std::vector<Port> *side : {&stage.inputs, &stage.outputs}) {
+        for (const Port &port : *side) {
+            narrowest = std::min(narrowest, stored_type(port.type).bits());
+        }
+    }
+    return schedules::masks_are_cheap(target, narrowest);
+}
+
 bool is_square(const Node *node) { return node->is(Step::kMultiply) && node->in[0] == node->in[1]; }
 
 Reductions reductions_of(const StageInputs &inputs) {
@@ -38,7 +49,8 @@ Func output_of(const Vars &at, const Exprs &values) {
 // Fetches the elements of the inputs, and the outputs, this far ahead. Undefined is not at all.
 CpuPipeline finished(const Func &out, const StageInputs &inputs, const CpuKnobs &knobs,
                      const Expr &inputs_ahead, const Expr &outputs_ahead) {
-    const Halide::Pipeline pipeline(out);
+    Halide::Pipeline pipeline(out);
+    pipeline.add_custom_lowering_pass(new schedules::ScalarTails);
     schedules::PrefetchDistances distances;
     for (size_t port = 0; port < inputs.buffers.size() && inputs_ahead.defined(); ++port) {
         const Port &input = inputs.stage.inputs[port];
@@ -70,24 +82,6 @@ void keep_only_any_doubt(const Job &job, const CpuPipeline &built, const Func &o
     }
 }
 
-// Rows run along `axis` of the panel.
-CpuPipeline build_side_by_side(const Job &job, const Target &target, const CpuKnobs &knobs,
-                               int axis) {
-    const StageInputs inputs(target, job.program, job.stage, 2);
-    const Var row("row");
-    const Terms terms = [&](const Expr &k, const Expr &) {
-        const auto element = [&](int port) {
-            return axis == 0 ? inputs.element(port, k, row, Halide::Internal::const_true())
-                             : inputs.element(port, row, k, Halide::Internal::const_false());
-        };
-        return inputs.roots(element, {});
-    };
-    ColumnSum sum = column_sum(reductions_of(inputs), terms, inputs.extent(axis), {row});
-    const Func out = output_of({row}, sum.results);
-    schedules::schedule_column_sum(out, sum, inputs.flags(false), job.rarely_runs, knobs, target);
-    return finished(out, inputs, knobs, knobs.prefetch_bytes, {});
-}
-
 // The input is x(i, k, p, q), where k runs through a window and the rest pick the sum, so strides
 // alone make windows tile, slide or skip.
 ChainSum chain_of(StageInputs &inputs, const Vars &at) {
@@ -109,8 +103,11 @@ CpuPipeline build_map(const Job &job, const Target &target, const CpuKnobs &knob
     const auto element = [&](int port) {
         return inputs.element(port, i, j, inputs.rows_constant());
     };
-    const Func out =
-        output_of({i, j}, results_of(inputs, inputs.roots(element, inputs.index_at(i, j))));
+    Exprs values = results_of(inputs, inputs.roots(element, inputs.index_at(i, j)));
+    if (!masks_are_cheap(job.stage, target)) {
+        values[0] = schedules::ScalarTails::marked(values[0]);
+    }
+    const Func out = output_of({i, j}, values);
     schedules::schedule_map(out, inputs.flags(true), real_type(inputs.arithmetic), knobs, target);
     const bool reads_again = job.program.stages.size() > 1;
     const CpuPipeline built = finished(
@@ -125,11 +122,7 @@ CpuPipeline build_map(const Job &job, const Target &target, const CpuKnobs &knob
     return built;
 }
 
-// The form for columns, one row at a time, is much the smaller.
 CpuPipeline build_rows(const Job &job, const Target &target, const CpuKnobs &knobs) {
-    if (job.rarely_runs) {
-        return build_side_by_side(job, target, knobs, 0);
-    }
     const StageInputs inputs(target, job.program, job.stage, 2);
     const Var row("row");
     const Terms terms = [&](const Expr &k, const Expr &exists) {
@@ -142,12 +135,23 @@ CpuPipeline build_rows(const Job &job, const Target &target, const CpuKnobs &kno
     };
     RowSum sum = row_sum(reductions_of(inputs), terms, inputs.extent(0), {row});
     const Func out = output_of({row}, sum.results);
-    schedules::schedule_row_sum(out, sum, inputs.flags(false), knobs);
+    schedules::schedule_row_sum(out, sum, inputs.flags(false), masks_are_cheap(job.stage, target),
+                                knobs);
     return finished(out, inputs, knobs, inputs.ahead, {});
 }
 
 CpuPipeline build_columns(const Job &job, const Target &target, const CpuKnobs &knobs) {
-    return build_side_by_side(job, target, knobs, 1);
+    const StageInputs inputs(target, job.program, job.stage, 2);
+    const Var row("row");
+    const Terms terms = [&](const Expr &k, const Expr &) {
+        return inputs.roots(
+            [&](int port) { return inputs.element(port, row, k, Halide::Internal::const_false()); },
+            {});
+    };
+    ColumnSum sum = column_sum(reductions_of(inputs), terms, inputs.extent(1), {row});
+    const Func out = output_of({row}, sum.results);
+    schedules::schedule_column_sum(out, sum, inputs.flags(false), job.rarely_runs, knobs, target);
+    return finished(out, inputs, knobs, knobs.prefetch_bytes, {});
 }
 
 CpuPipeline build_chain(const Job &job, const Target &target, const CpuKnobs &knobs) {

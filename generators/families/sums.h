@@ -83,9 +83,10 @@ inline ChainSum chain_sum(const Reductions &gather, const Terms &terms, const Ex
 // One part of the tree, for terms that lie side by side: the lanes are those of vectors.
 struct RowSum {
     Var lane{"lane"};
-    Halide::RDom link{0, kChainTerms, "link"}, block;
+    Halide::RDom link{0, kChainTerms, "link"}, block, ragged;
     Func chain{"chain"};            // Of a whole block.
-    Func last_chain{"last_chain"};  // Updates: whole steps, and the step that the row ends in.
+    Func last_step{"last_step"};    // That the row ends in.
+    Func last_chain{"last_chain"};  // Updates: whole steps, and the last.
     Func lanes{"lanes"};            // Updates: whole blocks, and the last chain.
     std::vector<Func> halves;       // 16 lanes wide, then 8, 4 and 2.
     Exprs results;
@@ -100,12 +101,13 @@ inline RowSum row_sum(const Reductions &gather, const Terms &terms, const Expr &
     };
     s.block = Halide::RDom(0, count / kBlockTerms, "block");
     const Halide::RDom step(0, count % kBlockTerms / kLanes, "step");
-    const Halide::RDom ragged(0, min(count % kLanes, 1), "ragged");
+    s.ragged = Halide::RDom(0, min(count % kLanes, 1), "ragged");
 
     place(s.last_chain, {s.lane}, at) = gather.identity();
     add(s.last_chain, gather.of(terms, count / kBlockTerms * kBlockTerms + step * kLanes + s.lane));
-    add(s.last_chain,
-        gather.of(terms, (count / kLanes + ragged) * kLanes + s.lane, s.lane < count % kLanes));
+    place(s.last_step, {s.lane}, at) =
+        gather.of(terms, count / kLanes * kLanes + s.lane, s.lane < count % kLanes);
+    add(s.last_chain, read(s.last_step, {s.lane + s.ragged}, at));
 
     const Var which("which");
     place(s.chain, {s.lane, which}, at) = gather.identity();

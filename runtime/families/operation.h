@@ -129,7 +129,7 @@ struct sylvitek_stage {
     const struct sylvitek_port *ports;
     const uint8_t *scalars;
     const struct sylvitek_kernel *map;     /* Of a map. */
-    const struct sylvitek_kernel *rows;    /* Reduces dense rows. */
+    const struct sylvitek_kernel *rows;    /* Reduces dense rows, or NULL if that is rare. */
     const struct sylvitek_kernel *columns; /* Reduces rows that lie side by side. */
     const struct sylvitek_kernel
         *chain; /* Adds short windows from left to right; a map's also maps. */

@@ -296,6 +296,13 @@ void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, L
 
 void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area,
                  bool are_columns, char *const *results) {
+    if (!are_columns && stage.rows == nullptr) {
+        Site exchanged = site;
+        exchanged.planes.indexing =
+            site.planes.indexing == Planes::kByInner ? Planes::kByOuter : Planes::kByInner;
+        return reduce_area(exchanged, stage, {grid.origins, grid.outer, grid.inner},
+                           {area.outer, area.inner}, true, results);
+    }
     const auto finish = [&](Invocation &invocation, const Area &part) {
         const IndexRange rows = are_columns ? part.inner : part.outer;
         const int64_t done = rows.begin - (are_columns ? area.inner : area.outer).begin;
@@ -306,9 +313,10 @@ void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid
         }
         invocation.run(site.call, are_columns ? *stage.columns : *stage.rows);
     };
+    const bool is_empty = area.inner.size() == 0 || area.outer.size() == 0;
     const Staging::Whole whole = are_columns ? Staging::kOuter : Staging::kInner;
     if (Invocation invocation(stage, &site.scalars, site.hints);
-        area.inner.size() != 0 &&
+        !is_empty &&
         set_ports_as_they_lie(invocation, site, stage, stage.inputs, grid, area, whole)) {
         return finish(invocation, area);
     }
@@ -320,7 +328,7 @@ void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid
         }
         finish(invocation, piece.area);
     };
-    if (area.inner.size() == 0) {
+    if (is_empty) {
         // Rows without elements still have a sum, and a kernel may read their constants.
         double nothing = 0;
         Piece empty = {area, {}, true, true, false, 0, 0, 0};

@@ -23,6 +23,31 @@ inline void for_each_case(Halide::Stage stage, const std::vector<Halide::Expr> &
     visit(stage);
 }
 
+// Elsewhere a masked load or store of elements this narrow is a branch for each lane.
+inline bool masks_are_cheap(const Halide::Target &target, int narrowest_bits) {
+    return target.has_feature(Halide::Target::AVX512) ||
+           (target.has_feature(Halide::Target::AVX2) && narrowest_bits >= 32);
+}
+
+// Halide masks the last vector of a row unless it holds a call with side effects, and then makes a
+// scalar loop of it, which is far smaller. `kMarker` is such a call, and this pass removes it
+// again.
+class ScalarTails : public Halide::Internal::IRMutator {
+public:
+    static Halide::Expr marked(const Halide::Expr &value) {
+        return Call::make(value.type(), kMarker, {value}, Call::Extern);
+    }
+
+private:
+    using Call = Halide::Internal::Call;
+    using IRMutator::visit;
+    static constexpr const char *kMarker = "sylvite_scalar_tail";
+
+    Halide::Expr visit(const Call *call) override {
+        return call->name == kMarker ? mutate(call->args[0]) : IRMutator::visit(call);
+    }
+};
+
 // Every element is loaded before it is stored and none is visited twice, so a single output may be
 // the same memory as an input. `lane_type` is the type of arithmetic.
 inline void schedule_map(const Halide::Func &out, const std::vector<Halide::Expr> &flags,

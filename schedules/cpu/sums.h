@@ -13,7 +13,8 @@ namespace sylvite::schedules {
 
 // The lanes stay in registers while one row after another goes by.
 inline void schedule_row_sum(const Halide::Func &out, families::RowSum &s,
-                             const std::vector<Halide::Expr> &flags, const CpuKnobs &knobs) {
+                             const std::vector<Halide::Expr> &flags, bool masks_are_cheap,
+                             const CpuKnobs &knobs) {
     std::vector<Halide::Func> stages = s.halves;
     stages.insert(stages.end(), {s.lanes, s.last_chain, s.chain});
     for (Halide::Func &stage : stages) {
@@ -25,6 +26,13 @@ inline void schedule_row_sum(const Halide::Func &out, families::RowSum &s,
         }
     }
     s.chain.compute_at(s.lanes, s.block);
+    s.last_chain.update(1).reorder(s.lane, s.ragged);
+    s.last_step.compute_at(s.last_chain, s.ragged).store_in(Halide::MemoryType::Stack);
+    if (masks_are_cheap) {
+        s.last_step.vectorize(s.lane);
+    } else {
+        s.last_step.never_partition_all();
+    }
     s.chain.update().unroll(s.link.x, std::min(knobs.unroll, families::kChainTerms));
     for_each_case(out, flags, [](const Halide::Stage &) {});
 }
