@@ -10,7 +10,14 @@ struct Bf16Modes {
     Expr flush;
 };
 
+// Of an f32 or an f64: what lies below 2^-126 becomes a signed zero.
 inline Expr flush_subnormal(const Expr &value) {
+    if (value.type().bits() == 64) {
+        const Expr bits = Halide::reinterpret<uint64_t>(value);
+        const Expr sign = bits & Expr(uint64_t{1} << 63);
+        const Expr smallest = Expr(uint64_t{1023 - 126} << 52);
+        return Halide::reinterpret<double>(select((bits ^ sign) < smallest, sign, bits));
+    }
     const Expr bits = f32_bits(value);
     return f32_from_bits(select((bits & u32(0x7F800000)) == u32(0), bits & u32(0x80000000), bits));
 }

@@ -34,6 +34,7 @@ add_library(sylvite_objects OBJECT
     ops/pow.cpp
     ops/pow_kernels.cpp
     ops/pow_run.cpp
+    ops/quantize.cpp
     ops/shuffle.cpp
     ops/sqsum.cpp
     window/sum_pass.cpp

@@ -50,7 +50,7 @@ if(SYLVITE_BUILD_PYTHON)
     include(pytest.cmake)
 endif()
 
-sylvite_test(bf16)
+sylvite_test(convert SOURCES bf16_test.cpp convert_test.cpp)
 add_subdirectory(coo)
 sylvite_test(pow)
 if(TARGET sylvite_accuracy_survey)

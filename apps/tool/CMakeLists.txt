@@ -10,12 +10,18 @@ find_package(Threads REQUIRED)
 
 # Everything but the command line, so that tests and fuzzers can link it.
 add_library(sylvite_tool_commands STATIC
+    convert/convert.cpp
+    convert/loss.cpp
+    convert/model_folder.cpp
+    convert/model_json.cpp
+    convert/plan.cpp
+    convert/report.cpp
+    convert/safetensors_header.cpp
+    convert/stream.cpp
     dense/array.cpp
-    dense/convert.cpp
     dense/npy_header.cpp
     dense/operations.cpp
     dense/options.cpp
-    dense/safetensors_header.cpp
     info.cpp
     io/input_file.cpp
     io/output_file.cpp
@@ -38,6 +44,8 @@ target_compile_definitions(sylvite_tool_commands PUBLIC _FILE_OFFSET_BITS=64)
 target_link_libraries(sylvite_tool_commands PUBLIC sylvite sylvite_warnings fmt::fmt-header-only)
 target_link_libraries(sylvite_tool_commands PRIVATE nlohmann_json::nlohmann_json
                       FastFloat::fast_float Threads::Threads)
+# Lets a loop's sums be vectorised. It needs no OpenMP library.
+set_source_files_properties(convert/loss.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
 
 option(SYLVITE_GZIP "Let the tool read and write gzip; needs the target's zlib" ON)
 if(SYLVITE_GZIP)

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "commands.h"
-#include "dense/convert.h"
+#include "convert/convert.h"
 #include "dense/operations.h"
 #include "io/file_error.h"
 #include "parsing.h"
@@ -124,6 +124,7 @@ FileCommand<Arguments> add_file_command(CLI::App &tool, const char *name, const 
     app.callback([state, run] {
         const Context context = make_context(state->placement);
         state->job.context = context;
+        state->job.on_device = state->placement.vulkan_device.has_value();
         try {
             run(state->job, state->arguments);
         } catch (const Error &error) {
@@ -165,20 +166,50 @@ void add_dense(CLI::App &tool, const sylvitek_operation &operation) {
 }
 
 void add_convert(CLI::App &tool) {
-    auto command = add_file_command(tool, "convert", "Convert the floats of a .npy or .safetensors",
-                                    run_convert);
+    auto command = add_file_command(
+        tool, "convert", "Convert the floats of a .npy, a .safetensors or a model's folder",
+        run_convert);
     CLI::App &app = command.app;
     ConvertArguments &arguments = command.arguments;
-    add_choice(app, "to", arguments.to, {{"bf16", SYLVITE_BF16}, {"f32", SYLVITE_F32}},
-               "The type to convert to")
+    add_choice(app, "to", arguments.to,
+               {{"bf16", SYLVITE_BF16},
+                {"f16", SYLVITE_F16},
+                {"f32", SYLVITE_F32},
+                {"f64", SYLVITE_F64},
+                {"e4m3fn", SYLVITE_F8_E4M3FN},
+                {"e5m2", SYLVITE_F8_E5M2},
+                {"fp8", kScaledFp8}},
+               "The type; fp8 gives linear layers e4m3fn with a scale for each block")
         ->required();
-    add_choice(app, "rounding", arguments.options.rounding,
-               {{"nearest", SYLVITE_ROUND_NEAREST}, {"truncate", SYLVITE_ROUND_TRUNCATE}},
-               "To bf16 (default nearest)");
-    add_choice(app, "subnormals", arguments.options.subnormals,
+    app.add_option("--keep", arguments.keep, "Copy the tensors whose names match; may be repeated")
+        ->type_name("GLOB")
+        ->allow_extra_args(false);
+    app.add_flag("--saturate", arguments.saturate, "Clamp what is too large for the type");
+    app.add_flag("--dequantize", arguments.dequantize, "Read back what --to fp8 writes");
+    add_parsed(app, "block", "INT[,INT]", "The rows and columns that share a scale (default 128)",
+               [&arguments](const std::string &text) {
+                   const std::vector<int64_t> sides = parse_integers<int64_t>(text, 1, 2);
+                   if (std::max(sides.front(), sides.back()) > kLargestBlockSide) {
+                       throw std::invalid_argument("must be at most " +
+                                                   std::to_string(kLargestBlockSide));
+                   }
+                   arguments.block = {sides.front(), sides.back()};
+               });
+    add_parsed(app, "report", "FILE", "Write what each tensor lost, as JSON",
+               [&arguments](const std::string &path) { arguments.report = path; });
+    add_choice(app, "rounding", arguments.rounding,
+               {{"nearest", SYLVITE_ROUND_NEAREST},
+                {"truncate", SYLVITE_ROUND_TRUNCATE},
+                {"stochastic", SYLVITE_ROUND_STOCHASTIC}},
+               "Default nearest; truncate is for bf16");
+    add_parsed(app, "seed", "INT", "For stochastic rounding",
+               [&arguments](const std::string &text) {
+                   arguments.seed = parse_integer<uint64_t>(text, 0);
+               });
+    add_choice(app, "subnormals", arguments.subnormals,
                {{"keep", SYLVITE_SUBNORMALS_KEEP}, {"flush", SYLVITE_SUBNORMALS_FLUSH}},
                "To bf16 (default keep)");
-    add_parsed(app, "add", "FILE", "An f32 .npy to add before converting to bf16",
+    add_parsed(app, "add", "FILE", "A .npy to add in f32 before converting to bf16",
                [&arguments](const std::string &path) { arguments.add = path; });
 }
 

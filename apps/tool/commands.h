@@ -13,6 +13,7 @@ struct Job {
     std::string input;
     std::string output;
     sylvite_context *context = nullptr;
+    bool on_device = false;
 };
 
 void run_info();

@@ -33,7 +33,8 @@ std::string content_of(const Program &program, const Stage &stage) {
     text << name_of(program.arithmetic) << program.is_wide << (stage.kind == SYLVITEK_ROW_VALUES);
     for (const Port &port : stage.inputs) {
         numbers.emplace(port.node, numbers.size());
-        text << " in " << name_of(port.type) << port.role << static_cast<int>(port.node->kind);
+        text << " in " << name_of(port.type) << port.role << port.in_pairs
+             << static_cast<int>(port.node->kind);
     }
     for (const Node *node : stage.scalars) {
         numbers.emplace(node, numbers.size());
@@ -51,7 +52,7 @@ std::string content_of(const Program &program, const Stage &stage) {
     }
     for (size_t port = 0; port < stage.outputs.size(); ++port) {
         text << " out " << numbers.at(stage.roots()[port]) << name_of(stage.outputs[port].type)
-             << (stage.outputs[port].node->op == Op::kMaximum);
+             << (stage.outputs[port].node->op == Op::kMaximum) << stage.outputs[port].in_pairs;
     }
     return text.str();
 }
@@ -107,9 +108,10 @@ StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &p
     const auto row = [&](const std::string &form, Build *build,
                          const compile::KnobsByVariant &knobs) {
         // Vectors are checked as one row, unless that finds one out of range.
-        const bool rarely_runs =
-            program.is_wide || (stage.kind == SYLVITEK_CHECK_VECTORS && build == build_columns);
-        const Job job = {program, stage, signature.stride_option >= 0, rarely_runs};
+        const bool rarely_runs = program.is_wide || program.rarely_runs ||
+                                 (stage.kind == SYLVITEK_CHECK_VECTORS && build == build_columns);
+        const Job job = {program, stage, signature.stride_option >= 0, rarely_runs,
+                         signature.row_length};
         const std::string sum =
             build == build_chain_and_map ? content_of(program, program.stages[0]) : "";
         std::string &name = names_by_content_[form + sum + content_of(program, stage)];
@@ -136,7 +138,15 @@ StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &p
         return name;
     };
     StageKernels kernels;
-    if (stage.is_map()) {
+    const std::string of_length = "_of" + std::to_string(signature.row_length);
+    const auto is_maximum = [](const Port &port) { return port.node->op == Op::kMaximum; };
+    if (signature.row_length != 0 && stage.kind == SYLVITEK_ELEMENTS) {
+        kernels.map =
+            row(of_length, build_short_map, schedules::map_knobs(signature.family, stage.kind));
+    } else if (signature.row_length != 0 && stage.kind == SYLVITEK_REDUCE &&
+               std::all_of(stage.outputs.begin(), stage.outputs.end(), is_maximum)) {
+        kernels.rows = row("_rows" + of_length, build_short_maxima, {});
+    } else if (stage.is_map()) {
         kernels.map = row("", build_map, schedules::map_knobs(signature.family, stage.kind));
         if (follows_only_sum(signature, program, stage)) {
             kernels.chain = row("_fused", build_chain_and_map, schedules::fused_chain_knobs());

@@ -1,10 +1,14 @@
 // The one place where the families' algorithms meet their schedules for the CPU.
 #include "generators/families/cpu_pipelines.h"
 
+#include <algorithm>
+
+#include "generators/families/short_rows.h"
 #include "generators/families/sums.h"
 #include "schedules/cpu/any_of.h"
 #include "schedules/cpu/map.h"
 #include "schedules/cpu/prefetch.h"
+#include "schedules/cpu/short_rows.h"
 #include "schedules/cpu/streaming.h"
 #include "schedules/cpu/sums.h"
 
@@ -109,9 +113,12 @@ CpuPipeline build_map(const Job &job, const Target &target, const CpuKnobs &knob
     }
     const Func out = output_of({i, j}, values);
     schedules::schedule_map(out, inputs.flags(true), real_type(inputs.arithmetic), knobs, target);
-    const bool reads_again = job.program.stages.size() > 1;
+    const auto is_of_rows = [](const Port &port) { return port.role == SYLVITEK_ROW; };
+    const bool goes_by_tiles =
+        job.program.stages.size() > 1 ||
+        std::any_of(job.stage.inputs.begin(), job.stage.inputs.end(), is_of_rows);
     const CpuPipeline built = finished(
-        out, inputs, knobs, reads_again ? Expr(inputs.ahead) : Expr(), knobs.prefetch_bytes);
+        out, inputs, knobs, goes_by_tiles ? Expr(inputs.ahead) : Expr(), knobs.prefetch_bytes);
     if (job.stage.kind != SYLVITEK_ELEMENTS) {
         return built;
     }
@@ -120,6 +127,45 @@ CpuPipeline build_map(const Job &job, const Target &target, const CpuKnobs &knob
         schedules::stream_stores(built.pipeline, out, inputs.streams, target);
     }
     return built;
+}
+
+// The elements of rows of a fixed length.
+CpuPipeline build_short_map(const Job &job, const Target &target, const CpuKnobs &knobs) {
+    const StageInputs inputs(target, job.program, job.stage, 2);
+    const Var i("i");
+    const Var j("j");
+    const auto at = [&](const Expr &k) {
+        const Expr yes = Halide::Internal::const_true();
+        return inputs.roots([&](int port) { return inputs.element(port, k, j, yes); },
+                            inputs.index_at(k, j));
+    };
+    const bool in_pairs = job.stage.outputs[0].in_pairs;
+    const Exprs values = in_pairs ? Exprs{(at(2 * i)[0] & Expr(0xFU)) | (at(2 * i + 1)[0] << 4)} : at(i);
+    const Func out = output_of({i, j}, results_of(inputs, values));
+    schedules::schedule_short_map(out, inputs.flags(false), job.row_length / (in_pairs ? 2 : 1),
+                                  target);
+    CpuPipeline built = finished(out, inputs, knobs, inputs.ahead, knobs.prefetch_bytes);
+    if (!job.rarely_runs) {
+        schedules::stream_stores(built.pipeline, out, inputs.streams, target);
+    }
+    return built;
+}
+
+CpuPipeline build_short_maxima(const Job &job, const Target &target, const CpuKnobs &knobs) {
+    const StageInputs inputs(target, job.program, job.stage, 2);
+    const Var row("row");
+    const auto terms_of = [&](const Expr &which) -> Terms {
+        return [&inputs, which](const Expr &k, const Expr &) {
+            const Expr yes = Halide::Internal::const_true();
+            return inputs.roots([&](int port) { return inputs.element(port, k, which, yes); }, {});
+        };
+    };
+    const int lanes = target.natural_vector_size(real_type(inputs.arithmetic));
+    ShortRowMaxima maxima = short_row_maxima(reductions_of(inputs), terms_of, job.row_length, lanes,
+                                             row, inputs.extent(1));
+    const Func out = output_of({row}, maxima.results);
+    schedules::schedule_short_maxima(out, maxima, lanes);
+    return finished(out, inputs, knobs, {}, {});
 }
 
 CpuPipeline build_rows(const Job &job, const Target &target, const CpuKnobs &knobs) {

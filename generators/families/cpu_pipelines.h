@@ -12,11 +12,14 @@ struct Job {
     recipe::detail::Stage stage;
     bool windows_have_strides;
     bool rarely_runs;
+    int row_length;
 };
 
 using Build = compile::CpuPipeline(const Job &, const Halide::Target &, const compile::CpuKnobs &);
 
 // They fill the fields of sylvitek_stage. The last is the `chain` of a map.
 Build build_map, build_rows, build_columns, build_chain, build_chain_and_map;
+// The `map` and the `rows` of an operation with row_length().
+Build build_short_map, build_short_maxima;
 
 }  // namespace sylvite::families

@@ -81,6 +81,10 @@ public:
     // Of element (i, j) of a panel. Rows have one value along i where `rows_constant` holds.
     [[nodiscard]] Expr element(int port, const Expr &i, const Expr &j,
                                const Expr &rows_constant) const {
+        if (stage.inputs[port].in_pairs) {
+            const Expr pair = Halide::cast<uint16_t>(buffers[port](i / 2, j));
+            return (pair >> Halide::cast<uint16_t>(i % 2 * 4)) & Expr(uint16_t{0xF});
+        }
         const sylvitek_role role = stage.inputs[port].role;
         const Expr constant = role == SYLVITEK_ROW      ? rows_constant
                               : role == SYLVITEK_VECTOR ? if_taken(vectors_constant_)

@@ -88,13 +88,17 @@ inline Expr f16_to_f32(const Target &target, const Expr &bits) {
 }
 
 // By way of f16 where that is one instruction. An e5m2 is the top half of an f16.
-inline Expr fp8_to_f32(const Target &target, Format format, const Expr &bits) {
+inline Expr tiny_to_f32(const Target &target, Format format, const Expr &bits) {
     using Halide::cast;
     if (!has_f16_conversions(target)) {
         return decoded(format, cast<uint32_t>(bits));
     }
     if (format == Format::kE5m2) {
         return f16_to_f32(target, cast<uint16_t>(bits) << 8);
+    }
+    if (format == Format::kE2m1) {
+        const Expr code = cast<uint16_t>(bits);
+        return f16_to_f32(target, ((code >> 3) << 15) | ((code << 13) >> 4)) * 0x1p14F;
     }
     // The sign also lands in the exponent's top bit, which must be set in the NaN alone. Only the
     // NaN's magnitude carries into that bit when one is added.
@@ -125,8 +129,8 @@ inline Expr widen(const Target &target, Format format, const Expr &stored) {
     case Format::kF16: return f16_to_f32(target, stored);
     case Format::kBf16: return bf16_to_f32(stored);
     case Format::kE4m3fn:
-    case Format::kE5m2: return fp8_to_f32(target, format, stored);
-    case Format::kE2m1: return decoded(format, Halide::cast<uint32_t>(stored));
+    case Format::kE5m2:
+    case Format::kE2m1: return tiny_to_f32(target, format, stored);
     default: return stored;
     }
 }
@@ -178,6 +182,30 @@ inline Expr narrow(const Target &target, Format format, const Expr &value,
         return f32_from_bits(code);
     }
     return cast(stored, format == Format::kE2m1 ? code & u32(0xF) : code);
+}
+
+// a + b in IEEE arithmetic. A GPU may flush subnormals, so there magnitudes below 2^-100 are added
+// in units of the smallest subnormal. Beside a larger term a subnormal changes nothing, and the sum
+// is not subnormal.
+inline Expr sum_of_f32(const Target &target, const Expr &a, const Expr &b) {
+    if (!target.has_gpu_feature()) {
+        return a + b;
+    }
+    const Expr unit = u32(149U << 23);
+    const auto magnitude = [](const Expr &value) { return f32_bits(value) & u32(0x7FFFFFFF); };
+    const auto with_sign_of = [](const Expr &value, const Expr &bits) {
+        return f32_from_bits(bits | (f32_bits(value) & u32(0x80000000)));
+    };
+    const auto in_units = [&](const Expr &value) {
+        const Expr bits = magnitude(value);
+        return with_sign_of(
+            value, select(bits < u32(1U << 23), f32_bits(Halide::cast<float>(bits)), bits + unit));
+    };
+    const Expr units = in_units(a) + in_units(b);
+    const Expr tiny_sum =
+        select(abs(units) < 0x1p23F, Halide::cast<uint32_t>(abs(units)), magnitude(units) - unit);
+    return select(max(magnitude(a), magnitude(b)) < u32(27U << 23), with_sign_of(units, tiny_sum),
+                  a + b);
 }
 
 }  // namespace sylvite::algorithms

@@ -25,7 +25,8 @@ struct Rounding {
     Mode mode = Mode::kNearest;
     // Whether what is too large, infinities included, becomes the largest finite value.
     Expr saturate = Halide::Internal::const_false();
-    Expr random{};  // A uint32, for kStochastic.
+    Expr random{};           // A uint32, for kStochastic.
+    bool meets_nans = true;  // If not, the general way spares itself their test.
 };
 
 class Rounder {
@@ -46,7 +47,7 @@ public:
             as_unsigned(max(as_signed(bounded & word(from_.infinity())), as_signed(lowest())));
         Expr code = rounding.mode == Rounding::Mode::kNearest ? nearest(bounded, binade)
                                                               : directed(bounded, binade, rounding);
-        if (to_.specials != Specials::kNone) {
+        if (to_.specials != Specials::kNone && rounding.meets_nans) {
             const Expr payload =
                 to_.width < 16 ? word(0) : (magnitude_ >> dropped_) & word(to_.sign() - 1);
             code = select(level > as_signed(word(from_.infinity())),
@@ -122,7 +123,8 @@ private:
     Expr magnitude_;
 };
 
-// The f32 with the value of `code`, a uint32, in a format with fewer exponent bits than f32.
+// The f32 with the value of `code`, a uint32, in a format with fewer exponent bits than f32. A NaN
+// turns quiet, as by the instructions for f16.
 inline Expr decoded(Format format, const Expr &code) {
     using Halide::reinterpret;
     const Encoding from = encoding_of(format);
@@ -136,8 +138,9 @@ inline Expr decoded(Format format, const Expr &code) {
     Expr bits = select(level < static_cast<int>(from.smallest_normal()),
                        reinterpret<uint32_t>(Halide::cast<float>(level) * smallest), normal);
     if (from.specials != Specials::kNone) {
-        bits =
-            select(level < static_cast<int>(from.overflow()), bits, normal | word(to.infinity()));
+        bits = select(level < static_cast<int>(from.overflow()), bits,
+                      normal | select(level > static_cast<int>(from.overflow()),
+                                      word(to.quiet_nan()), word(to.infinity())));
     }
     return reinterpret<float>(bits | ((code << (32 - from.width)) & word(to.sign())));
 }

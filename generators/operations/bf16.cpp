@@ -1,58 +1,56 @@
-// Conversion to and from bf16.
+// The cases of convert that go to and from bf16. They are a unit of their own, so that a program
+// that needs no other conversion links none.
 #include "generators/bf16.h"
 
-#include "generators/recipe/expression.h"
+#include "generators/operations/convert.h"
 
 namespace sylvite::recipe {
 namespace {
 
+constexpr Type f64 = Type::f64, f32 = Type::f32, f16 = Type::f16, bf16 = Type::bf16;
+
+// clang-format off
 Declaration &rounds_to_bf16(Declaration &declaration) {
-    return declaration.output("out")
-        .types({Type::bf16})
-        .choice("rounding", {"nearest", "truncate"}, "nearest")
-        .doc("'nearest' breaks ties to even; 'truncate' is ncnn's rule.")
+    with_rounding(declaration.output("out").types({bf16}))
         .choice("subnormals", {"keep", "flush"}, "keep")
-        .doc("'flush' turns subnormal inputs into signed zeros, as vcvtneps2bf16 does.")
-        .declared_in("sylvite/bf16.h", "sylvite_");
+        .doc("'flush' turns subnormal inputs into signed zeros, as vcvtneps2bf16 does.");
+    return with_offset(with_seed(declaration).added_later()).declared_in("sylvite/bf16.h", "sylvite_");
 }
 
-Value bf16_bits(Operands &in, Value value) {
-    return halide(Kind::word, {value, in.is("rounding", "truncate"), in.is("subnormals", "flush")},
-                  [](const Halide::Target &target, const std::vector<Halide::Expr> &of) {
-                      using algorithms::Format;
-                      const Format format = of[0].type().bits() == 64 ? Format::kF64 : Format::kF32;
-                      return Halide::cast<uint32_t>(
-                          algorithms::to_bf16(target, format, of[0], {of[1], of[2]}));
-                  });
+Value as_bf16(Operands &in, Value value) {
+    const Value flush = in.is("subnormals", "flush");
+    const auto flushed = [](const Halide::Target &, const Exprs &of) {
+        return select(as_condition(of[1]), algorithms::flush_subnormal(of[0]), of[0]);
+    };
+    return converted(in, is_never(flush) ? value : halide(Kind::real, {value, as_number(flush)}, flushed));
 }
 
-const Operation to_bf16 =
-    rounds_to_bf16(map("to_bf16")
-                       .doc("Rounds f16, f32 or f64 once to bf16. A NaN stays a NaN.")
-                       .input("x")
-                       .types({Type::f16, Type::f32, Type::f64}))
-        .recipe([](Operands &in) { return bf16_bits(in, in["x"]); });
+const Operation to_bf16 = rounds_to_bf16(map("to_bf16")
+    .doc("Rounds f16, f32 or f64 once to bf16. A NaN stays a NaN.")
+    .input("x").types({f16, f32, f64}))
+    .kernels_for({{f32, bf16}, {f16, bf16}, {f64, bf16}}, {{"rounding", 0}, {"subnormals", 0}})
+    .kernels_for({{f32, bf16}}, {{"rounding", 0}})
+    .kernels_for({{f32, bf16}}, {{"rounding", 1}, {"subnormals", 0}})
+    .kernels_for({{f32, bf16}}, {{"rounding", 2}, {"subnormals", 0}})
+    .kernels_for({{f32, bf16}, {f64, bf16}}).rarely_run()
+    .recipe([](Operands &in) { return as_bf16(in, in["x"]); });
 
-const Operation add_to_bf16 =
-    rounds_to_bf16(map("add_to_bf16")
-                       .input("x")
-                       .types({Type::f32})
-                       .same_shape()
-                       .input("add")
-                       .same_shape()
-                       .doc("An f32 array of the same shape, added to an f32 x in the same pass."))
-        .options_of("to_bf16")
-        .form_of("to_bf16")
-        .recipe([](Operands &in) { return bf16_bits(in, in["x"] + in["add"]); });
+const Operation add_to_bf16 = rounds_to_bf16(map("add_to_bf16")
+    .input("x").types({f32}).same_shape()
+    .input("add").same_shape()
+    .doc("An f32 array of the same shape, added to an f32 x in the same pass."))
+    .options_of("to_bf16").form_of("to_bf16")
+    .kernels_for({{f32, f32, bf16}}, {{"rounding", 0}, {"subnormals", 0}})
+    .kernels_for({{f32, f32, bf16}})
+    .recipe([](Operands &in) { return as_bf16(in, sum_in_f32(in["x"], in["add"])); });
 
 const Operation from_bf16 = map("from_bf16")
-                                .doc("Widens bf16 to f32, exactly.")
-                                .input("x")
-                                .types({Type::bf16})
-                                .output("out")
-                                .types({Type::f32})
-                                .declared_in("sylvite/bf16.h", "sylvite_")
-                                .recipe([](Operands &in) { return in["x"]; });
+    .doc("Widens bf16 to f32, exactly.")
+    .input("x").types({bf16})
+    .output("out").types({f32})
+    .declared_in("sylvite/bf16.h", "sylvite_")
+    .recipe([](Operands &in) { return in["x"]; });
+// clang-format on
 
 }  // namespace
 }  // namespace sylvite::recipe

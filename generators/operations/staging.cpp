@@ -35,7 +35,7 @@ void add_rows(compile::Table &table) {
     for (const Type real : {Type::f32, Type::f64}) {
         add(real, real == Type::f32 ? Type::f64 : Type::f32, false);
         for (const Type type : narrow) {
-            const bool is_rare = real == Type::f64 || stored_type(type).bits() == 8;
+            const bool is_rare = real == Type::f64;
             add(type, real, is_rare);
             add(real, type, is_rare);
         }

@@ -194,6 +194,11 @@ Declaration &Declaration::per_row() {
     return *this;
 }
 
+Declaration &Declaration::in_pairs() {
+    latest_operand(*signature_).in_pairs = true;
+    return types({Type::u8});
+}
+
 Declaration &Declaration::like(const std::string &name) {
     const int model = signature_->operand_named(name);
     Operand &operand = latest_operand(*signature_);
@@ -262,6 +267,11 @@ Declaration &Declaration::axis(int default_axis) {
     return *this;
 }
 
+Declaration &Declaration::row_length(int length) {
+    signature_->row_length = length;
+    return *this;
+}
+
 Declaration &Declaration::index_offset(const std::string &name) {
     unsigned_integer(name);
     signature_->offset_option = signature_->latest_option;
@@ -316,8 +326,17 @@ Declaration &Declaration::doc(const std::string &text) {
     return *this;
 }
 
-Declaration &Declaration::kernels_for(const std::vector<Types> &combinations) {
-    signature_->combinations = combinations;
+Declaration &Declaration::kernels_for(const std::vector<Types> &combinations,
+                                      const FixedOptions &fixed) {
+    signature_->combinations.push_back({combinations, fixed});
+    return *this;
+}
+
+Declaration &Declaration::rarely_run() {
+    std::vector<detail::Combinations> &all = signature_->combinations;
+    latest(*signature_, all, static_cast<int>(all.size()) - 1,
+           "rarely_run() must follow kernels_for()")
+        .rarely_run = true;
     return *this;
 }
 

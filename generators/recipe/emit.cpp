@@ -90,13 +90,18 @@ std::string c_program(std::string &source, const std::string &stem, const Progra
     for (const Type type : program.types) {
         types.push_back(text(type));
     }
+    Texts fixed;
+    for (const auto &[option, value] : program.fixed) {
+        fixed.push_back(braced(option, value));
+    }
     const std::string stage_array =
         array(source, "struct sylvitek_stage", stem + "_stages", stages);
     const std::string scalars =
         scalar_array(source, stem + "_scalars", program.scalars, program.arithmetic);
     return braced(program.arithmetic, braced(joined(types)), program.converts, stages.size(),
                   program.scalars.size(), program.plane_count, program.doubt, stage_array, scalars,
-                  array(source, "struct sylvitek_program", stem + "_wide", wide));
+                  array(source, "struct sylvitek_program", stem + "_wide", wide), fixed.size(),
+                  array(source, "struct sylvitek_fixed", stem + "_fixed", fixed));
 }
 
 bool is_list(const Option &option) { return option.kind >= SYLVITEK_AXES; }
@@ -172,11 +177,12 @@ std::string operand_array(std::string &source, const std::string &name,
         for (const Type type : signature.types_of(index)) {
             types |= 1U << static_cast<int>(type);
         }
-        entries.push_back(braced(
-            literal(operand.name), literal(operand.doc), operand.is_output, operand.optional,
-            operand.keyword_only, operand.type_positional, operand.shape, operand.axis_option,
-            signature.type_of(index), types,
-            operand.field.empty() ? "0" : offset_of(signature, operand.field), operand.if_absent));
+        entries.push_back(braced(literal(operand.name), literal(operand.doc), operand.is_output,
+                                 operand.optional, operand.keyword_only, operand.type_positional,
+                                 operand.shape, operand.axis_option, signature.type_of(index),
+                                 types,
+                                 operand.field.empty() ? "0" : offset_of(signature, operand.field),
+                                 operand.if_absent, operand.in_pairs));
     }
     return array(source, "struct sylvitek_operand", name, entries);
 }
@@ -319,7 +325,8 @@ std::string c_stage(std::string &source, const std::string &stem, const Program 
     Texts ports;
     for (const std::vector<Port> *side : {&stage.inputs, &stage.outputs}) {
         for (const Port &port : *side) {
-            ports.push_back(braced(port.slot, port.type, port.role, port.node->op == Op::kMaximum));
+            ports.push_back(braced(port.slot, port.type, port.role, port.node->op == Op::kMaximum,
+                                   port.in_pairs));
         }
     }
     Texts scalars;
@@ -365,7 +372,7 @@ std::string c_definitions(const Signature &signature, const std::vector<Program>
         signature.reserved.size(), programs.size(), rule.size(), signature.lead,
         signature.works_in_place(), signature.unlisted, signature.axes_option,
         signature.size_option, signature.stride_option, signature.lead_option,
-        signature.offset_option, size,
+        signature.offset_option, signature.row_length, size,
         later == signature.options.end() ? size : offset_of(signature, field_of(*later)),
         literal(signature.name), literal(signature.doc), literal(signature.form_of),
         operand_array(source, stem + "_operands", signature),

@@ -75,6 +75,9 @@ Value Operands::option(const std::string &name) const {
     const int index = option_index(signature_, name, SYLVITEK_REAL, SYLVITEK_FLAG,
                                    "an input, a number or a flag; is() tests a choice");
     const bool is_flag = signature_.options[index].kind == SYLVITEK_FLAG;
+    if (fixed_.count(name) != 0) {
+        return truth(fixed_.at(name) != 0);
+    }
     return option_leaf(Step::kOption, is_flag ? Kind::condition : Kind::real, index);
 }
 
@@ -85,8 +88,15 @@ Value Operands::is(const std::string &name, const std::string &choice) const {
     if (found == choices.end()) {
         throw Mistake("'" + choice + "' is not a choice of '" + name + "'");
     }
-    return option_leaf(Step::kOption, Kind::real, index) ==
-           static_cast<int>(found - choices.begin());
+    const auto wanted = static_cast<int>(found - choices.begin());
+    return fixed_.count(name) != 0 ? truth(fixed_.at(name) == wanted)
+                                   : option_leaf(Step::kOption, Kind::real, index) == wanted;
+}
+
+Value Operands::is_given(const std::string &name) const {
+    const int index = input_index(signature_, name);
+    return types_[index] == Type::none ? truth(false)
+                                       : option_leaf(Step::kIsGiven, Kind::condition, index);
 }
 
 Value Operands::count() const {

@@ -28,19 +28,20 @@ Types combination_for(const Signature &signature, Type lead, Type preferred) {
     return types;
 }
 
-std::vector<Types> combinations_of(const Signature &signature) {
-    std::vector<Types> all = signature.combinations;
-    if (all.empty()) {
-        for (const Type lead : signature.types_of(signature.lead)) {
-            for (const Type preferred : {lead, arithmetic_for(lead)}) {
-                const Types types = combination_for(signature, lead, preferred);
-                if (std::find(all.begin(), all.end(), types) == all.end()) {
-                    all.push_back(types);
-                }
+std::vector<Combinations> combinations_of(const Signature &signature) {
+    if (!signature.combinations.empty()) {
+        return signature.combinations;
+    }
+    std::vector<Types> all;
+    for (const Type lead : signature.types_of(signature.lead)) {
+        for (const Type preferred : {lead, arithmetic_for(lead)}) {
+            const Types types = combination_for(signature, lead, preferred);
+            if (std::find(all.begin(), all.end(), types) == all.end()) {
+                all.push_back(types);
             }
         }
     }
-    return all;
+    return {Combinations{all}};
 }
 
 void check_family(const Signature &signature, const Node *node) {
@@ -88,8 +89,8 @@ void check_result(const Signature &signature, const Operand &output, Type type,
     }
 }
 
-Nodes traced(const Signature &signature, const Types &types) {
-    Operands operands(signature, types);
+Nodes traced(const Signature &signature, const Types &types, const FixedOptions &fixed) {
+    Operands operands(signature, types, fixed);
     const std::vector<Value> values = signature.recipe(operands).values;
     const size_t first = signature.first_output();
     if (values.size() != signature.operands.size() - first) {
@@ -127,12 +128,16 @@ uint32_t operands_taken_as_reals(const Signature &signature, const Types &types,
     return mask;
 }
 
-Program program_for(const Signature &signature, const Types &types) {
-    const Nodes results = traced(signature, types);
+Program program_for(const Signature &signature, const Types &types, const Combinations &listed) {
+    const Nodes results = traced(signature, types, listed.fixed);
     const uint32_t reals = operands_taken_as_reals(signature, types, results);
     Program program;
     program.arithmetic = arithmetic_for(types[signature.lead]);
     program.types = types;
+    for (const auto &[name, value] : listed.fixed) {
+        program.fixed[signature.option_named(name)] = value;
+    }
+    program.rarely_runs = listed.rarely_run;
     Program wide = program;
     for (size_t index = 0; index < types.size(); ++index) {
         if ((reals >> index & 1U) != 0) {
@@ -157,8 +162,10 @@ Program program_for(const Signature &signature, const Types &types) {
 std::vector<Program> programs_of(const Signature &signature) {
     std::vector<Program> programs;
     if (signature.family != SYLVITEK_SPECIAL) {
-        for (const Types &types : combinations_of(signature)) {
-            programs.push_back(program_for(signature, types));
+        for (const Combinations &listed : combinations_of(signature)) {
+            for (const Types &types : listed.types) {
+                programs.push_back(program_for(signature, types, listed));
+            }
         }
     }
     return programs;

@@ -14,6 +14,7 @@ struct Port {
     Type type;
     sylvitek_role role;
     const Node *node;  // The leaf that it supplies, or the value or reduction that it receives.
+    bool in_pairs = false;
 };
 
 struct Stage {
@@ -32,6 +33,8 @@ struct Program {
     Type arithmetic = Type::f32;
     Types types;
     uint32_t converts = 0;
+    std::map<int, int> fixed;  // The values that it needs options to have, by their indices.
+    bool rarely_runs = false;
     bool is_wide = false;
     Graph graph;
     // Every node that the runtime works out, each after its inputs.

@@ -62,6 +62,31 @@ void check_operand(const Signature &signature, int index) {
     if (std::count(operand.types.begin(), operand.types.end(), Type::none) != 0) {
         throw Mistake(name + " lists Type::none among its types; use optional()");
     }
+    const auto is_whole_output = [](const Operand &other) {
+        return other.is_output && other.shape == SYLVITEK_WHOLE;
+    };
+    if (operand.in_pairs &&
+        (signature.row_length == 0 || operand.shape != SYLVITEK_WHOLE ||
+         (operand.is_output && std::count_if(signature.operands.begin(), signature.operands.end(),
+                                             is_whole_output) != 1))) {
+        throw Mistake(name + " is in_pairs(), which needs row_length() and a whole input, or the " +
+                      "only whole output");
+    }
+}
+
+void check_combinations(const Signature &signature, const Combinations &listed) {
+    for (const Types &combination : listed.types) {
+        if (combination.size() != signature.operands.size()) {
+            throw Mistake("each combination in kernels_for() needs one type for each operand");
+        }
+    }
+    for (const auto &fixed : listed.fixed) {
+        const int index = signature.option_named(fixed.first);
+        if (index < 0 || (signature.options[index].kind != SYLVITEK_FLAG &&
+                          signature.options[index].kind != SYLVITEK_CHOICE)) {
+            throw Mistake("kernels_for() fixes '" + fixed.first + "', which is no flag or choice");
+        }
+    }
 }
 
 }  // namespace
@@ -132,10 +157,13 @@ void check_signature(const Signature &signature) {
     for (int index = 0; index < count; ++index) {
         check_operand(signature, index);
     }
-    for (const Types &combination : signature.combinations) {
-        if (combination.size() != signature.operands.size()) {
-            throw Mistake("each combination in kernels_for() needs one type for each operand");
-        }
+    for (const Combinations &listed : signature.combinations) {
+        check_combinations(signature, listed);
+    }
+    if (signature.row_length != 0 &&
+        (signature.family != SYLVITEK_ALONG_AXES || signature.row_length < 0 ||
+         signature.row_length % 32 != 0 || signature.row_length > 128)) {
+        throw Mistake("row_length() needs along_axes(), and 32, 64, 96 or 128");
     }
 }
 

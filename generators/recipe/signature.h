@@ -19,6 +19,7 @@ struct Operand {
     int axis_option = -1;
     Types types;  // Empty: it has the type of another.
     bool has_arithmetic_type = false;
+    bool in_pairs = false;
     int like = -1;
     std::string field;
     double if_absent = 0;
@@ -41,6 +42,13 @@ struct Option {
     int needed_by = -1, needing_choice = -1;
 };
 
+// One call of kernels_for().
+struct Combinations {
+    std::vector<Types> types;
+    FixedOptions fixed{};
+    bool rarely_run = false;
+};
+
 struct Signature {
     std::string name, doc;
     sylvitek_family family = SYLVITEK_MAP;
@@ -49,8 +57,9 @@ struct Signature {
     int lead = 0;
     int axes_option = -1, size_option = -1, stride_option = -1, lead_option = -1;
     int offset_option = -1;
+    int row_length = 0;  // If it is fixed.
 
-    std::vector<Types> combinations;  // Empty: the usual ones.
+    std::vector<Combinations> combinations;  // Empty: the usual ones.
     std::function<Value(Operands &)> f64_rule;
     std::function<Results(Operands &)> recipe;
 

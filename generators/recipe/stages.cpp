@@ -192,6 +192,12 @@ private:
                 planes_[output.node] = output.slot;
             }
         }
+        for (std::vector<Port> *side : {&stage.inputs, &stage.outputs}) {
+            for (Port &port : *side) {
+                port.in_pairs =
+                    port.slot < SYLVITEK_FIRST_PLANE && signature_.operands[port.slot].in_pairs;
+            }
+        }
         if (stage.inputs.size() + outputs.size() > SYLVITEK_MOST_PORTS) {
             throw Mistake("the recipe needs more than " + std::to_string(SYLVITEK_MOST_PORTS) +
                           " tensors, sums and row values in one step");

@@ -37,7 +37,7 @@ public:
           operands_(call, problem, program_), elements_(loops_over(problem, operands_, true)),
           row_loops_(loops_over(problem, operands_, false)),
           rows_(call, operands_.origins, elements_, row_loops_, problem.operation.lead,
-                operands_.element_bytes()) {}
+                operands_.element_bytes(), problem.operation.row_length == 0) {}
 
     void run() {
         const Scalars scalars(problem_, program_);
@@ -169,8 +169,7 @@ private:
     void write_elements(const Site &site, const sylvitek_program &program, IndexRange rows) const {
         for (int index = 0; index < program.stage_count && rows_.length() > 0; ++index) {
             if (program.stages[index].kind == SYLVITEK_ELEMENTS) {
-                share_map(site, program.stages[index], rows_.grid(),
-                          rows_.area(rows, {0, rows_.length()}), operands_.element_bytes());
+                rows_.map(site, program.stages[index], rows);
             }
         }
     }
@@ -224,6 +223,9 @@ private:
 void run_on_cpu(Call &call, const Problem &problem) { AlongAxes(call, problem).run(); }
 
 }  // namespace
+
+void run_along_axes(Call &call, const Problem &problem) { run_problem<run_on_cpu>(call, problem); }
+
 }  // namespace sylvite::internal
 
 sylvite_status sylvitek_run_along_axes(const sylvitek_operation *operation,

@@ -6,10 +6,8 @@
 #include "families/signatures.h"
 
 namespace sylvite::internal {
-namespace {
 
-// Dense, with its axes in the order of the model's strides. A broadcast axis keeps its row-major
-// place.
+// A broadcast axis keeps its row-major place.
 sylvite_tensor dense_like(const Tensor &model, const Shape &shape, sylvite_dtype type) {
     const int rank = shape.size();
     const auto stride_of = [&](int axis) {
@@ -32,7 +30,6 @@ sylvite_tensor dense_like(const Tensor &model, const Shape &shape, sylvite_dtype
     return out;
 }
 
-}  // namespace
 }  // namespace sylvite::internal
 
 using namespace sylvite::internal;

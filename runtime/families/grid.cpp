@@ -71,10 +71,7 @@ Loop Operands::loop_over(int axis) const {
         }
     }
     if (counts_index_) {
-        loop.stride[kCounter] = 1;
-        for (int later = axis + 1; later < problem_.shape.size(); ++later) {
-            loop.stride[kCounter] *= problem_.shape[later];
-        }
+        loop.stride[kCounter] = problem_.index_stride(axis);
     }
     return loop;
 }

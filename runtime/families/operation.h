@@ -54,6 +54,7 @@ struct sylvitek_operand {
     uint32_t types; /* Bit t for each sylvite_dtype t that it may have. */
     int32_t field;  /* If not 0, the offset of its pointer in the options struct. */
     double if_absent;
+    uint8_t in_pairs; /* A byte holds two elements of the last axis. */
 };
 
 enum sylvitek_option_kind {
@@ -107,6 +108,7 @@ struct sylvitek_port {
     uint8_t type;
     uint8_t role;
     uint8_t is_maximum; /* Of a reduction's output; otherwise it is a sum. */
+    uint8_t in_pairs;   /* As its operand, so the buffer is half as wide. */
 };
 
 enum sylvitek_stage_kind {
@@ -135,6 +137,11 @@ struct sylvitek_stage {
         *chain; /* Adds short windows from left to right; a map's also maps. */
 };
 
+/* The value that a flag or a choice must have. */
+struct sylvitek_fixed {
+    uint8_t option, value;
+};
+
 /* The recipe for one combination of types. */
 struct sylvitek_program {
     uint8_t arithmetic;                    /* SYLVITE_F32 or SYLVITE_F64. */
@@ -145,6 +152,8 @@ struct sylvitek_program {
     const struct sylvitek_stage *stages;
     const struct sylvitek_scalar *scalars;
     const struct sylvitek_program *wide; /* The same recipe with unbounded exponents, or NULL. */
+    uint8_t fixed_count;
+    const struct sylvitek_fixed *fixed;
 };
 
 struct sylvitek_operation {
@@ -156,6 +165,7 @@ struct sylvitek_operation {
     uint8_t unlisted; /* It gets no Python function and no command by itself. */
     /* The options that the family reads, or -1. */
     int8_t axes_option, size_option, stride_option, lead_option, offset_option;
+    uint8_t row_length; /* If not 0, rows are the last axis and have this length. */
     uint32_t options_size, first_options_size; /* 0 if it has no options struct. */
 
     const char *name;

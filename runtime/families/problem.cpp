@@ -75,6 +75,12 @@ const sylvitek_operation &checked_operation(const sylvitek_operation *operation)
     return *operation;
 }
 
+void require_type_of(const Tensor &tensor, const sylvitek_operand &operand) {
+    if (((operand.types >> tensor.dtype()) & 1U) == 0) {
+        refuse_type(tensor, operand.types);
+    }
+}
+
 Window clamped_window(int64_t size, int64_t stride, int64_t lead, int64_t extent) {
     // Only an empty tensor, which is never summed, has longer axes than this.
     extent = std::clamp<int64_t>(extent, 1, int64_t{1} << 56);
@@ -102,9 +108,7 @@ Problem::Problem(Call *call, const sylvitek_operation &called, const sylvite_ten
                                     : views[operands]);
         }
     }
-    if (((operation.operands[operation.lead].types >> lead().dtype()) & 1U) == 0) {
-        refuse_type(lead(), operation.operands[operation.lead].types);
-    }
+    require_type_of(lead(), operation.operands[operation.lead]);
     for (int index = 0; index < operation.option_count; ++index) {
         check_option(index);
     }
@@ -183,6 +187,14 @@ void Problem::find_whole() {
         axes = checked_axes(reinterpret_cast<const int32_t *>(options_ + list.field),
                             field<int32_t>(list.count_field), lead());
     }
+    if (operation.row_length != 0) {
+        const int64_t extent = operation.row_length >> operation.operands[operation.lead].in_pairs;
+        if (axes != 1U << (shape.size() - 1) || shape.back() != extent) {
+            refuse("%s has shape %s, but rows must be its last axis alone, of extent %" PRId64,
+                   lead().name(), lead().shape_text().c_str(), extent);
+        }
+        shape.back() = operation.row_length;
+    }
     if (operation.stride_option >= 0) {
         find_strided_windows();
     } else if (operation.size_option >= 0) {
@@ -243,10 +255,10 @@ void Problem::check_operand(int operand) {
         require_dtype(tensor, lead().dtype() == SYLVITE_F64 ? SYLVITE_F64 : SYLVITE_F32);
     } else if (own.type_of != SYLVITEK_OWN_TYPE) {
         require_dtype(tensor, tensors[own.type_of]->dtype());
-    } else if (((own.types >> tensor.dtype()) & 1U) == 0) {
-        refuse_type(tensor, own.types);
+    } else {
+        require_type_of(tensor, own);
     }
-    if (own.shape == SYLVITEK_WHOLE) {
+    if (own.shape == SYLVITEK_WHOLE && own.in_pairs == 0) {
         require_shape(tensor, shape.begin(), shape.size());
     } else if (own.shape != SYLVITEK_BROADCASTS) {
         const Shape wanted = shape_of(operand);
@@ -287,7 +299,21 @@ Shape Problem::shape_of(int operand) const {
             own.push_back(shape[axis]);
         }
     }
+    if (operation.operands[operand].in_pairs != 0) {
+        own.back() /= 2;
+    }
     return own;
+}
+
+int64_t Problem::index_stride(int axis) const {
+    if (index_strides != nullptr) {
+        return (*index_strides)[axis];
+    }
+    int64_t stride = 1;
+    for (int later = axis + 1; later < shape.size(); ++later) {
+        stride *= shape[later];
+    }
+    return stride;
 }
 
 int64_t Problem::byte_stride(int operand, int axis) const {

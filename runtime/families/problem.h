@@ -33,6 +33,9 @@ public:
     // Along an axis of the whole; for an output of strided windows, from one window to the next.
     [[nodiscard]] int64_t byte_stride(int operand, int axis) const;
 
+    // What a step along an axis adds to an element's index.
+    [[nodiscard]] int64_t index_stride(int axis) const;
+
     template <class Field> [[nodiscard]] Field option(int index, int entry = 0) const {
         return field<Field>(operation.options[index].field + (entry * sizeof(Field)));
     }
@@ -47,6 +50,7 @@ public:
     Windows windows;    // In the window family.
     double count = 1;   // The elements of a row, or of a window that is not clipped.
     uint64_t index_offset = 0;
+    const Shape *index_strides = nullptr;  // Where the whole is part of a larger tensor.
 
 private:
     template <class Field> [[nodiscard]] Field field(size_t offset) const {
@@ -75,6 +79,24 @@ private:
 // Refuses an operation that was generated for another runtime.
 const sylvitek_operation &checked_operation(const sylvitek_operation *operation);
 
+// Refuses a type that is not among the operand's own.
+void require_type_of(const Tensor &tensor, const sylvitek_operand &operand);
+
+// Without data: dense, with its axes in the order of the model's strides.
+sylvite_tensor dense_like(const Tensor &model, const Shape &shape, sylvite_dtype type);
+
+// On the call's device, or else on the CPU. Some output must have elements.
+template <void RunOnCpu(Call &, const Problem &)>
+void run_problem(Call &call, const Problem &problem) {
+    if (call.device() != nullptr) {
+        return call.device()->run(call, problem);
+    }
+    call.plan_by({problem.operation.grain, problem.operation.tiles});
+    RunOnCpu(call, problem);
+}
+
+void run_along_axes(Call &call, const Problem &problem);
+
 // The body of sylvitek_run_FAMILY.
 template <void RunOnCpu(Call &, const Problem &)>
 sylvite_status run_family(const sylvitek_operation *operation, sylvite_context *context,
@@ -87,11 +109,8 @@ sylvite_status run_family(const sylvitek_operation *operation, sylvite_context *
             const Tensor *tensor = problem.tensors[operand];
             has_work |= operation->operands[operand].is_output && tensor && !tensor->empty();
         }
-        if (has_work && call.device() != nullptr) {
-            call.device()->run(call, problem);
-        } else if (has_work) {
-            call.plan_by({operation->grain, operation->tiles});
-            RunOnCpu(call, problem);
+        if (has_work) {
+            run_problem<RunOnCpu>(call, problem);
         }
     });
 }

@@ -15,10 +15,16 @@ double option_as_number(const Problem &problem, int index) {
 }
 
 constexpr int kUnusable = 1 << 20;
+constexpr int kNeedlessF64 = 1 << 10;  // Such a program serves if no other can.
 
 // Converting the leading input counts most, as a recipe may round to its type. A vector is
 // converted once a call.
 int cost_of(const Problem &problem, const sylvitek_program &program) {
+    for (int i = 0; i < program.fixed_count; ++i) {
+        if (option_as_number(problem, program.fixed[i].option) != program.fixed[i].value) {
+            return kUnusable;
+        }
+    }
     int cost = 0;
     for (int operand = 0; operand < problem.operation.operand_count; ++operand) {
         const Tensor *tensor = problem.tensors[operand];
@@ -48,6 +54,8 @@ Scalars::Scalars(const Problem &problem, const sylvitek_scalar *steps, int count
             value = take_step(step, exact[own.in[0]], exact[own.in[1]], exact[own.in[2]]);
         } else if (step == Step::kOption) {
             value = option_as_number(problem, own.in[0]);
+        } else if (step == Step::kIsGiven) {
+            value = problem.tensors[own.in[0]] != nullptr ? 1 : 0;
         } else if (step == Step::kCount) {
             value = problem.count;
         } else if (step != Step::kConstant) {
@@ -73,8 +81,10 @@ const sylvitek_program &Problem::program(bool on_cpu) const {
     int least = kUnusable;
     for (int i = 0; i < operation.program_count && least != 0; ++i) {
         const sylvitek_program &candidate = operation.programs[i];
-        const int cost =
-            (candidate.arithmetic == SYLVITE_F64) == in_f64 ? cost_of(*this, candidate) : kUnusable;
+        const int extra = (candidate.arithmetic == SYLVITE_F64) == in_f64 ? 0
+                          : in_f64                                        ? kUnusable
+                                                                          : kNeedlessF64;
+        const int cost = extra < least ? extra + cost_of(*this, candidate) : kUnusable;
         if (cost < least) {
             least = cost;
             best = &candidate;

@@ -66,11 +66,14 @@ void join(const Real *parts, int64_t count, int64_t rows, bool is_maximum, Real 
 }  // namespace
 
 Rows::Rows(const Call &call, const Origins &origins, const Loops &elements, const Loops &rows,
-           int lead, int64_t element_bytes)
+           int lead, int64_t element_bytes, bool may_be_columns)
     : origins_(origins), elements_(elements), rows_(rows), length_(iteration_count(elements, 0)),
       count_(iteration_count(rows, 0)), element_bytes_(element_bytes),
-      are_columns_(suit_columns(elements, rows, lead)), run_(count_), band_rows_(count_),
-      bands_in_run_(1), bands_(count_ > 0 ? 1 : 0) {
+      are_columns_(may_be_columns && suit_columns(elements, rows, lead)),
+      has_lines_(!are_columns_ && elements.size() > 1 && length_ >= kFewestInRun &&
+                 elements[0].extent >= kLanes &&
+                 elements[0].stride[lead] == dtype_info(origins.types[lead]).size),
+      run_(count_), band_rows_(count_), bands_in_run_(1), bands_(count_ > 0 ? 1 : 0) {
     if (count_ <= 1) {
         return;
     }
@@ -117,8 +120,67 @@ IndexRange Rows::band(int64_t index) const {
     return {(run * run_) + first, (run * run_) + std::min(first + band_rows_, run_)};
 }
 
+template <class Visit>
+void Rows::for_each_row(Site site, IndexRange rows, const Visit &visit) const {
+    Loops lines = elements_;
+    Loops along;
+    along.push_back(lines.take(0));
+    site.planes.indexing = Planes::kOneEntry;
+    const int64_t first_entry = site.planes.first;
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+        Origins origins = origins_;
+        int64_t rest = row;
+        for (const Loop &loop : rows_) {
+            origins.advance(loop, rest % loop.extent);
+            rest /= loop.extent;
+        }
+        site.planes.first = first_entry - row;
+        visit(site, Grid{origins, along, lines}, row);
+    }
+}
+
+void Rows::map(const Site &site, const sylvitek_stage &stage, IndexRange rows) const {
+    if (!has_lines_) {
+        return share_map(site, stage, grid(), area(rows, {0, length_}), element_bytes_);
+    }
+    const int64_t width = elements_[0].extent;
+    for_each_row(site, rows, [&](Site own, const Grid &lines, int64_t) {
+        // A cache line that two rows share would be streamed in two halves, far apart in time.
+        const int out = stage.ports[stage.inputs].slot;
+        const auto start = reinterpret_cast<uintptr_t>(lines.origins.data[out]);
+        own.hints.streams &= (start | lines.outer[0].stride[out]) % Room::kAlignment == 0;
+        share_map(own, stage, lines, {{0, width}, {0, length_ / width}}, element_bytes_);
+    });
+}
+
+// Unlike a sum, a maximum may take its terms in any order.
+void Rows::find_maxima_by_lines(const Site &site, const sylvitek_stage &stage, IndexRange rows,
+                                char *const *results) const {
+    const int64_t width = elements_[0].extent;
+    const int64_t count = length_ / width;
+    const int size = dtype_info(stage.ports[stage.inputs].type).size;
+    const Scratch room(count * size);
+    for_each_row(site, rows, [&](const Site &of_row, const Grid &lines, int64_t row) {
+        of_row.for_ranges(count, width * element_bytes_ / 2,
+                          [&](const Site &own, IndexRange range) {
+                              char *into = room.data() + (range.begin * size);
+                              reduce_area(own, stage, lines, {{0, width}, range}, false, &into);
+                          });
+        const auto join_as = [&](auto real) {
+            using Real = decltype(real);
+            join(reinterpret_cast<const Real *>(room.data()), count, 1, true,
+                 reinterpret_cast<Real *>(results[0]) + (row - rows.begin));
+        };
+        size == sizeof(float) ? join_as(0.0F) : join_as(0.0);
+    });
+}
+
 void Rows::reduce(const Site &site, const sylvitek_stage &stage, IndexRange rows,
                   char *const *results) const {
+    if (has_lines_ && stage.outputs == 1 && stage.ports[stage.inputs].is_maximum != 0 &&
+        elements_[0].extent <= kPartTerms) {
+        return find_maxima_by_lines(site, stage, rows, results);
+    }
     if (length_ <= kPartTerms) {
         return reduce_area(site, stage, grid(), area(rows, {0, length_}), are_columns_, results);
     }

@@ -10,7 +10,7 @@ public:
     // `elements` run through a row, in the order of sum_order.h; `rows` pick it. Both have been
     // merged, and are borrowed like `origins`. The strides of operand `lead` choose the kernels.
     Rows(const Call &call, const Origins &origins, const Loops &elements, const Loops &rows,
-         int lead, int64_t element_bytes);
+         int lead, int64_t element_bytes, bool may_be_columns = true);
 
     [[nodiscard]] int64_t count() const { return count_; }
     [[nodiscard]] int64_t length() const { return length_; }
@@ -38,15 +38,26 @@ public:
     void reduce(const Site &site, const sylvitek_stage &stage, IndexRange rows,
                 char *const *results) const;
 
+    // Runs a stage on the elements of these rows.
+    void map(const Site &site, const sylvitek_stage &stage, IndexRange rows) const;
+
     // Reduces all rows into the stage's only output, which is an operand of any type and strides.
     void reduce_into_operand(const Site &site, const sylvitek_stage &stage) const;
 
 private:
+    // Calls visit(site, grid, row) with a grid of each row's own: its lines, by their elements.
+    template <class Visit> void for_each_row(Site site, IndexRange rows, const Visit &visit) const;
+    void find_maxima_by_lines(const Site &site, const sylvitek_stage &stage, IndexRange rows,
+                              char *const *results) const;
+
     const Origins &origins_;
     const Loops &elements_, &rows_;
     int64_t length_, count_, element_bytes_;
     bool are_columns_;
     bool is_cached_ = true;
+    // A row is many dense lines with gaps between them, as a block of a matrix is. Taking one row
+    // at a time then spares copying them together.
+    bool has_lines_;
     int64_t run_;  // No band crosses a multiple of this.
     int64_t band_rows_, bands_in_run_, bands_;
 };

@@ -14,6 +14,7 @@ enum class Step : uint8_t {
     kOption,
     kOptionLowWord,
     kOptionHighWord,
+    kIsGiven,
     kCount,
     kAdd,
     kSubtract,

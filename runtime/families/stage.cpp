@@ -30,7 +30,7 @@ Staging staging_of(const Site &site, const sylvitek_stage &stage, const Grid &gr
 
 // What is left of a row after whole vectors is stored plainly, which spoils its cache line.
 bool suits_streaming(const Area &area) {
-    constexpr int64_t kWholeVectors = 64;
+    constexpr int64_t kWholeVectors = 32;
     return area.inner.size() >= kSharedRun / 2 || area.inner.size() % kWholeVectors == 0;
 }
 
@@ -79,7 +79,8 @@ void map_piece(const Site &site, const sylvitek_stage &stage, const Piece &piece
     }
     Invocation invocation(stage, &site.scalars, arguments_of(site, piece));
     for (int port = 0; port < ports; ++port) {
-        invocation.set_port(port, piece.panels[port], piece.area.inner.size(),
+        invocation.set_port(port, piece.panels[port],
+                            piece.area.inner.size() >> stage.ports[port].in_pairs,
                             piece.area.outer.size());
     }
     invocation.run(site.call, *stage.map);
@@ -151,7 +152,7 @@ bool set_ports_as_they_lie(Invocation &invocation, const Site &site, const sylvi
         widest = std::max(widest, std::abs(pitch) * (height - 1));
         invocation.set_port(
             port, {data + (area.inner.begin * step) + (area.outer.begin * pitch), pitch >> shift},
-            width, height);
+            width >> own.in_pairs, height);
     }
     const unsigned never_constant =
         (1U << SYLVITEK_ELEMENT) | (whole == Staging::kOuter ? 1U << SYLVITEK_ROW : 0);

@@ -165,13 +165,13 @@ public:
         for (int port = 0; port < ports; ++port) {
             if (spots_[port].is_staged) {
                 piece_.panels[port] =
-                    port < s_.inputs ? gathered(port) : room_for(port, piece_.area);
+                    port < s_.inputs ? gathered(port) : room_for(port, area_of(port));
             }
         }
         visit(piece());
         for (int port = s_.inputs; port < ports; ++port) {
             if (spots_[port].is_staged) {
-                move(port, piece_.area, piece_.panels[port], false);
+                move(port, area_of(port), piece_.panels[port], false);
             }
         }
     }
@@ -183,6 +183,10 @@ private:
         const int size = dtype_info(port.type).size;
         if (is_plane && port.slot == s_.planes.flag_slot) {
             return {{s_.planes.flag, size, 0}, port.type, true, true, false, false};
+        }
+        if (is_plane && s_.planes.indexing == Planes::kOneEntry) {
+            const Lattice entry = {s_.planes.at(port.slot, 0, size), 0, 0};
+            return {entry, port.type, true, true, false, false};
         }
         if (is_plane && s_.planes.indexing != Planes::kByCounter) {
             const bool along = s_.planes.indexing == Planes::kByInner;
@@ -230,6 +234,13 @@ private:
                                        });
     }
 
+    // Rows of pairs are short, so no piece starts within one.
+    [[nodiscard]] Area area_of(int port) const {
+        Area area = piece_.area;
+        area.inner.end >>= s_.ports[port].in_pairs;
+        return area;
+    }
+
     static Panel panel_of(const Spot &spot) {
         return {spot.lattice.data, spot.lattice.pitch >> __builtin_ctz(dtype_info(spot.type).size)};
     }
@@ -245,7 +256,7 @@ private:
     // What repeats along a direction is copied once.
     Panel gathered(int port) {
         const Spot &spot = spots_[port];
-        Area area = piece_.area;
+        Area area = area_of(port);
         const bool one_row = spot.straight_across && spot.lattice.pitch == 0;
         area.inner.end = spot.is_constant ? area.inner.begin + 1 : area.inner.end;
         area.outer.end = one_row ? area.outer.begin + 1 : area.outer.end;

@@ -23,7 +23,8 @@ void convert_panel(const Call &call, Panel to, sylvite_dtype to_type, Panel from
 
 // Where stages leave values for later ones. Each plane is a dense array.
 struct Planes {
-    enum Indexing : uint8_t { kByInner, kByOuter, kByCounter };
+    // kOneEntry is entry 0 for every element.
+    enum Indexing : uint8_t { kByInner, kByOuter, kByCounter, kOneEntry };
 
     char *data = nullptr;
     int64_t pitch = 0;  // In bytes, from one plane to the next.

@@ -66,7 +66,7 @@ void VulkanDevice::run(Call &call, const Problem &p) {
     } else if (name == "lrn") {
         run_or_record(call, LrnProblem{x, out, p.windows, p.option<double>(3) / p.count,
                                        p.option<double>(4), p.option<double>(5)});
-    } else if (name == "to_bf16" || name == "add_to_bf16") {
+    } else if ((name == "to_bf16" || name == "add_to_bf16") && p.option<int32_t>(0) != 2) {
         run_or_record(call, ToBf16Problem{x, name == "to_bf16" ? nullptr : p.tensors[1], out,
                                           p.option<int32_t>(0) != 0, p.option<int32_t>(1) != 0});
     } else if (name == "from_bf16") {

@@ -147,6 +147,41 @@ void powers(Random &random, sylvite_dtype dtype) {
     powers_of(moderate, wild, n);
 }
 
+void narrow_floats(Random random) {
+    const Dims shape = {131, 160};
+    for (const sylvite_dtype dtype : float_types()) {
+        const TestTensor x = floats(random, dtype, shape, -20, 12);
+        const TestTensor back(dtype, shape);
+        for (const sylvite_rounding rounding : {SYLVITE_ROUND_NEAREST, SYLVITE_ROUND_STOCHASTIC}) {
+            ConvertOptions options;
+            options.rounding = rounding;
+            options.seed = random();
+            for (const sylvite_dtype type : {SYLVITE_BF16, SYLVITE_F8_E4M3FN, SYLVITE_F8_E5M2}) {
+                const TestTensor narrow(type, shape, {}, kGuard);
+                convert(x, narrow, options);
+                record("convert", dtype, narrow, Nans::kExact);
+                convert(narrow, back);
+                record("convert", dtype, back, Nans::kAlike);
+            }
+            for (const sylvite_format format : {SYLVITE_FORMAT_FP8, SYLVITE_FORMAT_MXFP4}) {
+                const bool mx = format != SYLVITE_FORMAT_FP8;
+                const TestTensor data(mx ? SYLVITE_U8 : SYLVITE_F8_E4M3FN, {131, mx ? 80 : 160}, {},
+                                      kGuard);
+                const TestTensor scales(mx ? SYLVITE_U8 : SYLVITE_F32,
+                                        mx ? Dims{131, 5} : Dims{2, 2});
+                QuantizeOptions blocks(format);
+                blocks.rounding = rounding;
+                blocks.seed = options.seed;
+                quantize(x, data, scales, blocks);
+                dequantize(data, scales, back, blocks);
+                record("quantize", dtype, data, Nans::kExact);
+                record("quantize", dtype, scales, Nans::kExact);
+                record("dequantize", dtype, back, Nans::kExact);
+            }
+        }
+    }
+}
+
 void conversions(Random &random) {
     const Dims shape = {20001};
     const TestTensor narrow(SYLVITE_BF16, shape);
@@ -206,6 +241,7 @@ int main() {
         sums(random, dtype);
         powers(random, dtype);
     }
+    narrow_floats(Random(2));
     conversions(random);
     const std::string kernel = sylvite_last_kernel();
     for (const sylvite_dtype index_type : {SYLVITE_I32, SYLVITE_I64}) {

@@ -38,6 +38,8 @@ PROMISED = {
     "powr": "x, y, *, accuracy='default'",
     "pown": "x, n, *, accuracy='default'",
     "rootn": "x, n, *, accuracy='default'",
+    "convert": "x, dtype, *, add=None, rounding='nearest', seed=None, offset=0, saturate=False",
+    "quantize": "x, format, *, block=None, rounding='nearest', seed=None",
     "from_bf16": "x, *",
 }
 

@@ -205,8 +205,8 @@ void check_data_size(const std::string &path, const NpyHeader &header, uint64_t 
 }  // namespace
 
 NpyType NpyType::of_float(sylvite_dtype dtype) {
-    return {fmt::format("<{}{}", dtype == SYLVITE_BF16 ? 'V' : 'f', sylvite_dtype_size(dtype)),
-            dtype};
+    const size_t size = sylvite_dtype_size(dtype);
+    return {fmt::format("<{}{}", dtype == SYLVITE_BF16 || size == 1 ? 'V' : 'f', size), dtype};
 }
 
 std::optional<uint64_t> NpyLayout::byte_count() const {

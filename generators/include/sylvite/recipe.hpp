@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -49,6 +50,9 @@ enum class Type : uint8_t {
     e5m2 = 17
 };
 using Types = std::vector<Type>;
+
+// Flags and choices by name, each with a value: 0 or 1, or the index of a choice.
+using FixedOptions = std::map<std::string, int>;
 
 // f16, bf16, f32 and f64.
 Types floats();
@@ -142,14 +146,16 @@ Value watching(Value watched, Value value);
 // What a recipe reads. It is called once for each combination of types that gets kernels.
 class Operands {
 public:
-    Operands(const detail::Signature &signature, const Types &types)
-        : signature_(signature), types_(types) {}
+    Operands(const detail::Signature &signature, const Types &types, FixedOptions fixed = {})
+        : signature_(signature), types_(types), fixed_(std::move(fixed)) {}
 
     // An input's element, or else an option. A flag is a condition.
     Value operator[](const std::string &name) const;
     [[nodiscard]] Value option(const std::string &name) const;
     // Whether a choice has this value.
     [[nodiscard]] Value is(const std::string &name, const std::string &choice) const;
+    // Whether the caller gave an optional input.
+    [[nodiscard]] Value is_given(const std::string &name) const;
     // The elements in a row, or in a window that is not clipped.
     [[nodiscard]] Value count() const;
 
@@ -166,6 +172,7 @@ public:
 private:
     const detail::Signature &signature_;
     const Types &types_;
+    FixedOptions fixed_;
 };
 
 // One for each output, in their order. Each is rounded to nearest in its output's type.
@@ -203,9 +210,12 @@ public:
     Declaration &types(const Types &allowed);  // For an output, the caller chooses among them.
     Declaration &arithmetic_type();            // f64 if the leading input is, and f32 otherwise.
     Declaration &optional(double if_absent);
-    Declaration &keyword_only();                 // In Python; for an optional input.
-    Declaration &same_shape();                   // In a map: it does not broadcast.
-    Declaration &per_row();                      // Its extent is 1 along the axes.
+    Declaration &keyword_only();  // In Python; for an optional input.
+    Declaration &same_shape();    // In a map: it does not broadcast.
+    Declaration &per_row();       // Its extent is 1 along the axes.
+    // With row_length(): a u8 holds two elements of 4 bits, the even one in its low half, so the
+    // last extent is halved. The recipe reads them with bits(), or gives a word.
+    Declaration &in_pairs();
     Declaration &like(const std::string &name);  // That vector's shape and type; absent with it.
     Declaration &in_options(const std::string &field);  // In C, a pointer in the options struct.
 
@@ -218,6 +228,8 @@ public:
                         const std::string &default_choice);
     // The default of the option `axis`, which lists the axes of rows and of sliding windows.
     Declaration &axis(int default_axis);
+    // Rows lie along the last axis and have this length, a multiple of 32, which kernels then know.
+    Declaration &row_length(int length);
     // An integer option that is added to the element's index.
     Declaration &index_offset(const std::string &name);
 
@@ -236,7 +248,12 @@ public:
 
     // The combinations of types, one for each operand, that get kernels of their own. Other types
     // are converted to and from the type of arithmetic a tile at a time.
-    Declaration &kernels_for(const std::vector<Types> &combinations);
+    // With `fixed`, they serve only calls with those options, which the recipe sees as constants.
+    // Of two that serve a call equally well, the one listed first is taken.
+    Declaration &kernels_for(const std::vector<Types> &combinations,
+                             const FixedOptions &fixed = {});
+    // Those of the latest kernels_for() are built only for the plainest CPU variant.
+    Declaration &rarely_run();
     // The CPU computes in f64 when this condition on the options holds.
     Declaration &in_f64_when(std::function<Value(Operands &)> condition);
 

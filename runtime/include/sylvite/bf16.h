@@ -1,20 +1,14 @@
-/* Conversion to and from bfloat16. */
+/* The cases of sylvite_convert that go to and from bfloat16. */
 #ifndef SYLVITE_BF16_H
 #define SYLVITE_BF16_H
 
 #include <string.h>
 
-#include "sylvite/core.h"
+#include "sylvite/convert.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-typedef int32_t sylvite_rounding;
-enum {
-    SYLVITE_ROUND_NEAREST = 0, /* Ties to even. */
-    SYLVITE_ROUND_TRUNCATE = 1 /* Toward zero, as in ncnn. */
-};
 
 typedef int32_t sylvite_subnormals;
 enum {
@@ -26,11 +20,13 @@ typedef struct sylvite_to_bf16_options {
     uint64_t struct_size;
     sylvite_rounding rounding;
     sylvite_subnormals subnormals;
+    uint64_t seed;
+    uint64_t offset;
 } sylvite_to_bf16_options;
 
 static inline sylvite_to_bf16_options sylvite_to_bf16_defaults(void) {
     const sylvite_to_bf16_options options = {sizeof options, SYLVITE_ROUND_NEAREST,
-                                             SYLVITE_SUBNORMALS_KEEP};
+                                             SYLVITE_SUBNORMALS_KEEP, 0, 0};
     return options;
 }
 

@@ -3,6 +3,7 @@
 #define SYLVITE_SYLVITE_H
 
 #include "sylvite/bf16.h"
+#include "sylvite/convert.h"
 #include "sylvite/coo.h"
 #include "sylvite/core.h"
 #include "sylvite/pow.h"

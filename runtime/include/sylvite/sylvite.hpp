@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "sylvite/convert.hpp"
 #include "sylvite/coo.hpp"
 #include "sylvite/core.hpp"
 #include "sylvite/sylvite.h"

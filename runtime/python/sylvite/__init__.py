@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, TypedDict
 
 from sylvite import _functions, _native, vulkan
+from sylvite._blocks import dequantize, quantize
 from sylvite._coo import (
     Columns,
     coo_argsort,
@@ -38,8 +39,10 @@ __all__ = [
     "coo_sort",
     "coo_to_csr",
     "coo_unique",
+    "dequantize",
     "info",
     "load",
+    "quantize",
     "set_num_threads",
     "vulkan",
 ]

@@ -8,12 +8,20 @@
 #include <vector>
 
 #include "io/input_file.h"
+#include "sylvite/core.h"
 
 namespace sylvite::tool {
 
 struct StoredTensor {
     // 0 for a type that is packed below a byte, or newer than this program.
     [[nodiscard]] uint64_t element_size() const;
+    [[nodiscard]] uint64_t count() const;
+    // 0 unless the library converts the type.
+    [[nodiscard]] sylvite_dtype float_type() const;
+    // Sets `dtype`, and the size that goes with it.
+    void set_float_type(sylvite_dtype type);
+    // For a FileError.
+    [[nodiscard]] std::string place() const;
 
     std::string name;
     std::string dtype;  // "F32", "BF16", "I64" and so on.
@@ -32,5 +40,8 @@ SafetensorsHeader read_safetensors_header(const InputFile &file);
 
 // The header of a file whose tensors follow one another in the order given, whatever their offsets.
 std::string format_safetensors_header(const SafetensorsHeader &header);
+
+// With its quotes.
+std::string json_string(const std::string &text);
 
 }  // namespace sylvite::tool

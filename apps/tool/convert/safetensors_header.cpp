@@ -1,10 +1,12 @@
-#include "dense/safetensors_header.h"
+#include "convert/safetensors_header.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <numeric>
 #include <string_view>
 #include <tuple>
 
@@ -19,6 +21,10 @@ using nlohmann::json;
 constexpr uint64_t kLengthBytes = 8;
 constexpr uint64_t kMaxHeader = 100'000'000;  // The format's own limit.
 constexpr const char *kMetadata = "__metadata__";
+
+constexpr std::pair<std::string_view, sylvite_dtype> kFloatTypes[] = {
+    {"F64", SYLVITE_F64},   {"F32", SYLVITE_F32},           {"F16", SYLVITE_F16},
+    {"BF16", SYLVITE_BF16}, {"F8_E4M3", SYLVITE_F8_E4M3FN}, {"F8_E5M2", SYLVITE_F8_E5M2}};
 
 std::string place_of(const std::string &name) { return fmt::format("tensor '{:.200}'", name); }
 
@@ -44,20 +50,34 @@ std::string read_header_text(const InputFile &file) {
     return text;
 }
 
-json parse_object(const std::string &path, const std::string &text) {
-    json parsed;
+// Hands over each member as soon as it is whole, because a tree of all of them takes ten times the
+// memory of the text.
+void parse_members(const std::string &path, const std::string &text,
+                   const std::function<void(const std::string &, const json &)> &visit) {
+    using Event = json::parse_event_t;
+    std::string key;
+    const auto take = [&](int depth, Event event, const json &value) {
+        if (depth == 0 && event != Event::object_start && event != Event::object_end) {
+            throw FileError(path, "header", "expected a JSON object");
+        }
+        if (depth != 1 || event == Event::object_start || event == Event::array_start) {
+            return true;
+        }
+        if (event == Event::key) {
+            key = value.get<std::string>();
+            return true;
+        }
+        visit(key, value);
+        return false;
+    };
     try {
-        parsed = json::parse(text);
+        const json emptied = json::parse(text, take);
     } catch (const json::parse_error &error) {
         throw FileError(path, fmt::format("byte {}", kLengthBytes + error.byte - 1),
                         "the header is not valid JSON");
     } catch (const json::out_of_range &) {
         throw FileError(path, "header", "a number is too large");
     }
-    if (!parsed.is_object()) {
-        throw FileError(path, "header", "expected a JSON object");
-    }
-    return parsed;
 }
 
 std::map<std::string, std::string> read_metadata(const std::string &path, const json &metadata) {
@@ -119,7 +139,6 @@ StoredTensor read_entry(const InputFile &file, uint64_t data_offset, const std::
     return tensor;
 }
 
-// A name given twice shows here too, as the gap that the lost entry leaves.
 void check_coverage(const InputFile &file, uint64_t next,
                     const std::vector<StoredTensor> &tensors) {
     const auto refuse_gap_before = [&](uint64_t offset) {
@@ -150,18 +169,44 @@ uint64_t StoredTensor::element_size() const {
     return found == sizes.end() ? 0 : found->second;
 }
 
+uint64_t StoredTensor::count() const {
+    return std::accumulate(shape.begin(), shape.end(), uint64_t{1}, std::multiplies<>());
+}
+
+sylvite_dtype StoredTensor::float_type() const {
+    for (const auto &[spelling, type] : kFloatTypes) {
+        if (spelling == dtype) {
+            return type;
+        }
+    }
+    return 0;
+}
+
+void StoredTensor::set_float_type(sylvite_dtype type) {
+    dtype = std::find_if(std::begin(kFloatTypes), std::end(kFloatTypes), [&](const auto &entry) {
+                return entry.second == type;
+            })->first;
+    size = count() * element_size();
+}
+
+std::string StoredTensor::place() const { return place_of(name); }
+
+std::string json_string(const std::string &text) {
+    return json(text).dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
 SafetensorsHeader read_safetensors_header(const InputFile &file) {
     const std::string text = read_header_text(file);
     const uint64_t data_offset = kLengthBytes + text.size();
-    const json entries = parse_object(file.path(), text);
     SafetensorsHeader header;
-    for (const auto &entry : entries.items()) {
-        if (entry.key() != kMetadata) {
-            header.tensors.push_back(read_entry(file, data_offset, entry.key(), entry.value()));
-        } else if (!entry.value().is_null()) {
-            header.metadata = read_metadata(file.path(), entry.value());
+    parse_members(file.path(), text, [&](const std::string &key, const json &value) {
+        if (key != kMetadata) {
+            header.tensors.push_back(read_entry(file, data_offset, key, value));
+        } else if (!value.is_null()) {
+            header.metadata = read_metadata(file.path(), value);
         }
-    }
+    });
+    header.tensors.shrink_to_fit();
     std::stable_sort(header.tensors.begin(), header.tensors.end(),
                      [](const StoredTensor &a, const StoredTensor &b) {
                          return std::tie(a.offset, a.size) < std::tie(b.offset, b.size);
@@ -171,19 +216,19 @@ SafetensorsHeader read_safetensors_header(const InputFile &file) {
 }
 
 std::string format_safetensors_header(const SafetensorsHeader &header) {
-    json entries = json::object();
+    std::string text = "{";
     if (header.metadata) {
-        entries[kMetadata] = *header.metadata;
+        text += fmt::format("\"{}\":{}", kMetadata, json(*header.metadata).dump());
     }
     uint64_t offset = 0;
     for (const StoredTensor &tensor : header.tensors) {
-        json &entry = entries[tensor.name];
-        entry["dtype"] = tensor.dtype;
-        entry["shape"] = tensor.shape;
-        entry["data_offsets"] = {offset, offset + tensor.size};
+        text += fmt::format(R"({}{}:{{"dtype":{},"shape":[{}],"data_offsets":[{},{}]}})",
+                            text.size() > 1 ? "," : "", json_string(tensor.name),
+                            json_string(tensor.dtype), fmt::join(tensor.shape, ","), offset,
+                            offset + tensor.size);
         offset += tensor.size;
     }
-    std::string text = entries.dump();
+    text += '}';
     text.append(-text.size() % kLengthBytes, ' ');  // Aligns the data for every type.
     const uint64_t length = text.size();
     return std::string(reinterpret_cast<const char *>(&length), kLengthBytes) + text;
