@@ -53,11 +53,11 @@ inline Expr inverse_power(const Target &target, const Expr &base, double beta) {
     const double huge = in.width == 32 ? 0x1p64 : 0x1p512;
     const Expr is_huge = base >= in.real(huge);
     const Precision precision = {in.width == 32 ? Format::kF32 : Format::kF64, Accuracy::kDefault,
-                                 beta >= 0.5};
-    PowSteps no_steps;
-    const Expr reduced = in.from_bits(magnitude_in_range(
-        target, precision, in.bits(select(is_huge, base * in.real(1 / huge), base)), in.real(-beta),
-        no_steps));
+                                 is_small_exponent(in.width, beta)};
+    const Expr smaller = select(is_huge, base * in.real(1 / huge), base);
+    const QuickMagnitude power =
+        quick_magnitude(target, precision, in.bits(smaller), in.real(-beta));
+    const Expr reduced = in.from_bits(marked({power.bits, !power.in_range}));
     return select(in.bits(base) == in.word(in.infinity()), in.real(0),
                   reduced * select(is_huge, in.real(std::pow(huge, -beta)), in.real(1)));
 }

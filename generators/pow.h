@@ -6,11 +6,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "generators/pow_exponents.h"
 #include "generators/pow_magnitude.h"
 
 namespace sylvite::algorithms {
-
-enum class PowFunction : uint8_t { kPow, kPowr, kPown, kRootn };
 
 // What a function makes of its operands.
 struct PowRules {
@@ -118,19 +117,23 @@ struct PowKind {
 };
 
 // The special cases, reduced to what the magnitude is computed from and what is laid over it.
-struct Steering {
+struct SpecialCases {
     Expr exponent;  // Under which the magnitude comes out right for any base.
     Expr overlay;   // The sign bit, or the NaN that replaces the result.
 };
 
-inline Steering steer(const Arithmetic &in, const PowKind &kind, const Expr &x, const Expr &y) {
-    const PowRules rules = rules_of(in, kind.function, x, y);
-    const Expr &exponent = rules.exponent.hi;
+inline SpecialCases special_cases(const Arithmetic &in, const PowKind &kind, const PowRules &rules,
+                                  const Expr &x) {
+    Expr exponent = rules.exponent.hi;
     // Large enough to take the result for a zero or infinite base out of range.
     const Expr large = in.from_bits((in.bits(exponent) & in.word(in.sign())) | in.bits(in.real(4)));
     if (kind.precision.accuracy == Accuracy::kFast) {
         return {select(!is_nonzero(in, x) && is_nonzero(in, exponent), large, exponent),
                 rules.sign};
+    }
+    if (in.width == 64 && !has_fma_instruction(in.target())) {
+        // The emulated FMA needs a finite product.
+        exponent = select(abs(exponent) > in.real(0x1p900), large * in.real(0x1p900), exponent);
     }
     // The logarithm of 1 must not meet an infinite exponent.
     return {select(in.magnitude(x) == in.word(in.one()), in.real(0),
@@ -138,24 +141,14 @@ inline Steering steer(const Arithmetic &in, const PowKind &kind, const Expr &x, 
             select(rules.invalid, in.word(in.quiet_nan()), rules.sign)};
 }
 
-inline Expr steered_bits(const Target &target, const PowKind &kind, const Expr &x, const Expr &y,
-                         const Steering &steering) {
-    const Expr &overlay = steering.overlay;
-    if (kind.precision.accuracy == Accuracy::kFast) {
-        return relaxed_magnitude(target, x, steering.exponent) | overlay;
-    }
-    const Arithmetic in(target, x.type());
-    const Pair exponent = {steering.exponent, rules_of(in, kind.function, x, y).exponent.lo};
-    return select(overlay == in.word(in.quiet_nan()), overlay,
-                  general_magnitude(target, kind.precision, x, exponent) | overlay);
-}
-
-// From the bits of an f32 or f64 to a stored element. Gives the mark where a correct
-// rounding to 16 bits is in doubt: the f32 is less than one of its ULP from the truth.
-inline Expr to_stored(const Target &target, const Precision &precision, const Expr &bits) {
+// From the bits of an f32 or f64 to a stored element. A correct rounding to 16 bits may be in
+// doubt: the f32 is less than one of its ULP from the truth.
+inline PowResult to_stored(const Target &target, const Precision &precision,
+                           const PowResult &result) {
     const Arithmetic in(target, arithmetic_type(precision.format));
+    const Expr &bits = result.value;
     if (!precision.is_narrow()) {
-        return in.from_bits(bits);
+        return {in.from_bits(bits), result.unfinished};
     }
     // Where a tie goes does not matter here.
     const auto round = [&](const Expr &word) {
@@ -163,12 +156,12 @@ inline Expr to_stored(const Target &target, const Precision &precision, const Ex
                    ? f32_to_f16(target, in.from_bits(word))
                    : Halide::cast<uint16_t>((word + u32(0x7FFF)) >> 16);
     };
-    if (!precision.rounds_correctly()) {
-        return round(bits);
+    if (precision.accuracy != Accuracy::kHigh) {
+        return {round(bits), result.unfinished};
     }
     const Expr step = select(is_extreme(in, in.from_bits(bits)), u32(0), u32(1));
     const Expr lower = round(bits - step);
-    return select(lower == round(bits + step), lower, lower.type().max());
+    return {lower, result.unfinished || lower != round(bits + step)};
 }
 
 // An operand as the steps take it. The exponent of pown and rootn is an int32.
@@ -176,79 +169,32 @@ inline Expr operand(const Target &target, Format format, const Expr &stored) {
     return stored.type().is_int() ? stored : widen(target, format, stored);
 }
 
-// From stored elements to a stored element. With kHigh, the mark in a format narrower than f64
-// asks for settled_power().
+// From any stored elements to a stored element. Only a rounding in doubt is unfinished.
+inline PowResult general_power(const Target &target, const PowKind &kind, const Expr &stored_x,
+                               const Expr &stored_y, PowSteps *steps = nullptr) {
+    const Precision &precision = kind.precision;
+    const Expr x = operand(target, precision.format, stored_x);
+    const Arithmetic in(target, x.type());
+    const PowRules rules =
+        rules_of(in, kind.function, x, operand(target, precision.format, stored_y));
+    const SpecialCases cases = special_cases(in, kind, rules, x);
+    const std::vector<Expr> kept = prepared(steps, "special", {cases.exponent, cases.overlay});
+    const Expr &overlay = kept[1];
+    if (precision.accuracy == Accuracy::kFast) {
+        return to_stored(target, precision, {relaxed_magnitude(target, x, kept[0]) | overlay});
+    }
+    const PowResult magnitude =
+        general_magnitude(target, precision, x, {kept[0], rules.exponent.lo}, steps);
+    const Expr is_number = overlay != in.word(in.quiet_nan());
+    return to_stored(
+        target, precision,
+        {select(is_number, magnitude.value | overlay, overlay), magnitude.unfinished && is_number});
+}
+
+// The same where nothing is left in doubt.
 inline Expr power(const Target &target, PowFunction function, Format format, Accuracy accuracy,
                   const Expr &stored_x, const Expr &stored_y) {
-    const PowKind kind = {function, {format, accuracy}};
-    const Arithmetic in(target, arithmetic_type(format));
-    const Expr x = operand(target, format, stored_x);
-    const Expr y = operand(target, format, stored_y);
-    return to_stored(target, kind.precision,
-                     steered_bits(target, kind, x, y, steer(in, kind, x, y)));
-}
-
-struct PowSteps {
-    std::vector<Func> preparations;  // Short steps from the operands alone.
-    Func out;
-    Var i;
-};
-
-// The same with a Func for each step. The stored elements are expressions in `i`.
-inline PowSteps general_power(const Target &target, const PowKind &kind, const Var &i,
-                              const Expr &stored_x, const Expr &stored_y) {
-    const Format format = kind.precision.format;
-    const Expr x = operand(target, format, stored_x);
-    const Expr y = operand(target, format, stored_y);
-    const Steering steering = steer({target, x.type()}, kind, x, y);
-    Func steered("steered");
-    steered(i) = {steering.exponent, steering.overlay};
-    Func out("power");
-    out(i) = to_stored(target, kind.precision,
-                       steered_bits(target, kind, x, y, {steered(i)[0], steered(i)[1]}));
-    return {{steered}, out, i};
-}
-
-// x^2, x^(1/2), 1/x and x itself, with pow's special cases. Each is one correctly rounded
-// operation, and rounding that again to a 16-bit format cannot go wrong.
-struct Shortcuts {
-    Expr is_square;
-    Expr is_root;
-    Expr is_inverse;
-};
-
-inline Expr shortcut_power(const Target &target, Format format, const Shortcuts &shortcuts,
-                           const Expr &stored_x) {
-    const Arithmetic in(target, arithmetic_type(format));
-    const Expr x = widen(target, format, stored_x);
-    const Expr root = sqrt(select(is_extreme(in, x), in.from_bits(in.magnitude(x)), x));
-    const Expr result = select(shortcuts.is_square, x * x, shortcuts.is_root, root,
-                               shortcuts.is_inverse, in.real(1) / x, x);
-    const Expr gave_nan = in.below(in.word(in.infinity()), in.magnitude(result));
-    return narrow(target, format, select(gave_nan, in.from_bits(in.word(in.quiet_nan())), result));
-}
-
-// pow of two f64 for which the first stage was in doubt, ready to be rounded to their own format.
-inline Expr settled_power(const Target &target, const Expr &x, const Expr &y) {
-    const Arithmetic in(target, Halide::Float(64), Bits::kMayDiffer);
-    return in.from_bits(settled_magnitude(in, x, y) | pow_rules(in, x, y).sign);
-}
-
-struct ColumnMaxima {
-    Func out;
-    Func running;
-    Var column;
-    Halide::RDom row;
-};
-
-// The largest word in each column of a matrix of results. It shows where all bits are set.
-inline ColumnMaxima column_maxima(const Func &words, const Expr &rows) {
-    ColumnMaxima maxima = {Func("maxima"), Func("running"), Var("column"), Halide::RDom(0, rows)};
-    const Var &column = maxima.column;
-    maxima.running(column) = words.type().min();
-    maxima.running(column) = max(maxima.running(column), words(column, maxima.row));
-    maxima.out(column) = maxima.running(column);
-    return maxima;
+    return general_power(target, {function, {format, accuracy}}, stored_x, stored_y).value;
 }
 
 }  // namespace sylvite::algorithms

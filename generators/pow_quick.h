@@ -1,5 +1,5 @@
-// pow with fewer cases, in as little as half the instructions. Each element gets either the bits
-// that generators/pow.h gives it, or the mark.
+// pow with fewer cases, in as little as half the instructions. Each element either gets the bits
+// that generators/pow.h gives it, or is unfinished.
 #pragma once
 
 #include <cstdint>
@@ -14,31 +14,38 @@ enum class Bases : uint8_t {
     kAll,       // general_power().
 };
 
-// `magnitude` is the base's bits; with a sign bit it is out of range.
-inline Expr magnitude_in_range(const Target &target, const Precision &precision,
-                               const Expr &magnitude, const Expr &y, PowSteps &steps) {
-    const Arithmetic in = power_arithmetic(target, precision);
-    const Arithmetic out(target, y.type(), Bits::kMayDiffer);
-    const double reach = out.bias() - 2;
-    const Expr none = out.word(mark_of(out));
-    const Factored base = factor_normal(out, magnitude);
-
-    if (precision.needs_f64()) {
-        // A bound on both exponents is cheaper in f32 than a test in f64, and converting from
-        // memory is cheaper than converting half a register.
-        const Expr most_log = abs(base.exponent) + out.real(0.5);
-        Func factored = steps.preparations.emplace_back("factored");
-        factored(steps.i) = {base.exponent, base.mantissa,
-                             out.multiply_add(most_log, abs(y), most_log)};
-        const Halide::FuncRef stored = factored(steps.i);
-        const Expr bits = normal_bits(in, wide_power(in, {stored[0], stored[1]}, y));
-        return select(stored[2] < out.real(reach),
-                      Halide::cast<uint32_t>(wide_to_f32_bits(in, bits)), none);
-    }
-
-    const Exponential power = power_at(in, precision, base, {y, {}});
+struct QuickMagnitude {
+    Expr bits;
     Expr in_range;
-    if (precision.modest_exponent) {
+    Expr in_doubt;
+};
+
+// f32 at kHigh by way of f64.
+inline QuickMagnitude wide_magnitude(const Target &target, const Expr &magnitude, const Expr &y,
+                                     PowSteps *steps) {
+    const Arithmetic in = wide_arithmetic(target);
+    const Arithmetic out(target, y.type(), Bits::kMayDiffer);
+    const Factored base = factor(out, {magnitude});
+    // A bound on both exponents is cheaper in f32 than a test in f64, and converting from memory is
+    // cheaper than converting half a register.
+    const Expr most_log = abs(base.exponent) + out.real(0.5);
+    const std::vector<Expr> kept =
+        prepared(steps, "factored",
+                 {base.exponent, base.mantissa, out.multiply_add(most_log, abs(y), most_log)});
+    const PowResult result =
+        wide_to_f32_bits(in, normal_bits(in, wide_power(in, {kept[0], kept[1]}, y, steps)));
+    return {result.value, kept[2] < out.real(out.bias() - 2), result.unfinished};
+}
+
+// `magnitude` is the base's bits; with a sign bit it is out of range. y is an f32 or an f64.
+inline QuickMagnitude quick_magnitude(const Target &target, const Precision &precision,
+                                      const Expr &magnitude, const Expr &y,
+                                      PowSteps *steps = nullptr) {
+    const Arithmetic in(target, y.type(), Bits::kMayDiffer);
+    const double reach = in.bias() - 2;
+    const Power power = power_at(target, precision, {magnitude}, {y, {}}, steps);
+    Expr in_range;
+    if (precision.small_exponent) {
         // The exponent is a scalar, so the bases that it keeps in range are one span of bits.
         const Expr binades = (in.real(reach) / max(abs(y), in.real(1))) - in.real(1);
         const Expr half_span = cast(magnitude.type(), Halide::cast<int32_t>(binades))
@@ -46,20 +53,26 @@ inline Expr magnitude_in_range(const Target &target, const Precision &precision,
         in_range = magnitude + (half_span - in.word(in.one())) < half_span + half_span;
     } else {
         // A circle tests both exponents in three instructions, and a NaN is outside it.
-        const Expr &n = power.n.integer;
-        in_range = out.multiply_add(n, n, base.exponent * base.exponent) < in.real(reach * reach);
+        const Expr &n = power.value.n.value;
+        const Expr radius = in.multiply_add(n, n, power.log2_x * power.log2_x);
+        in_range = target.has_gpu_feature() ? in.bits(radius) < in.bits(in.real(reach * reach))
+                                            : radius < in.real(reach * reach);
     }
-    return select(in_range, normal_bits(in, power), none);
+    if (!power.tolerance.defined()) {
+        return {normal_bits(in, power.value), in_range, Halide::Internal::const_false()};
+    }
+    const PowResult mantissa = rounded_within(power.value, power.tolerance, rounded_mantissa);
+    return {in.bits(mantissa.value) + power.value.n.scale, in_range, mantissa.unfinished};
 }
 
-// The words that turn a magnitude, which is the mark for zero and NaN, into the result
-// (magnitude | sign) & keep.
+// The words that turn a magnitude, which is all ones out of range, into the result
+// (magnitude | sign) & keep. That too is all ones if these cases do not cover it.
 struct CommonCases {
     Expr sign;
     Expr keep;
 };
 
-inline CommonCases common_cases(const Arithmetic &in, Format format, const Expr &x, const Expr &y) {
+inline CommonCases common_cases(const Arithmetic &in, const Expr &x, const Expr &y) {
     const auto all_if_negative = [&](const Expr &value) {
         return in.word(0) - (in.bits(value) >> (in.width - 1));
     };
@@ -67,37 +80,45 @@ inline CommonCases common_cases(const Arithmetic &in, Format format, const Expr 
     const Expr binade = in.real(in.integer_binade());
     const Expr size = in.from_bits(in.magnitude(y));
     const Expr lifted = min(size, binade) + binade;
-    const Expr sign =
-        select(lifted - binade == size, in.bits(x) & (in.bits(lifted) << (in.width - 1)),
-               all_if_negative(x) & in.word(mark_of(in)));
+    const Expr sign = select(lifted - binade == size,
+                             in.bits(x) & (in.bits(lifted) << (in.width - 1)), all_if_negative(x));
     const Expr has_effect = in.real(0) < size;
     const Expr for_zero = (all_if_negative(y) & in.word(in.infinity())) | sign;
-    Expr keep = in.word(in.all_ones());
-    if (format == Format::kBf16) {
-        // Rounding must find no low bits under a mark.
-        keep = select(sign == in.word(mark_of(in)), sign, keep);
-    }
     return {sign, select(has_effect && x == in.real(0), for_zero, has_effect && Halide::is_nan(x),
-                         in.word(in.quiet_nan()), keep)};
+                         in.word(in.quiet_nan()), in.word(in.all_ones()))};
 }
 
-// The stored elements are expressions in `i`.
-inline PowSteps quick_power(const Target &target, const Precision &precision, Bases bases,
-                            const Var &i, const Expr &stored_x, const Expr &stored_y) {
+// From stored elements to a stored element, for kPositive or kCommon.
+inline PowResult quick_power(const Target &target, const Precision &precision, Bases bases,
+                             const Expr &stored_x, const Expr &stored_y,
+                             PowSteps *steps = nullptr) {
     const Arithmetic in(target, arithmetic_type(precision.format));
     const Expr x = widen(target, precision.format, stored_x);
     const Expr y = widen(target, precision.format, stored_y);
-    PowSteps steps = {{}, Func("power"), i};
-    Expr bits = magnitude_in_range(
-        target, precision, bases == Bases::kPositive ? in.bits(x) : in.magnitude(x), y, steps);
-    if (bases == Bases::kCommon) {
-        const CommonCases cases = common_cases(in, precision.format, x, y);
-        Func stored = steps.preparations.emplace_back("cases");
-        stored(i) = {cases.sign, cases.keep};
-        bits = (bits | stored(i)[0]) & stored(i)[1];
+    const bool positive = bases == Bases::kPositive;
+    const Expr magnitude = positive ? in.bits(x) : in.magnitude(x);
+    // Pairs of f32 need tables that only AVX-512 holds in registers. Under a large exponent they
+    // are mostly in doubt, so the next tier does not use them.
+    const bool in_pairs =
+        target.has_gpu_feature() || (positive && target.has_feature(Target::AVX512_Skylake));
+    const QuickMagnitude quick = precision.is_high(Format::kF32) && !in_pairs
+                                     ? wide_magnitude(target, magnitude, y, steps)
+                                     : quick_magnitude(target, precision, magnitude, y, steps);
+    if (positive) {
+        return to_stored(target, precision, {quick.bits, !quick.in_range || quick.in_doubt});
     }
-    steps.out(i) = to_stored(target, precision, bits);
-    return steps;
+    const CommonCases cases = common_cases(in, x, y);
+    const std::vector<Expr> kept = prepared(steps, "cases", {cases.sign, cases.keep});
+    const Expr none = in.word(in.all_ones());
+    const Expr bits = (select(quick.in_range, quick.bits, none) | kept[0]) & kept[1];
+    return to_stored(target, precision, {bits, bits == none || (quick.in_range && quick.in_doubt)});
+}
+
+// For a pipeline with one output: an unfinished result has all bits set, which no finished one has.
+inline Expr marked(const PowResult &result) {
+    const Type bits = Halide::UInt(result.value.type().bits());
+    return reinterpret(result.value.type(),
+                       select(result.unfinished, bits.max(), reinterpret(bits, result.value)));
 }
 
 }  // namespace sylvite::algorithms

@@ -7,7 +7,6 @@ add_library(sylvite_objects OBJECT
     core/context.cpp
     core/cpu_count.cpp
     core/dtype.cpp
-    core/elementwise.cpp
     core/error.cpp
     core/interruption.cpp
     core/isa.cpp
@@ -32,7 +31,9 @@ add_library(sylvite_objects OBJECT
     ops/blocked_shuffle.cpp
     ops/permuted_copy.cpp
     ops/pow.cpp
+    ops/pow_cpu.cpp
     ops/pow_kernels.cpp
+    ops/pow_rounding.cpp
     ops/pow_run.cpp
     ops/quantize.cpp
     ops/shuffle.cpp
@@ -53,7 +54,7 @@ endif()
 get_target_property(kernel_records sylvite_kernels SYLVITE_SOURCES)
 set_source_files_properties(${kernel_records} PROPERTIES GENERATED ON)
 target_sources(sylvite_objects PRIVATE ${kernel_records})
-target_include_directories(sylvite_objects PRIVATE . include)
+target_include_directories(sylvite_objects PRIVATE . include ..)
 target_link_libraries(sylvite_objects PRIVATE sylvite_kernels sylvite_warnings Threads::Threads)
 set_source_files_properties(core/context.cpp PROPERTIES
                             COMPILE_DEFINITIONS SYLVITE_VERSION_TEXT="${PROJECT_VERSION}")

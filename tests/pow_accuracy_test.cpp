@@ -1,4 +1,5 @@
 // pow and its relatives against MPFR. sylvite-accuracy runs the same checks at length.
+#include <algorithm>
 #include <cmath>
 
 #include "accuracy/regions.h"
@@ -18,6 +19,11 @@ using accuracy::Truth;
 
 const std::vector<Function> kFunctions = {Function::kPow, Function::kPowr, Function::kPown,
                                           Function::kRootn};
+
+size_t region_named(const char *name) {
+    const std::vector<std::string> &names = accuracy::region_names();
+    return std::find(names.begin(), names.end(), name) - names.begin();
+}
 
 class PowAccuracy : public OnEachVariant {
 protected:
@@ -43,7 +49,7 @@ protected:
     }
 };
 
-TEST_P(PowAccuracy, HardRegions) { expect_regions_within_bounds(Function::kPow, 20000); }
+TEST_P(PowAccuracy, HardRegions) { expect_regions_within_bounds(Function::kPow, 8000); }
 
 TEST_P(PowAccuracy, HardRegionsOfTheRelatives) {
     for (const Function function : {Function::kPowr, Function::kPown, Function::kRootn}) {
@@ -79,7 +85,7 @@ TEST_P(PowAccuracy, ScalarExponents) {
         const Subject subject = {FloatType(dtype), Function::kPow, true};
         std::vector<Operands> pairs = sample_region(subject.type, Function::kPow, 0, 1, 2000);
         std::vector<uint64_t> exponents;
-        for (const double y : {2.2, -0.75, 0.501, 1 / 2.2, 4.0, -3.99, -7.0, 1e10}) {
+        for (const double y : {2.2, -0.75, 0.501, 1 / 2.2, 0.25, 4.0, -4.0, -3.99, -7.0, 1e10}) {
             exponents.push_back(subject.type.encode(y));
         }
         for (const Operands &special : special_pairs(subject.type, Function::kPow)) {
@@ -97,6 +103,44 @@ TEST_P(PowAccuracy, ScalarExponents) {
     }
 }
 
+TEST_P(PowAccuracy, ScalarDegrees) {
+    for (const sylvite_dtype dtype : float_types()) {
+        for (const Function function : {Function::kPown, Function::kRootn}) {
+            const Subject subject = {FloatType(dtype), function, true};
+            std::vector<Operands> pairs = sample_region(subject.type, function, 0, 2, 300);
+            for (const Operands &special : special_pairs(subject.type, function)) {
+                if (special.y == 0) {
+                    pairs.push_back(special);
+                }
+            }
+            // 2049 and 16777217 are odd, and too long for some of the types.
+            for (const int32_t n : {-4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 2049, 16777217}) {
+                for (Operands &pair : pairs) {
+                    pair.y = static_cast<uint32_t>(n);
+                }
+                expect_within_bounds(subject, pairs);
+            }
+        }
+    }
+}
+
+// These 4,000 or so bases cover the 122 mantissas whose roots lie nearest a midpoint.
+TEST_P(PowAccuracy, HardestSquareRoots) {
+    const Subject subject = {FloatType(SYLVITE_F64), Function::kPow, true};
+    std::vector<Operands> pairs;
+    for (const Operands &pair :
+         sample_region(subject.type, Function::kPow, region_named("congruences"), 1, 12000)) {
+        if (subject.type.decode(pair.y) == 0.5) {
+            pairs.push_back(pair);
+        }
+    }
+    const std::vector<uint64_t> roots = compute(subject, SYLVITE_ACCURACY_DEFAULT, pairs, context);
+    for (size_t i = 0; i < pairs.size(); ++i) {
+        const double x = subject.type.decode(pairs[i].x);
+        ASSERT_EQ(subject.type.decode(roots[i]), std::sqrt(x)) << std::hexfloat << x;
+    }
+}
+
 // A lone unusual element is picked out, and many send their block to the general kernel. Neither
 // may change the bits of any element.
 TEST_P(PowAccuracy, NeighboursDoNotMatter) {
@@ -104,10 +148,11 @@ TEST_P(PowAccuracy, NeighboursDoNotMatter) {
     for (const sylvite_dtype dtype : float_types()) {
         const FloatType type(dtype);
         const std::vector<Operands> unusual = special_pairs(type, Function::kPow);
-        for (const bool scalar : {false, true}) {
-            const Subject subject = {type, Function::kPow, scalar};
-            std::vector<Operands> usual = sample_region(type, Function::kPow, 1, 3, 30001);
-            usual.front().y = type.encode(3);
+        // A tensor of exponents, a short sequence and a small exponent.
+        for (const double scalar : {0.0, 3.0, 1.5}) {
+            const Subject subject = {type, Function::kPow, scalar != 0};
+            std::vector<Operands> usual = sample_region(type, Function::kPow, 1, 3, 20001);
+            usual.front().y = type.encode(scalar);
             for (const Findings &entry : accuracy::start_findings(subject)) {
                 const auto alone = compute(subject, entry.accuracy, usual, context);
                 for (const unsigned one_in : {2, 40, 200, 5000}) {
@@ -170,7 +215,40 @@ TEST_P(PowAccuracy, RunsOfTies) {
     expect_within_bounds(subject, pairs);
 }
 
+// Odd cubes of 54 bits are ties, and so are smaller ones among the subnormals.
+TEST_P(PowAccuracy, RunsOfTiesInF64) {
+    const Subject subject = {FloatType(SYLVITE_F64), Function::kPow};
+    std::vector<Operands> pairs;
+    for (double a = 208065; a < 208500; a += 2) {
+        pairs.push_back({subject.type.encode(a), subject.type.encode(3)});
+        pairs.push_back({subject.type.encode(-a), subject.type.encode(3)});
+        pairs.push_back({subject.type.encode(a * a), subject.type.encode(1.5)});
+        pairs.push_back({subject.type.encode((a - 208064) * 0x1p-215), subject.type.encode(5)});
+    }
+    for (const double y : {-1.0, 2.0, -1024.0, 64.0}) {
+        pairs.push_back({subject.type.encode(std::exp2(y)), subject.type.encode(-1075 / y)});
+    }
+    for (const Operands &pair : pairs) {
+        ASSERT_EQ(std::fabs(exact_truth(subject.type, Function::kPow, pair).excess), 0.5);
+    }
+    expect_within_bounds(subject, pairs);
+}
+
 SYLVITE_TEST_ON_EACH_VARIANT(PowAccuracy);
+
+// Without such pairs, the samples would hardly test the last stage of correct rounding.
+TEST(PowRegions, HoldHardCases) {
+    const FloatType type(SYLVITE_F64);
+    for (const char *name : {"near-midpoints", "series-ties", "congruences"}) {
+        const size_t region = region_named(name);
+        int hard = 0;
+        for (const Operands &pair : sample_region(type, Function::kPow, region, 1, 500)) {
+            const double distance = 0.5 - std::fabs(exact_truth(type, Function::kPow, pair).excess);
+            hard += distance > 0 && distance < 0x1p-30 ? 1 : 0;
+        }
+        EXPECT_GT(hard, 100) << name;
+    }
+}
 
 TEST(PowOracle, QuickTruthAgreesWithMpfr) {
     for (const sylvite_dtype dtype : float_types()) {

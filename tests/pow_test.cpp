@@ -205,6 +205,41 @@ TEST_P(Pow, InPlaceOnEitherOperand) {
     }
 }
 
+// Results that a quick kernel leaves to another must not have lost their bases.
+TEST_P(Pow, InPlaceGivesTheSameBitsOnUnusualBases) {
+    for (const sylvite_dtype dtype : float_types()) {
+        for (const double y : {2.0, 3.0, -2.0, -0.5, 2.5, 7.0}) {
+            for (const PowOptions &options : {kDefault, kHigh}) {
+                TestTensor x(dtype, {5003});
+                x.fill_random_bits(random);
+                for (int64_t i = 0; i < x.count(); ++i) {
+                    if (i < 3000 && i % 301 != 0) {
+                        x.set_value(i, random_real(random, 0.2, 3));
+                    }
+                }
+                const TestTensor apart(dtype, x.shape());
+                pow(x, y, apart, options, context);
+                pow(x, y, x, options, context);
+                ASSERT_EQ(x.all_bits(), apart.all_bits()) << sylvite_dtype_name(dtype) << " " << y;
+            }
+        }
+    }
+}
+
+TEST_P(Pow, ABatchOfOneExponentGivesTheBitsOfALargerOne) {
+    for (const sylvite_dtype dtype : float_types()) {
+        TestTensor x(dtype, {2, 3000});
+        x.fill_uniform(random, 0.1, 9);
+        for (const double y : {2.0, 0.5, -1.0, 3.0, -0.5, 2.2}) {
+            const TestTensor one(dtype, x.shape());
+            const TestTensor both(dtype, x.shape());
+            pow(x, TestTensor::of(dtype, {1, 1}, {y}), one, kDefault, context);
+            pow(x, TestTensor::of(dtype, {2, 1}, {y, y}), both, kDefault, context);
+            ASSERT_EQ(one.all_bits(), both.all_bits()) << sylvite_dtype_name(dtype) << " " << y;
+        }
+    }
+}
+
 TEST_P(Pow, LengthsAroundEveryTileBetweenGuardPages) {
     std::vector<int64_t> lengths;
     for (const int64_t tile : {2, 16, 64, 128, 256, 512, 1024, 2048, 2048 + 64, 4096 + 64}) {
@@ -223,6 +258,10 @@ TEST_P(Pow, LengthsAroundEveryTileBetweenGuardPages) {
                     expect_powers(x.values(), {length}, y.values(), {length}, out);
                     pow(x, 2.25, out, options, context);
                     expect_powers(x.values(), {length}, {2.25}, {}, out);
+                    for (const double shortcut : {2, 3}) {
+                        pow(x, shortcut, out, options, context);
+                        expect_powers(x.values(), {length}, {shortcut}, {}, out);
+                    }
                 }
             }
         }
@@ -234,7 +273,7 @@ TEST_P(Pow, LengthsAroundEveryTileBetweenGuardPages) {
 TEST_P(Pow, SameBitsOnEveryCpuAndThreadCount) {
     constexpr int64_t kCount = 60000;
     const std::vector<uint64_t> digests = {15980317883100504242U, 8560903748109640407U,
-                                           11384066954169045224U, 17552939686591612292U};
+                                           3855350559777265987U, 2759702737323541339U};
     for (size_t type = 0; type < float_types().size(); ++type) {
         TestTensor x(float_types()[type], {kCount});
         TestTensor y(x.dtype(), {kCount});

@@ -3,14 +3,16 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <cmath>
 #include <cstdio>
 #include <functional>
 #include <future>
 #include <map>
 
 #include "accuracy/regions.h"
+#include "accuracy/speed.h"
 #include "accuracy/survey.h"
-#include "sylvite/sylvite.hpp"
+#include "sylvite/vulkan.hpp"
 
 namespace sylvite::accuracy {
 namespace {
@@ -24,6 +26,7 @@ struct Arguments {
     double count = 1e6;
     uint64_t seed = 1;
     bool scalar = false;
+    bool vulkan = false;
     std::vector<std::string> regions = region_names();
     std::vector<double> exponents;
 };
@@ -36,12 +39,15 @@ Context one_thread_of(sylvite_isa isa) {
 }
 
 // Judges batches on all threads, prints what was found, and tells whether every bound held.
-bool sweep(const Arguments &arguments, const Subject &subject, const std::string &label,
-           uint64_t batches, const std::function<std::vector<Operands>(uint64_t)> &batch) {
-    const Context context = one_thread_of(SYLVITE_ISA_BEST);
+bool sweep(const Arguments &arguments, Subject subject, const std::string &label, uint64_t batches,
+           const std::function<std::vector<Operands>(uint64_t)> &batch) {
+    subject.on_vulkan = arguments.vulkan;
+    static const Context context =
+        arguments.vulkan ? vulkan::create_context() : one_thread_of(SYLVITE_ISA_BEST);
     const Context other = one_thread_of(arguments.compare);
-    sylvite_context *const second =
-        arguments.compare != SYLVITE_ISA_BEST ? static_cast<sylvite_context *>(other) : nullptr;
+    sylvite_context *const second = arguments.compare != SYLVITE_ISA_BEST || arguments.vulkan
+                                        ? static_cast<sylvite_context *>(other)
+                                        : nullptr;
     std::atomic<uint64_t> next = 0;
     const auto work = [&] {
         std::vector<Findings> findings = start_findings(subject);
@@ -82,7 +88,7 @@ bool sample(const Arguments &arguments) {
             const uint64_t seed = (arguments.seed << 40) + (index * names.size()) + region;
             auto pairs = sample_region(subject.type, subject.function, region, seed, kBatch);
             if (subject.scalar_exponent) {
-                share_one_exponent(subject.type, seed, pairs);
+                share_one_exponent(subject.type, subject.function, seed, pairs);
             }
             return pairs;
         });
@@ -98,10 +104,12 @@ bool all_pairs(const Arguments &arguments) {
 }
 
 bool all_bases(const Arguments &arguments) {
-    const Subject subject = {FloatType(SYLVITE_F32), Function::kPow, true};
+    const Subject subject = {FloatType(SYLVITE_F32), arguments.function, true};
     bool passed = true;
     for (const double exponent : arguments.exponents) {
-        const uint64_t y = subject.type.encode(exponent);
+        const uint64_t y = takes_integer(subject.function)
+                               ? static_cast<uint32_t>(std::lround(exponent))
+                               : subject.type.encode(exponent);
         passed &= sweep(
             arguments, subject, fmt::format("y = {:.8g}", exponent), (uint64_t{1} << 32) / kBatch,
             [y](uint64_t index) { return consecutive_bases(index * kBatch, y, kBatch); });
@@ -123,6 +131,13 @@ int run(int argc, char **argv) {
         ->transform(
             one_of<sylvite_isa>({{"baseline", SYLVITE_ISA_BASELINE}, {"avx2", SYLVITE_ISA_AVX2}}));
 
+    app.add_flag("--vulkan", arguments.vulkan, "Run on the GPU, and also require the CPU's bits");
+    app.add_option("--function", arguments.function, "Not for all-pairs")
+        ->transform(one_of<Function>({{"pow", Function::kPow},
+                                      {"powr", Function::kPowr},
+                                      {"pown", Function::kPown},
+                                      {"rootn", Function::kRootn}}));
+
     CLI::App *sampling = app.add_subcommand("sample", "Seeded pairs from the hard regions");
     sampling->add_option("type", arguments.dtype)
         ->required()
@@ -130,14 +145,8 @@ int run(int argc, char **argv) {
                                            {"bf16", SYLVITE_BF16},
                                            {"f32", SYLVITE_F32},
                                            {"f64", SYLVITE_F64}}));
-    sampling->add_option("--function", arguments.function)
-        ->transform(one_of<Function>({{"pow", Function::kPow},
-                                      {"powr", Function::kPowr},
-                                      {"pown", Function::kPown},
-                                      {"rootn", Function::kRootn}}));
     sampling->add_option("--count", arguments.count, "Pairs in all")->check(CLI::Range(1.0, 1e15));
-    sampling->add_flag("--scalar", arguments.scalar, "Give each batch one exponent, as a scalar")
-        ->excludes("--function");
+    sampling->add_flag("--scalar", arguments.scalar, "Give each batch one exponent, as a scalar");
     sampling->add_option("--seed", arguments.seed);
     sampling->add_option("--region", arguments.regions)->check(CLI::IsMember(region_names()));
 
@@ -149,8 +158,14 @@ int run(int argc, char **argv) {
     CLI::App *bases = app.add_subcommand("all-bases", "All 2^32 f32 bases for each exponent");
     bases->add_option("exponents", arguments.exponents)->required();
 
+    CLI::App *speed = app.add_subcommand("speed", "The time of f64 at high beside MPFR's");
+
     CLI11_PARSE(app, argc, argv);
     fmt::print("variant {}\n", sylvite_isa_name(get_isa()));
+    if (*speed) {
+        compare_speed_with_mpfr(one_thread_of(SYLVITE_ISA_BEST));
+        return 0;
+    }
     const bool passed = *sampling ? sample(arguments)
                         : *pairs  ? all_pairs(arguments)
                                   : all_bases(arguments);

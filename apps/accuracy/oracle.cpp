@@ -10,8 +10,8 @@
 namespace sylvite::accuracy {
 namespace {
 
-// Far beyond the 90 or so bits that the hardest of the 2^64 f32 pairs can need.
-constexpr mpfr_prec_t kPrecision = 192;
+// Beyond the 170 or so bits that the hardest pair of f64 can be expected to need.
+constexpr mpfr_prec_t kPrecision = 256;
 
 bool is_ordinary(double value) { return std::isfinite(value) && value != 0; }
 

@@ -14,6 +14,15 @@ struct Values {
     double y;
 };
 
+// Modulo 2^63, a bit at a time (Hensel). `square` is 1 modulo 8.
+uint64_t square_root_modulo(uint64_t square) {
+    uint64_t root = 1;
+    for (int bit = 3; bit < 63; ++bit) {
+        root |= ((((root * root) - square) >> bit) & 1) << (bit - 1);
+    }
+    return root;
+}
+
 class Sampler {
 public:
     Sampler(const FloatType &type, uint64_t seed)
@@ -55,8 +64,8 @@ public:
     // (a^root)^(n / root) = a^n has about as many bits as a float or a midpoint, or lands among
     // the subnormals with fewer.
     Values exact_and_ties() {
-        const int root = 1 << integer(0, 3);
-        const int n = integer(1, 15);
+        const int root = 1 << integer(0, type_.width == 64 ? 5 : 3);
+        const int n = integer(1, type_.width == 64 ? 34 : 15);
         const double precision = type_.fraction_bits + 1;
         const double bits = std::min((precision + uniform(-1, 1.5)) / n, precision / root);
         const auto a = static_cast<double>(static_cast<int64_t>(std::exp2(bits)) | 1);
@@ -65,7 +74,55 @@ public:
         return {std::ldexp(std::pow(a, root), scale * root), static_cast<double>(n) / root};
     }
 
-    double usual_exponent() { return (coin() ? 1 : -1) * std::exp2(uniform(-2, 3)); }
+    // A result near 1 moves by far less than its ULP from one y to the next, and so does any result
+    // under a small y from one x to the next. Aiming at a midpoint then comes within as little as
+    // the square of an ULP.
+    Values aimed_at_midpoints() {
+        const double half_ulp = coin() ? ulp() / 2 : -ulp() / 4;
+        const double log_midpoint = std::log1p(half_ulp * odd(type_.fraction_bits - 4));
+        const double x = held(any_scale());
+        const double y = held(log_midpoint / std::log(x));
+        return {coin() ? x : std::exp(log_midpoint / y), y};
+    }
+
+    // (1 + k ULP)^y is 1 + y k ULP and a little, which for these y is a midpoint and a little.
+    Values series_ties() {
+        const int halvings = integer(1, type_.fraction_bits / 2);
+        const double steps = std::ldexp(odd(6), halvings - 1);
+        const double x = coin() ? 1 + (steps * ulp()) : 1 - (steps * ulp() / 2);
+        return {x, (coin() ? 1 : -1) * std::ldexp(odd(6), -halvings)};
+    }
+
+    // The hardest cases of squares, square roots and reciprocals, anywhere in the range. They solve
+    // a congruence, such as a^2 = d modulo a power of two for a small d.
+    Values congruences() {
+        const int precision = type_.fraction_bits + 1;
+        const uint64_t half = uint64_t{1} << (precision - 1);
+        const auto d = static_cast<uint64_t>((8 * integer(-30, 30)) + 1);
+        const int scale = integer(lowest_ / 2, highest_ / 2);
+        switch (integer(0, 2)) {
+        case 0: {
+            const uint64_t a = (square_root_modulo(d + half) % half) + half;
+            return {std::ldexp(static_cast<double>(a), scale - precision), 2};
+        }
+        case 1: {
+            const uint64_t solution = coin() ? square_root_modulo(d) : 0 - square_root_modulo(d);
+            const uint64_t midpoint = (solution % (2 * half)) + (2 * half);
+            const long double root = std::ldexp(static_cast<long double>(midpoint), -precision);
+            return {std::ldexp(static_cast<double>(root * root), 2 * scale), 0.5};
+        }
+        default:
+            // 1 / (1 - e) is 1 + e and a little.
+            return {std::ldexp(1 - (odd(8) * ulp() / 2), 2 * scale), -1};
+        }
+    }
+
+    double usual_exponent() {
+        const double size = integer(0, 3) == 0 ? integer(1, 8) / 2.0 : std::exp2(uniform(-3, 3));
+        return coin() ? size : -size;
+    }
+
+    int32_t small_integer() { return integer(-4, 4); }
 
     int32_t any_integer() {
         return static_cast<int32_t>(static_cast<int32_t>(random_()) /
@@ -80,6 +137,10 @@ private:
     double uniform(double lowest, double highest) {
         return lowest + ((highest - lowest) * static_cast<double>(random_() >> 11) * 0x1p-53);
     }
+    // Below 2^k, for any k up to `bits`.
+    double odd(int bits) { return static_cast<double>((random_() >> (64 - integer(1, bits))) | 1); }
+    [[nodiscard]] double ulp() const { return std::ldexp(1.0, -type_.fraction_bits); }
+    [[nodiscard]] double held(double value) const { return type_.decode(type_.encode(value)); }
     double small() { return std::ldexp(uniform(-1, 1), -integer(1, type_.fraction_bits)); }
     double any_float() { return type_.decode(random_() >> (64 - type_.width)); }
     double any_scale() { return coin() ? std::exp2(uniform(lowest_, highest_)) : 1 + small(); }
@@ -87,8 +148,7 @@ private:
 
     // The exponent that takes x, as the type holds it, to 2^level.
     [[nodiscard]] Values aimed(double x, double level) const {
-        const double held = type_.decode(type_.encode(x));
-        return {held, level / std::log2(held)};
+        return {held(x), level / std::log2(held(x))};
     }
 
     const FloatType &type_;
@@ -102,7 +162,7 @@ struct Region {
     Values (Sampler::*draw)();
 };
 
-constexpr std::array<Region, 10> kRegions = {{
+constexpr std::array<Region, 13> kRegions = {{
     {"any-bits", &Sampler::any_bits},
     {"moderate", &Sampler::moderate},
     {"whole-range", &Sampler::whole_range},
@@ -113,6 +173,9 @@ constexpr std::array<Region, 10> kRegions = {{
     {"subnormal-base", &Sampler::subnormal_base},
     {"negative-base", &Sampler::negative_base},
     {"exact-and-ties", &Sampler::exact_and_ties},
+    {"near-midpoints", &Sampler::aimed_at_midpoints},
+    {"series-ties", &Sampler::series_ties},
+    {"congruences", &Sampler::congruences},
 }};
 
 std::vector<uint64_t> special_floats(const FloatType &type) {
@@ -177,8 +240,11 @@ std::vector<Operands> sample_region(const FloatType &type, Function function, si
     return pairs;
 }
 
-void share_one_exponent(const FloatType &type, uint64_t seed, std::vector<Operands> &pairs) {
-    const uint64_t y = type.encode(Sampler(type, seed).usual_exponent());
+void share_one_exponent(const FloatType &type, Function function, uint64_t seed,
+                        std::vector<Operands> &pairs) {
+    Sampler sampler(type, seed);
+    const uint64_t y = takes_integer(function) ? static_cast<uint32_t>(sampler.small_integer())
+                                               : type.encode(sampler.usual_exponent());
     for (Operands &pair : pairs) {
         pair.y = y;
     }

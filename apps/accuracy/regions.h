@@ -16,8 +16,9 @@ const std::vector<std::string> &region_names();
 std::vector<Operands> sample_region(const FloatType &type, Function function, size_t region,
                                     uint64_t seed, size_t count);
 
-// Gives all pairs one exponent, of either sign and from 1/4 to 8 in size.
-void share_one_exponent(const FloatType &type, uint64_t seed, std::vector<Operands> &pairs);
+// Gives all pairs one exponent, of either sign and at most 8 in size, often one with a shortcut.
+void share_one_exponent(const FloatType &type, Function function, uint64_t seed,
+                        std::vector<Operands> &pairs);
 
 // The bit patterns from `first` on, each with the exponent `y`.
 std::vector<Operands> consecutive_bases(uint64_t first, uint64_t y, size_t count);

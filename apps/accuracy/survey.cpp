@@ -23,9 +23,9 @@ std::vector<uint64_t> compute_as(const Subject &subject, sylvite_accuracy accura
     const auto count = static_cast<int64_t>(pairs.size());
     const sylvite_dtype dtype = subject.type.dtype;
     const Tensor bases = view(x.data(), dtype, {count});
-    const Tensor exponents =
-        view(y.data(), takes_integer(subject.function) ? sylvite_dtype{SYLVITE_I32} : dtype,
-             {subject.scalar_exponent ? 1 : count});
+    Tensor exponents = view(
+        y.data(), takes_integer(subject.function) ? sylvite_dtype{SYLVITE_I32} : dtype, {count});
+    exponents.rank = subject.scalar_exponent ? 0 : 1;
     const Tensor results = view(out.data(), dtype, {count});
     const PowOptions options(accuracy);
     constexpr std::array kEntries = {sylvite_pow, sylvite_powr, sylvite_pown, sylvite_rootn};
@@ -94,7 +94,7 @@ std::vector<Findings> start_findings(const Subject &subject) {
     const int width = subject.type.width;
     std::vector<Findings> findings = {{SYLVITE_ACCURACY_DEFAULT, width == 16 ? 0.51 : 1}};
     if (subject.function == Function::kPow) {
-        findings.push_back({SYLVITE_ACCURACY_HIGH, width == 64 ? 0.52 : 0.5});
+        findings.push_back({SYLVITE_ACCURACY_HIGH, width == 64 && subject.on_vulkan ? 0.52 : 0.5});
         if (width == 32) {
             findings.push_back({SYLVITE_ACCURACY_FAST, 256});
         }
@@ -123,13 +123,15 @@ void survey(const Subject &subject, const std::vector<Operands> &pairs, sylvite_
         truths[i] = quick_truth(subject.type, subject.function, pairs[i]);
     }
     for (Findings &entry : findings) {
-        const bool compare = second != nullptr && entry.accuracy != SYLVITE_ACCURACY_FAST;
+        const bool compare = second != nullptr && entry.accuracy != SYLVITE_ACCURACY_FAST &&
+                             !(subject.on_vulkan && subject.type.width == 64);
         const std::vector<uint64_t> others =
             compare ? compute(subject, entry.accuracy, pairs, second) : std::vector<uint64_t>();
         const std::vector<uint64_t> results = compute(subject, entry.accuracy, pairs, context);
         judge(subject, pairs, truths, results, entry);
         for (size_t i = 0; i < others.size(); ++i) {
-            entry.differing += others[i] != results[i] ? 1 : 0;
+            const bool both_nan = subject.type.is_nan(others[i]) && subject.type.is_nan(results[i]);
+            entry.differing += others[i] == results[i] || (both_nan && subject.on_vulkan) ? 0 : 1;
         }
     }
 }

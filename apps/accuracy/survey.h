@@ -14,6 +14,7 @@ struct Subject {
     FloatType type;
     Function function;
     bool scalar_exponent = false;  // Pass the first pair's exponent as a scalar for all.
+    bool on_vulkan = false;        // Where f64 has bits of its own, and 0.52 ULP at high.
 };
 
 struct Findings {

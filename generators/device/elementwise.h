@@ -3,17 +3,15 @@
 
 #include "generators/bf16.h"
 #include "generators/device/kernel.h"
-#include "generators/pow.h"
 
 namespace sylvite::algorithms::gpu {
 
 using ElementFunction = std::function<Expr(const std::vector<Expr> &inputs)>;
 
 // All of a thread's loads come before its first store, which puts them in flight together and
-// makes the kernel safe in place. Where `function` sets all bits of a result, `otherwise` gives it
-// instead, in a branch that other threads skip.
+// makes the kernel safe in place.
 inline Kernel map_elements(Kernel kernel, const std::vector<Type> &types,
-                           const ElementFunction &function, const ElementFunction &otherwise = {}) {
+                           const ElementFunction &function) {
     Place place(kernel, kernel.thread());
     std::vector<Expr> loads;
     for (const Type &type : types) {
@@ -24,12 +22,6 @@ inline Kernel map_elements(Kernel kernel, const std::vector<Type> &types,
     const Func loaded = kernel.stage(loads, Stage::kNextStep, device::kMaxItems);
     const Func results = kernel.stage({function(kernel.own(loaded).as_vector())}, Stage::kNextStep,
                                       device::kMaxItems);
-    if (otherwise) {
-        const Type bits = Halide::UInt(results.type().bits());
-        Halide::RDom item(0, items());
-        item.where(reinterpret(bits, kernel.own(results, item)[0]) == bits.max());
-        results(item, kernel.lane, kernel.group) = otherwise(kernel.own(loaded, item).as_vector());
-    }
     kernel.store(kernel.own(results)[0], place.at(operand_map(0), kernel.item),
                  place.exists(kernel.item), items());
     return kernel;
@@ -104,50 +96,6 @@ inline Kernel add_and_convert_to_bf16(const Kernel &blank, const Target &target)
 inline Kernel convert_from_bf16(const Kernel &blank) {
     return map_elements(blank, {Halide::UInt(16)},
                         [](const auto &in) { return bf16_to_f32(in[0]); });
-}
-
-// A subnormal exponent, which would be flushed into the integer 0, becomes a tiny normal one, which
-// gives the same results. A subnormal f16 widens to a normal f32 anyway.
-inline Expr lift_subnormal(Format format, const Expr &stored) {
-    if (format == Format::kF16 || stored.type().is_int()) {
-        return stored;
-    }
-    const Expr bits = reinterpret(Halide::UInt(stored.type().bits()), stored);
-    const Expr normal =
-        Halide::Internal::make_const(bits.type(), encoding_of(format).smallest_normal());
-    return reinterpret(stored.type(), select(bits * 2 - 1 < normal * 2 - 1, bits | normal, bits));
-}
-
-// pow without its special cases, for a positive base and a result that are surely normal.
-// Elsewhere all bits are set: a sign bit reads as a huge binade, and a NaN fails the comparison.
-inline Expr positive_power(const Target &target, Format format, const Expr &stored_x,
-                           const Expr &stored_y) {
-    const Precision precision = {format, Accuracy::kDefault};
-    const Arithmetic in(target, arithmetic_type(format));
-    const Expr y = load_real(target, format, stored_y);
-    const Factored base = factor_normal(in, in.bits(load_real(target, format, stored_x)));
-    const Expr result =
-        to_stored(target, precision, normal_bits(in, power_at(in, precision, base, {y, {}})));
-    const Expr most_log = abs(base.exponent) + in.real(0.5);
-    const Expr is_ordinary = in.fma(most_log, abs(y), most_log) < in.real(in.bias() - 2);
-    const Type bits = Halide::UInt(result.type().bits());
-    return reinterpret(result.type(), select(is_ordinary, reinterpret(bits, result), bits.max()));
-}
-
-inline Kernel raise(const Kernel &blank, const Target &target, PowFunction function, Format format,
-                    Accuracy accuracy) {
-    const bool takes_integer = function == PowFunction::kPown || function == PowFunction::kRootn;
-    const Type stored = storage_type(format);
-    const ElementFunction general = [&](const std::vector<Expr> &in) {
-        return power(target, function, format, accuracy, in[0], lift_subnormal(format, in[1]));
-    };
-    if (function == PowFunction::kPow && accuracy == Accuracy::kDefault) {
-        const auto positive = [&](const auto &in) {
-            return positive_power(target, format, in[0], in[1]);
-        };
-        return map_elements(blank, {stored, stored}, positive, general);
-    }
-    return map_elements(blank, {stored, takes_integer ? Halide::Int(32) : stored}, general);
 }
 
 }  // namespace sylvite::algorithms::gpu

@@ -4,6 +4,7 @@
 #include "generators/device/elementwise.h"
 #include "generators/lrn.h"
 #include "generators/normalize.h"
+#include "generators/pow.h"
 #include "generators/sqsum.h"
 
 namespace sylvite::algorithms::gpu {
@@ -95,9 +96,9 @@ inline Kernel window_sum(const Kernel &blank, const Target &target, Format forma
 // bounds them tightly, so the error is under 1.2e-6 whatever the base.
 inline Expr inverse_fractional_power(const Target &target, const Expr &base, const Expr &exponent) {
     const Arithmetic in(target, Halide::Float(32));
-    const Factored x = factor_normal(in, in.bits(base));
+    const Factored x = factor(in, {in.bits(base)});
     const Rounded n = round_exponent(in, in, exponent * x.exponent);
-    const Expr fraction = in.fma(exponent, x.exponent, in.negated(n.integer));
+    const Expr fraction = in.fma(exponent, x.exponent, in.negated(n.value));
     const Expr rest = in.fma(exponent, Halide::log(x.mantissa), fraction * in.real(std::log(2.0)));
     return select(in.bits(base) < in.word(in.infinity()),
                   in.from_bits(in.bits(Halide::exp(rest)) + n.scale),

@@ -3,27 +3,67 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 
 #include "generators/pow_quick.h"
+#include "generators/pow_shortcuts.h"
 
 namespace sylvite::algorithms::fixed {
+
+// To nearest even, as the library rounds an exponent that is a number.
+inline double rounded_to(Format format, double value) {
+    const Encoding to = encoding_of(format);
+    const int unit = std::max(std::ilogb(value), 1 - to.bias()) - to.fraction_bits;
+    return std::ldexp(std::nearbyint(std::ldexp(value, -unit)), unit);
+}
+
+// An element as the library computes it.
+struct PowElement {
+    PowResult quick;
+    Expr general;  // Undefined if `quick` finishes every element.
+
+    [[nodiscard]] Expr whole() const {
+        return general.defined() ? select(quick.unfinished, general, quick.value) : quick.value;
+    }
+};
+
+// From stored elements. `scalar` is the value of y, if all elements share it.
+inline PowElement pow_element(const Target &target, Precision precision, const Expr &x,
+                              const Expr &y, std::optional<double> scalar) {
+    const Format format = precision.format;
+    const int32_t path =
+        scalar ? path_for_scalar(PowFunction::kPow, encoding_of(format).width, *scalar)
+               : kGeneralPath;
+    if (path >= kFirstSequencePath) {
+        return {short_sequence(target, format, kShortSequences.at(path - kFirstSequencePath), x),
+                power(target, PowFunction::kPow, format, Accuracy::kDefault, x, y)};
+    }
+    if (path >= kFirstShortcutPath) {
+        return {{exact_shortcut(target, format, kExactShortcuts.at(path - kFirstShortcutPath), x)},
+                {}};
+    }
+    precision.small_exponent =
+        path == kSmallExponentPath && precision.accuracy == Accuracy::kDefault;
+    return {quick_power(target, precision, Bases::kPositive, x, y),
+            general_power(target, {PowFunction::kPow, precision}, x, y).value};
+}
 
 struct Pow {
     static constexpr int kColumns = 16;
 
     int tile_size = 0;  // A multiple of kColumns. The last tile overlaps the one before it.
     Var j{"j"}, tile{"tile"};
-    PowSteps quick, general;  // Of the element's index in the tensor.
-    Func first{"first"};      // (j, tile), from `quick`.
-    Func highest{"highest"};  // (column, tile): the highest top word in a column of `first`.
-    Func mended{"mended"};    // (j, tile). Its update runs only in a tile with a mark.
+    Func quick{"quick"}, general{"general"};  // Of the element's index in the tensor.
+    Func first{"first"};                      // (j, tile), from `quick`.
+    Func highest{"highest"};      // (column, tile): the highest top word in a column of `first`.
+    Func corrected{"corrected"};  // (j, tile). Its update runs only in a tile with a mark.
     Func out{"power"};
     Halide::RDom rows, again, places;
 };
 
-// `count` is at least Pow::kColumns. The stored elements are expressions in `i`.
-inline Pow pow(const Target &target, const Precision &precision, int count, const Var &i,
-               const Expr &stored_x, const Expr &stored_y) {
+// `count` is at least Pow::kColumns. `element` is an expression in `i`.
+inline Pow pow(int count, const Var &i, const PowElement &element) {
     constexpr int kLongestTile = 256;
     const int tiles = ((count - 1) / kLongestTile) + 1;
     const int rows = std::min(((count - 1) / tiles / Pow::kColumns) + 1, count / Pow::kColumns);
@@ -32,11 +72,11 @@ inline Pow pow(const Target &target, const Precision &precision, int count, cons
     const auto index = [&](const Expr &j, const Expr &tile) {
         return min(tile * p.tile_size, count - p.tile_size) + j;
     };
-    p.quick = quick_power(target, precision, Bases::kPositive, i, stored_x, stored_y);
-    p.general = general_power(target, {PowFunction::kPow, precision}, i, stored_x, stored_y);
-    p.first(p.j, p.tile) = p.quick.out(index(p.j, p.tile));
+    p.quick(i) = marked(element.quick);
+    p.general(i) = element.general;
+    p.first(p.j, p.tile) = p.quick(index(p.j, p.tile));
 
-    // A mark's top 13 bits are set, so no result's top word is higher.
+    // Only a mark's top word has all bits set.
     const int width = p.first.type().bits();
     const Type word = Halide::UInt(std::min(width, 32));
     p.rows = Halide::RDom(0, rows, "rows");
@@ -51,13 +91,13 @@ inline Pow pow(const Target &target, const Precision &precision, int count, cons
     }
 
     p.again = Halide::RDom(0, p.tile_size, "again");
-    p.again.where(highest >> (word.bits() - 13) == 0x1FFF);
-    p.mended(p.j, p.tile) = p.first(p.j, p.tile);
-    p.mended(p.again, p.tile) = p.general.out(index(p.again, p.tile));
+    p.again.where(highest == word.max());
+    p.corrected(p.j, p.tile) = p.first(p.j, p.tile);
+    p.corrected(p.again, p.tile) = p.general(index(p.again, p.tile));
 
     p.places = Halide::RDom(0, p.tile_size, 0, ((count - 1) / p.tile_size) + 1, "places");
     p.out(i) = Halide::undef(p.first.type());
-    p.out(index(p.places.x, p.places.y)) = p.mended(p.places.x, p.places.y);
+    p.out(index(p.places.x, p.places.y)) = p.corrected(p.places.x, p.places.y);
     return p;
 }
 

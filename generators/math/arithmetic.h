@@ -22,6 +22,8 @@ public:
         : Encoding(encoding_of(real_type.bits() == 64 ? Format::kF64 : Format::kF32)),
           target_(target), always_fused_(bits == Bits::kSameEverywhere) {}
 
+    [[nodiscard]] const Target &target() const { return target_; }
+
     [[nodiscard]] Expr real(double value) const {
         return Halide::Internal::make_const(Halide::Float(width), value);
     }

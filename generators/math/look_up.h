@@ -122,7 +122,8 @@ inline Halide::Expr chosen_by_bits(std::vector<Halide::Expr> table, const Halide
 }
 
 // table[index % table.size()] as an f32 or f64, where the size is a power of two. Without an
-// instruction, a table too large for selects is loaded from memory.
+// instruction, a table too large for selects is loaded from memory. An
+// index that is an int32 must already lie within the table.
 inline Halide::Expr look_up(const Halide::Target &target, const std::vector<double> &table,
                             Halide::Type type, const Halide::Expr &index) {
     const int size = static_cast<int>(table.size());
@@ -143,7 +144,8 @@ inline Halide::Expr look_up(const Halide::Target &target, const std::vector<doub
     } else {
         std::copy(table.begin(), table.end(), entries.as<double>().data());
     }
-    return entries(Halide::cast<int32_t>(index & (size - 1)));
+    return entries(index.type().is_int() ? Halide::unsafe_promise_clamped(index, 0, size - 1)
+                                         : Halide::cast<int32_t>(index & (size - 1)));
 }
 
 }  // namespace sylvite::algorithms

@@ -1,168 +1,197 @@
+// pow's rows in the table of kernels. runtime/ops/pow_run.cpp takes a run through them.
 #include "generators/pow.h"
 
-#include "generators/pow_quick.h"
-#include "generators/register/cpu_generator.h"
-#include "schedules/cpu/pow.h"
+#include <string>
 
-namespace sylvite::generators {
+#include "generators/compile/table.h"
+#include "generators/device/pow.h"
+#include "generators/pow_quick.h"
+#include "generators/pow_shortcuts.h"
+#include "generators/vulkan/compile.h"
+#include "schedules/cpu/pow.h"
+#include "schedules/cpu/prefetch.h"
+#include "schedules/vulkan/workgroups.h"
+
+namespace sylvite::algorithms {
 namespace {
 
-using algorithms::Accuracy;
-using algorithms::Bases;
-using algorithms::PowFunction;
+using compile::CpuKnobs;
+using compile::CpuPipeline;
+using Halide::ImageParam;
 
-class Pow : public CpuGenerator<Pow> {
-public:
-    GeneratorParam<PowFunction> function{"function",
-                                         PowFunction::kPow,
-                                         {{"pow", PowFunction::kPow},
-                                          {"powr", PowFunction::kPowr},
-                                          {"pown", PowFunction::kPown},
-                                          {"rootn", PowFunction::kRootn}}};
-    GeneratorParam<Format> format{"format", Format::kF32, algorithms::format_names()};
-    GeneratorParam<Accuracy> accuracy{
-        "accuracy",
-        Accuracy::kDefault,
-        {{"default", Accuracy::kDefault}, {"fast", Accuracy::kFast}, {"high", Accuracy::kHigh}}};
-    GeneratorParam<Bases> bases{
-        "bases",
-        Bases::kAll,
-        {{"positive", Bases::kPositive}, {"common", Bases::kCommon}, {"all", Bases::kAll}}};
-    GeneratorParam<bool> scalar_exponent{"scalar_exponent", false};  // Only y(0) is read.
-    GeneratorParam<bool> modest_exponent{"modest_exponent", false};
-    Input<AnyBuffer<1>> x{"x"};
-    Input<AnyBuffer<1>> y{"y"};
-    Output<AnyBuffer<1>> out{"out"};
+ImageParam dense_run(Type type, const std::string &name) {
+    ImageParam run(type, 1, name);
+    run.dim(0).set_min(0);
+    return run;
+}
 
-    void configure() {
-        const bool integer = function == PowFunction::kPown || function == PowFunction::kRootn;
-        x.set_type(storage_type(format));
-        y.set_type(integer ? Int(32) : storage_type(format));
-        out.set_type(storage_type(format));
+Expr as_byte(const Expr &unfinished) {
+    return select(unfinished, Expr(kUnfinished), Expr(uint8_t{0}));
+}
+
+CpuPipeline finish(const Func &out, const std::vector<Halide::Argument> &inputs,
+                   const std::vector<std::string> &streamed, const CpuKnobs &knobs) {
+    schedules::PrefetchDistances distances;
+    out.output_buffers()[0].dim(0).set_min(0);
+    for (const Halide::OutputImageParam &buffer : out.output_buffers()) {
+        if (buffer.type().bits() > 8) {
+            distances[buffer.name()] = knobs.prefetch_bytes;
+        }
     }
-
-    void generate() {
-        const Var i("i");
-        const algorithms::Precision precision = {format, accuracy, modest_exponent};
-        const Expr exponent = scalar_exponent ? y(0) : y(i);
-        const algorithms::PowSteps steps =
-            bases == Bases::kAll
-                ? algorithms::general_power(get_target(), {function, precision}, i, x(i), exponent)
-                : algorithms::quick_power(get_target(), precision, bases, i, x(i), exponent);
-        out = steps.out;
-        schedules::schedule_pow(steps, arithmetic_type(format), knobs(), get_target());
-        start_at_zero(x, y, out);
-        scalar_exponent ? prefetch(x, out) : prefetch(x, y, out);
+    for (const std::string &name : streamed) {
+        distances[name] = knobs.prefetch_bytes;
     }
-};
-
-// y is 2, 0.5, -1 or 1.
-class ShortcutPow : public CpuGenerator<ShortcutPow> {
-public:
-    GeneratorParam<Format> format{"format", Format::kF32, algorithms::format_names()};
-    Input<AnyBuffer<1>> x{"x"};
-    Input<bool> is_square{"is_square"};
-    Input<bool> is_root{"is_root"};
-    Input<bool> is_inverse{"is_inverse"};
-    Output<AnyBuffer<1>> out{"out"};
-
-    void configure() {
-        x.set_type(storage_type(format));
-        out.set_type(storage_type(format));
+    const Halide::Pipeline pipeline(out);
+    if (knobs.prefetch_bytes != 0) {
+        schedules::prefetch_ahead(pipeline, distances);
     }
+    return {pipeline, inputs};
+}
 
-    void generate() {
-        const Var i("i");
-        const algorithms::Shortcuts shortcuts = {is_square, is_root, is_inverse};
-        out(i) = algorithms::shortcut_power(get_target(), format, shortcuts, x(i));
-        start_at_zero(x, out);
-        schedules::schedule_shortcuts(out, shortcuts, arithmetic_type(format), knobs(),
-                                      get_target());
+// Takes (x, y, out, unfinished), without the last if it finishes every element. Of a small exponent
+// it reads only y(0).
+CpuPipeline tier(const Target &target, const CpuKnobs &knobs, const PowKind &kind, Bases bases) {
+    const Precision &precision = kind.precision;
+    const Type stored = storage_type(precision.format);
+    const ImageParam x = dense_run(stored, "x");
+    const ImageParam y = dense_run(takes_integer(kind.function) ? Halide::Int(32) : stored, "y");
+    PowSteps steps;
+    const Var &i = steps.i;
+    const Expr exponent = precision.small_exponent ? y(0) : y(i);
+    const PowResult result = bases == Bases::kAll
+                                 ? general_power(target, kind, x(i), exponent, &steps)
+                                 : quick_power(target, precision, bases, x(i), exponent, &steps);
+    if (bases == Bases::kAll && precision.accuracy != Accuracy::kHigh) {
+        steps.out(i) = result.value;
+    } else {
+        steps.out(i) = {result.value, as_byte(result.unfinished)};
     }
-};
+    schedules::schedule_pow(steps, arithmetic_type(precision.format), knobs, target);
+    return finish(steps.out, {x, y}, {x.name(), y.name()}, knobs);
+}
 
-class SettlePow : public CpuGenerator<SettlePow> {
-public:
-    Input<Buffer<double, 1>> x{"x"};
-    Input<Buffer<double, 1>> y{"y"};
-    Output<Buffer<double, 1>> out{"out"};
-
-    void generate() {
-        const Var i("i");
-        out(i) = algorithms::settled_power(get_target(), x(i), y(i));
-        start_at_zero(x, y, out);
-        schedules::schedule_settling(out, get_target());
+// Takes (x, which, the outputs), where `which` is an index in `shortcuts`.
+template <class Shortcuts, class Outputs>
+CpuPipeline one_of(const Target &target, const CpuKnobs &knobs, Format format,
+                   const Shortcuts &shortcuts, const Outputs &outputs) {
+    const ImageParam x = dense_run(storage_type(format), "x");
+    const Halide::Param<int32_t> which("which");
+    const Var i("i");
+    const int count = static_cast<int>(shortcuts.size());
+    std::vector<Expr> chosen = outputs(shortcuts[0], x(i));
+    for (int index = 1; index < count; ++index) {
+        const std::vector<Expr> values = outputs(shortcuts[index], x(i));
+        for (size_t k = 0; k < chosen.size(); ++k) {
+            chosen[k] = select(which == index, values[k], chosen[k]);
+        }
     }
-};
+    Func out("power");
+    out(i) = Halide::Tuple(chosen);
+    schedules::schedule_shortcuts(out, which, count, arithmetic_type(format), knobs, target);
+    return finish(out, {x, which}, {x.name()}, knobs);
+}
 
-class ColumnMaxima : public CpuGenerator<ColumnMaxima> {
-public:
-    GeneratorParam<Type> word{"word", UInt(32)};
-    Input<AnyBuffer<2>> words{"words"};
-    Output<AnyBuffer<1>> out{"out"};
-
-    void configure() {
-        words.set_type(word);
-        out.set_type(word);
-    }
-
-    void generate() {
-        const auto maxima = algorithms::column_maxima(words, words.dim(1).extent());
-        out = maxima.out;
-        start_at_zero(words, out);
-        schedules::schedule_column_maxima(maxima);
-    }
-};
-
-void add_rows(compile::Table &table) {
-    using Parameters = Halide::GeneratorParamsMap;
-    auto knobs = compile::with_prefetch(schedules::CpuKnobs{0, 4, 0});
+compile::KnobsByVariant usual_knobs() {
+    compile::KnobsByVariant knobs = compile::with_prefetch(CpuKnobs{0, 4});
     knobs.baseline.unroll = 1;
     knobs.neon.unroll = 2;
-    const auto add = [&](const std::string &name, const Parameters &parameters) {
-        table.kernels.push_back(compile::generator_kernel(name, "pow", parameters, knobs));
-    };
+    return knobs;
+}
+
+class PowRows {
+public:
+    PowRows(compile::Table &table, Format format) : table_(table), format_(format) {}
+
+    void add_tier(const std::string &function, const std::string &suffix, const PowKind &kind,
+                  Bases bases) {
+        add(function, suffix, usual_knobs(), [=](const Target &target, const CpuKnobs &knobs) {
+            return tier(target, knobs, kind, bases);
+        });
+    }
+
     // Each tier gives the same bits as the one before it, for more bases and in more time.
-    const auto add_tiers = [&](const std::string &name, Parameters parameters) {
-        for (const std::string bases : {"positive", "common", "all"}) {
-            parameters["bases"] = bases;
-            add(name + (bases == "positive" ? "" : "_" + bases), parameters);
+    void add_tiers(const std::string &suffix, const Precision &precision) {
+        const PowKind kind = {PowFunction::kPow, precision};
+        add_tier("pow", suffix, kind, Bases::kPositive);
+        if (precision.accuracy != Accuracy::kFast) {
+            add_tier("pow", suffix + "_common", kind, Bases::kCommon);
         }
-    };
-    for (const std::string format : {"f16", "bf16", "f32", "f64"}) {
-        const std::string suffix = "_" + format;
-        for (const std::string function : {"powr", "pown", "rootn"}) {
-            add(function + suffix, {{"function", function}, {"format", format}});
-        }
-        const std::string name = "pow" + suffix;
-        table.kernels.push_back(compile::generator_kernel(name + "_shortcut", "shortcut_pow",
-                                                          {{"format", format}},
-                                                          schedules::CpuKnobs{0, 2, 0}));
-        add_tiers(name, {{"format", format}});
-        add_tiers(name + "_high", {{"format", format}, {"accuracy", "high"}});
-        if (format == "f32" || format == "f64") {
-            add_tiers(name + "_scalar", {{"format", format}, {"scalar_exponent", "true"}});
-            add_tiers(
-                name + "_modest",
-                {{"format", format}, {"scalar_exponent", "true"}, {"modest_exponent", "true"}});
+        add_tier("pow", suffix + "_all", kind, Bases::kAll);
+        if (!precision.small_exponent) {
+            add_shader("pow", suffix, kind);
         }
     }
-    add("pow_f32_fast", {{"accuracy", "fast"}, {"bases", "positive"}});
-    add("pow_f32_fast_all", {{"accuracy", "fast"}, {"bases", "all"}});
-    table.kernels.push_back(compile::generator_kernel("settle_pow", "settle_pow"));
-    for (const std::string bits : {"16", "32"}) {
-        table.kernels.push_back(compile::generator_kernel("column_maxima_u" + bits, "column_maxima",
-                                                          {{"word", "uint" + bits}}));
+
+    void add_shortcuts() {
+        const Format format = format_;
+        compile::KnobsByVariant paired = compile::with_prefetch(CpuKnobs{0, 2});
+        paired.baseline.unroll = 1;
+        add("pow", "_shortcut", CpuKnobs{0, 2}, [=](const Target &target, const CpuKnobs &knobs) {
+            return one_of(target, knobs, format, kExactShortcuts,
+                          [&](const Shortcut &shortcut, const Expr &x) {
+                              return std::vector{exact_shortcut(target, format, shortcut, x)};
+                          });
+        });
+        // The byte comes first: in place, storing the result destroys the base.
+        add("pow", "_sequence", paired, [=](const Target &target, const CpuKnobs &knobs) {
+            return one_of(target, knobs, format, kShortSequences,
+                          [&](const Shortcut &shortcut, const Expr &x) {
+                              const PowResult result = short_sequence(target, format, shortcut, x);
+                              return std::vector{as_byte(result.unfinished), result.value};
+                          });
+        });
+    }
+
+    void add_shader(const std::string &function, const std::string &suffix, const PowKind &kind) {
+        compile::VulkanKnobs usual;
+        usual.items = 4;
+        const auto build = [kind](const compile::VulkanKnobs &knobs) {
+            gpu::Kernel kernel =
+                gpu::raise(gpu::Kernel(knobs.workgroup_size), shaders::vulkan_target(), kind);
+            schedules::schedule_workgroups(kernel);
+            return kernel.output;
+        };
+        table_.shaders.push_back({name_of(function, suffix), usual, build});
+    }
+
+private:
+    [[nodiscard]] std::string name_of(const std::string &function,
+                                      const std::string &suffix) const {
+        return function + "_" + encoding_of(format_).name + suffix;
+    }
+
+    void add(const std::string &function, const std::string &suffix,
+             const compile::KnobsByVariant &knobs, decltype(compile::CpuKernel::build) build) {
+        table_.kernels.push_back(
+            {name_of(function, suffix), knobs, std::move(build), format_ == Format::kF16});
+    }
+
+    compile::Table &table_;
+    Format format_;
+};
+
+void add_pow_rows(compile::Table &table) {
+    for (const Format format : {Format::kF16, Format::kBf16, Format::kF32, Format::kF64}) {
+        PowRows rows(table, format);
+        const Precision usual = {format, Accuracy::kDefault};
+        rows.add_tiers("", usual);
+        rows.add_tiers("_high", {format, Accuracy::kHigh});
+        if (format == Format::kF32) {
+            rows.add_tiers("_fast", {format, Accuracy::kFast});
+            rows.add_tiers("_small_exponent", {format, Accuracy::kDefault, true});
+        }
+        rows.add_shortcuts();
+        for (const auto &[name, function] :
+             {std::pair("powr", PowFunction::kPowr), std::pair("pown", PowFunction::kPown),
+              std::pair("rootn", PowFunction::kRootn)}) {
+            rows.add_tier(name, "", {function, usual}, Bases::kAll);
+            rows.add_shader(name, "", {function, usual});
+        }
     }
     table.settings.push_back(compile::default_grain("pow"));
 }
 
-const compile::Rows rows(add_rows);
+const compile::Rows rows(add_pow_rows);
 
 }  // namespace
-}  // namespace sylvite::generators
-
-HALIDE_REGISTER_GENERATOR(sylvite::generators::Pow, pow)
-HALIDE_REGISTER_GENERATOR(sylvite::generators::ShortcutPow, shortcut_pow)
-HALIDE_REGISTER_GENERATOR(sylvite::generators::SettlePow, settle_pow)
-HALIDE_REGISTER_GENERATOR(sylvite::generators::ColumnMaxima, column_maxima)
+}  // namespace sylvite::algorithms

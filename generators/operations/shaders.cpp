@@ -63,23 +63,6 @@ void add_bf16_rows(Table &table, const Target &target) {
     add(table, "from_bf16", kStreams, gpu::convert_from_bf16);
 }
 
-void add_pow_rows(Table &table, const Target &target) {
-    const std::map<std::string, PowFunction> functions = {{"pow_", PowFunction::kPow},
-                                                          {"powr_", PowFunction::kPowr},
-                                                          {"pown_", PowFunction::kPown},
-                                                          {"rootn_", PowFunction::kRootn}};
-    for (const std::string type : {"f16", "bf16", "f32", "f64"}) {
-        for (const auto &[name, function] : functions) {
-            add(table, name + type, kComputes, gpu::raise, target, function,
-                format_names().at(type), Accuracy::kDefault);
-        }
-    }
-    add(table, "pow_f32_fast", kComputes, gpu::raise, target, PowFunction::kPow, Format::kF32,
-        Accuracy::kFast);
-    add(table, "pow_f64_high", kComputes, gpu::raise, target, PowFunction::kPow, Format::kF64,
-        Accuracy::kHigh);
-}
-
 void add_sum_rows(Table &table, const Target &target, const std::string &type) {
     const Format format = format_names().at(type);
     add(table, "window_sum_" + type, kSumsWindows, gpu::window_sum, target, format);
@@ -109,7 +92,6 @@ const compile::Rows rows([](Table &table) {
     add_device_rows(table, target);
     add_shuffle_rows(table);
     add_bf16_rows(table, target);
-    add_pow_rows(table, target);
     for (const char *type : {"f16", "bf16", "f32", "f64"}) {
         add_sum_rows(table, target, type);
     }

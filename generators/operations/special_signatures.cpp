@@ -42,10 +42,11 @@ Operation power(Declaration &inputs, const std::string &accuracies) {
 
 const Operation pow = power(special("pow")
     .doc("x ** y with C's special cases.\n"
-         "The two broadcast as in NumPy. A number takes the other operand's type.")
+         "The two broadcast as in NumPy. A number takes a float array's type. In Python, other "
+         "types promote as in numpy.power or torch.pow.")
     .input("x").input("y"),
-    "'default' is within 1 ULP. 'high' is correctly rounded, and within 0.52 ULP in f64. 'fast' is "
-    "within 256 ULP in f32, for normal or zero x, finite y and a normal or zero result.");
+    "'default' is within 1 ULP. 'high' is correctly rounded; on Vulkan, f64 is within 0.52 ULP. "
+    "'fast' is within 256 ULP in f32, for normal or zero x, finite y and a normal or zero result.");
 
 const char *const kWithinOneUlp = "The result is within 1 ULP; 'high' is refused.";
 

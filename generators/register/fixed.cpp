@@ -292,31 +292,21 @@ public:
         const Type lane_type = arithmetic_type(format());
         const bool fast = choice(accuracy, {"default", "fast"}) == 1 && format() == Format::kF32;
         const std::vector inputs = y_ != nullptr ? std::vector{x, y_} : std::vector{x};
-        const double y = y_ != nullptr ? NAN : known_exponent();
-        if (y == 2 || y == 0.5 || y == -1 || y == 1) {
-            using Halide::Internal::make_bool;
-            const algorithms::Shortcuts shortcuts = {make_bool(y == 2), make_bool(y == 0.5),
-                                                     make_bool(y == -1)};
-            return map(inputs, lane_type, [&](const Var &i) {
-                return algorithms::shortcut_power(machine, format(), shortcuts, (*x)(i));
-            });
-        }
-        algorithms::Precision precision = {format(), fast ? Accuracy::kFast : Accuracy::kDefault};
-        const auto stored_y = [&](const Var &i) {
-            return y_ != nullptr ? Expr((*y_)(i)) : stored(y);
+        const std::optional<double> y =
+            y_ != nullptr ? std::nullopt : std::optional(known_exponent());
+        const auto element = [&](const Var &i) {
+            return fixed::pow_element(machine,
+                                      {format(), fast ? Accuracy::kFast : Accuracy::kDefault},
+                                      (*x)(i), y ? stored(*y) : Expr((*y_)(i)), y);
         };
         const int count = geometry().count();
-        // An autoscheduler cannot leave a stage out of some tiles, so it gets the plain definition.
-        if (using_autoscheduler() || count < fixed::Pow::kColumns) {
-            return map(inputs, lane_type, [&](const Var &i) {
-                return algorithms::power(machine, algorithms::PowFunction::kPow, format(),
-                                         precision.accuracy, (*x)(i), stored_y(i));
-            });
-        }
-        precision.modest_exponent =
-            !fast && !precision.is_narrow() && std::abs(y) >= 0.5 && std::abs(y) <= 4;
         const Var i("i");
-        fixed::Pow pow = fixed::pow(machine, precision, count, i, (*x)(i), stored_y(i));
+        // An autoscheduler cannot leave a stage out of some tiles, so it gets the plain definition.
+        if (using_autoscheduler() || count < fixed::Pow::kColumns ||
+            !element(i).general.defined()) {
+            return map(inputs, lane_type, [&](const Var &at) { return element(at).whole(); });
+        }
+        fixed::Pow pow = fixed::pow(count, i, element(i));
         *out = pow.out;
         fix_runs(inputs);
         schedules::schedule_fixed_pow(pow, lane_type, knobs(), machine);
@@ -329,7 +319,7 @@ private:
         std::istringstream stream(exponent.value());
         _halide_user_assert(stream >> value && stream.eof())
             << "exponent is '" << exponent.value() << "', but must be a number";
-        return value;
+        return fixed::rounded_to(format(), value);
     }
 
     [[nodiscard]] Expr stored(double value) const {

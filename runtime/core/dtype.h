@@ -64,6 +64,12 @@ constexpr int float_index(sylvite_dtype dtype) { return dtype - SYLVITE_F16; }
 // One element of a float type, exactly.
 double load_float(const void *element, sylvite_dtype dtype);
 
+// The same, or an i32.
+inline double load_number(const void *element, sylvite_dtype dtype) {
+    return dtype == SYLVITE_I32 ? *static_cast<const int32_t *>(element)
+                                : load_float(element, dtype);
+}
+
 // Rounds once, to nearest even.
 void store_float(double value, void *element, sylvite_dtype dtype);
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "core/tensor.h"
+#include "generators/pow_exponents.h"
 #include "sylvite/sylvite.h"
 
 namespace sylvite::internal {
@@ -58,7 +59,7 @@ struct LrnProblem {
     double k;
 };
 
-enum class PowFunction : uint8_t { kPow, kPowr, kPown, kRootn };
+using algorithms::PowFunction;
 
 // x and y broadcast to out, and either may be the same view as out. y is i32 for pown and rootn.
 struct PowProblem {

@@ -18,6 +18,7 @@ public:
         bool condition;
     };
 
+    Scalars() = default;
     Scalars(const Problem &problem, const sylvitek_scalar *steps, int count);
     Scalars(const Problem &problem, const sylvitek_program &program)
         : Scalars(problem, program.scalars, program.scalar_count) {}

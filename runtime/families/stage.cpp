@@ -57,6 +57,9 @@ bool index_carries(const Piece &piece) {
 
 // Each half of a piece whose index carries is a piece again, with the panels that it has.
 void map_piece(const Site &site, const sylvitek_stage &stage, const Piece &piece) {
+    if (site.hand_made != nullptr) {
+        return site.hand_made->run(piece);
+    }
     const int ports = stage.inputs + stage.outputs;
     if (stage.uses_index != 0 && index_carries(piece)) {
         const bool across = piece.area.outer.size() > 1;
@@ -285,7 +288,9 @@ void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, L
                       return a.extent < b.extent;
                   }));
     }
-    if (!loops.empty() && (loops[0].extent >= kShortestRow || stage.uses_index != 0)) {
+    const int64_t shortest =
+        site.hand_made != nullptr ? site.hand_made->shortest_row : kShortestRow;
+    if (!loops.empty() && (loops[0].extent >= shortest || stage.uses_index != 0)) {
         inner.push_back(loops.take(0));
     } else {
         inner = loops;
@@ -293,6 +298,13 @@ void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, L
     }
     share_map(site, stage, {origins, inner, loops},
               {{0, iteration_count(inner, 0)}, {0, iteration_count(loops, 0)}}, element_cost);
+}
+
+void map_by_hand(Call &call, const sylvitek_stage &stage, const Origins &origins,
+                 Loops &loops, int64_t element_cost, const HandMadeKernel &kernel) {
+    Scalars none;
+    Workspace workspace;
+    map_loops({call, none, {}, workspace, true, {}, &kernel}, stage, origins, loops, element_cost);
 }
 
 void reduce_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area,

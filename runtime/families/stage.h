@@ -6,6 +6,12 @@
 
 namespace sylvite::internal {
 
+// What stands in for the kernel of a map, in an operation that keeps its own insides.
+struct HandMadeKernel {
+    FunctionRef<void(const Piece &)> run;
+    int64_t shortest_row;  // Shorter loops are copied together.
+};
+
 // What one thread needs to run the stages of one program.
 struct Site {
     Call &call;
@@ -15,6 +21,7 @@ struct Site {
     // Whether this is the calling thread, with the others idle.
     bool may_share = false;
     KernelArguments hints = {};
+    const HandMadeKernel *hand_made = nullptr;
 
     // Covers [0, count) with ranges, on the call's threads if it may. `item_cost` is as in
     // Call::parallel_ranges.
@@ -25,7 +32,7 @@ struct Site {
         }
         call.parallel_ranges(count, item_cost, [&](int64_t begin, int64_t end) {
             Workspace own;
-            work(Site{call, scalars, planes, own, false, hints}, IndexRange{begin, end});
+            work(Site{call, scalars, planes, own, false, hints, hand_made}, IndexRange{begin, end});
         });
     }
 
@@ -50,6 +57,10 @@ void share_map(const Site &site, const sylvitek_stage &stage, const Grid &grid, 
 // Folds `loops`, whose order does not matter, and maps all their elements.
 void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, Loops &loops,
                int64_t element_cost);
+
+// The same for a stage that has only ports, on the call's threads.
+void map_by_hand(Call &call, const sylvitek_stage &stage, const Origins &origins,
+                 Loops &loops, int64_t element_cost, const HandMadeKernel &kernel);
 
 // Whether the stores of the stage that writes the outputs should pass the caches by.
 bool should_stream(const Problem &problem, const sylvitek_stage &stage, const Operands &operands);

@@ -1,59 +1,16 @@
-#include "sylvite/pow.h"
+#include "ops/pow.h"
 
 #include <array>
 
+#include "core/arithmetic.h"
 #include "core/call.h"
-#include "core/elementwise.h"
 #include "core/options.h"
 #include "core/overlap.h"
+#include "core/scratch.h"
 #include "kernels/pow.h"
-#include "ops/pow_kernels.h"
 
 namespace sylvite::internal {
 namespace {
-
-bool is_one_value(const Tensor &tensor) {
-    return tensor.end_offset() - tensor.lowest_offset() == tensor.element_size();
-}
-
-// The exponent is 2, 0.5, -1 or 1.
-void raise_by_shortcut(Call &call, const PowProblem &problem, double exponent) {
-    constexpr std::array kRows = {&kernels::pow_f16_shortcut, &kernels::pow_bf16_shortcut,
-                                  &kernels::pow_f32_shortcut, &kernels::pow_f64_shortcut};
-    auto *const raise = call.choose(*kRows[float_index(problem.out.dtype())]);
-    map_elements(call, {&problem.out, &problem.x}, 4 * problem.out.element_size(),
-                 [&](int32_t count, const Pointers &at) {
-                     raise(dense_buffer(at[1], count), exponent == 2, exponent == 0.5,
-                           exponent == -1, dense_buffer(at[0], count));
-                 });
-}
-
-void raise_to_scalar(Call &call, const PowProblem &problem, double exponent) {
-    // A copy, because the exponent's tensor may be the output.
-    double stored = 0;
-    store_float(exponent, &stored, problem.out.dtype());
-    const auto power = DensePower::with_scalar_exponent(call, problem.out.dtype(), exponent);
-    map_elements(call, {&problem.out, &problem.x}, power.cost(),
-                 [&](int32_t count, const Pointers &at) { power(at[1], &stored, at[0], count); });
-}
-
-void pow_on_cpu(Call &call, const PowProblem &problem) {
-    const sylvite_dtype dtype = problem.out.dtype();
-    if (problem.function == PowFunction::kPow && is_one_value(problem.y)) {
-        const double exponent = load_float(problem.y.data(), dtype);
-        if (exponent == 2 || exponent == 0.5 || exponent == -1 || exponent == 1) {
-            raise_by_shortcut(call, problem, exponent);
-            return;
-        }
-        if (problem.accuracy == SYLVITE_ACCURACY_DEFAULT && problem.out.element_size() > 2) {
-            raise_to_scalar(call, problem, exponent);
-            return;
-        }
-    }
-    const DensePower power(call, problem.function, dtype, problem.accuracy);
-    map_elements(call, {&problem.out, &problem.x, &problem.y}, power.cost(),
-                 [&](int32_t count, const Pointers &at) { power(at[1], at[2], at[0], count); });
-}
 
 sylvite_accuracy checked_accuracy(PowFunction function, sylvite_dtype dtype,
                                   const sylvite_pow_options *given) {
@@ -71,16 +28,9 @@ sylvite_accuracy checked_accuracy(PowFunction function, sylvite_dtype dtype,
                                                                   : options.accuracy;
 }
 
-bool has_integer_exponent(PowFunction function) {
-    return function == PowFunction::kPown || function == PowFunction::kRootn;
-}
-
-void check_and_run(Call &call, PowFunction function, const Tensor &x, const Tensor &y,
-                   const Tensor &out, const sylvite_pow_options *options) {
-    require_float(x);
-    require_dtype(y, has_integer_exponent(function) ? sylvite_dtype{SYLVITE_I32} : x.dtype());
-    require_dtype(out, x.dtype());
-    const sylvite_accuracy accuracy = checked_accuracy(function, x.dtype(), options);
+void run_in_type_of_out(Call &call, PowFunction function, const Tensor &x, const Tensor &y,
+                        const Tensor &out, const sylvite_pow_options *options) {
+    const sylvite_accuracy accuracy = checked_accuracy(function, out.dtype(), options);
     require_broadcast_shape(out, x, y);
     require_distinct_elements(out);
     require_same_view_or_disjoint(out, x);
@@ -88,12 +38,20 @@ void check_and_run(Call &call, PowFunction function, const Tensor &x, const Tens
     dispatch(call, PowProblem{x, y, out, function, accuracy}, pow_on_cpu, {&sylvitek_pow_grain});
 }
 
+void check_and_run(Call &call, PowFunction function, const Tensor &x, const Tensor &y,
+                   const Tensor &out, const sylvite_pow_options *options) {
+    require_float(x);
+    require_dtype(y, takes_integer(function) ? sylvite_dtype{SYLVITE_I32} : x.dtype());
+    require_dtype(out, x.dtype());
+    run_in_type_of_out(call, function, x, y, out, options);
+}
+
 sylvite_status run_on_tensors(const char *operation, PowFunction function, sylvite_context *context,
                               const sylvite_tensor *x, const sylvite_tensor *y,
                               const sylvite_tensor *out, const sylvite_pow_options *options) {
     return run_operation(operation, context, [&](Call &call) {
         const Tensor base = call.tensor("x", x);
-        const Tensor exponent = call.tensor(has_integer_exponent(function) ? "n" : "y", y);
+        const Tensor exponent = call.tensor(takes_integer(function) ? "n" : "y", y);
         check_and_run(call, function, base, exponent, call.tensor("out", out), options);
     });
 }
@@ -117,7 +75,56 @@ private:
     sylvite_tensor view_{};
 };
 
+// Shaders take one type. An operand of another is converted on the host, if that is where it is.
+class ForDevice {
+public:
+    ForDevice(Call &call, const Tensor &given, sylvite_dtype dtype) : given_(given) {
+        if (given.dtype() == dtype || given.on_device()) {
+            return;
+        }
+        std::array<int64_t, SYLVITE_MAX_RANK> shape{};
+        for (int axis = 0; axis < given.rank(); ++axis) {
+            shape[axis] = given.extent(axis);
+        }
+        const int64_t bytes = saturating_product(given.count(), dtype_info(dtype).size);
+        view_ = sylvite_view(room_.for_bytes(bytes), dtype, given.rank(), shape.data(), nullptr);
+        const Tensor copy = tensor();
+        if (!copy.empty()) {
+            const Number one("y", 1, copy);
+            call.plan_by({&sylvitek_pow_grain});
+            pow_on_cpu(call, {given, one.tensor(), copy, PowFunction::kPow, {}});
+        }
+    }
+
+    [[nodiscard]] Tensor tensor() const {
+        return view_.dtype != 0 ? Tensor(given_.name(), &view_) : given_;
+    }
+
+private:
+    const Tensor &given_;
+    Room room_;
+    sylvite_tensor view_{};
+};
+
 }  // namespace
+
+sylvite_status promoting_power(PowFunction function, sylvite_context *context,
+                               const sylvite_tensor *x, const sylvite_tensor *y,
+                               const sylvite_tensor *out, const sylvite_pow_options *options) {
+    return run_operation(function == PowFunction::kPow ? "pow" : "powr", context, [&](Call &call) {
+        const Tensor base = call.tensor("x", x);
+        const Tensor exponent = call.tensor("y", y);
+        const Tensor result = call.tensor("out", out);
+        require_float(result);
+        if (call.device() == nullptr) {
+            return run_in_type_of_out(call, function, base, exponent, result, options);
+        }
+        const ForDevice own_base(call, base, result.dtype());
+        const ForDevice own_exponent(call, exponent, result.dtype());
+        check_and_run(call, function, own_base.tensor(), own_exponent.tensor(), result, options);
+    });
+}
+
 }  // namespace sylvite::internal
 
 using namespace sylvite::internal;

@@ -1,76 +1,131 @@
 #include "ops/pow_kernels.h"
 
-#include <array>
-#include <cmath>
+#include <algorithm>
+#include <cstring>
 
+#include "core/dtype.h"
 #include "kernels/pow.h"
 
 namespace sylvite::internal {
 namespace {
 
-using Row = decltype(kernels::pow_f32);
+using namespace algorithms;
 
 // The tiers of one computation, quickest first; then nulls.
-using Rows = std::array<Row *, 3>;
-using RowsByType = std::array<Rows, 4>;
+using Tiers = std::array<const sylvitek_kernel *, 3>;
 
 #define SYLVITE_TIERS(name) \
-    Rows { &kernels::name, &kernels::name##_common, &kernels::name##_all }
+    Tiers { &sylvitek_##name, &sylvitek_##name##_common, &sylvitek_##name##_all }
 
-// In the order of PowFunction.
-constexpr std::array<RowsByType, 4> kDefaultRows = {{
-    {SYLVITE_TIERS(pow_f16), SYLVITE_TIERS(pow_bf16), SYLVITE_TIERS(pow_f32),
-     SYLVITE_TIERS(pow_f64)},
-    {{{&kernels::powr_f16}, {&kernels::powr_bf16}, {&kernels::powr_f32}, {&kernels::powr_f64}}},
-    {{{&kernels::pown_f16}, {&kernels::pown_bf16}, {&kernels::pown_f32}, {&kernels::pown_f64}}},
-    {{{&kernels::rootn_f16}, {&kernels::rootn_bf16}, {&kernels::rootn_f32}, {&kernels::rootn_f64}}},
-}};
+struct RowsOfType {
+    std::array<Tiers, 4> by_function;  // In the order of PowFunction.
+    Tiers high;
+    const sylvitek_kernel *exact_shortcuts;
+    const sylvitek_kernel *short_sequences;
+};
 
-constexpr RowsByType kHighRows = {SYLVITE_TIERS(pow_f16_high), SYLVITE_TIERS(pow_bf16_high),
-                                  SYLVITE_TIERS(pow_f32_high), SYLVITE_TIERS(pow_f64_high)};
-
-Rows rows_for(PowFunction function, sylvite_dtype dtype, sylvite_accuracy accuracy) {
-    switch (accuracy) {
-    case SYLVITE_ACCURACY_FAST: return {&kernels::pow_f32_fast, &kernels::pow_f32_fast_all};
-    case SYLVITE_ACCURACY_HIGH: return kHighRows[float_index(dtype)];
-    default: return kDefaultRows[static_cast<int>(function)][float_index(dtype)];
+#define SYLVITE_ROWS(type)                                                                      \
+    RowsOfType {                                                                                \
+        {SYLVITE_TIERS(pow_##type), Tiers{&sylvitek_powr_##type}, Tiers{&sylvitek_pown_##type}, \
+         Tiers{&sylvitek_rootn_##type}},                                                        \
+            SYLVITE_TIERS(pow_##type##_high), &sylvitek_pow_##type##_shortcut,                  \
+            &sylvitek_pow_##type##_sequence                                                     \
     }
+
+constexpr std::array kRows = {SYLVITE_ROWS(f16), SYLVITE_ROWS(bf16), SYLVITE_ROWS(f32),
+                              SYLVITE_ROWS(f64)};
+
+Tiers tiers_for(const PowRequest &request) {
+    const RowsOfType &rows = kRows[float_index(request.dtype)];
+    if (request.accuracy == SYLVITE_ACCURACY_FAST) {
+        return {&sylvitek_pow_f32_fast, &sylvitek_pow_f32_fast_all};
+    }
+    if (request.accuracy == SYLVITE_ACCURACY_HIGH) {
+        return rows.high;
+    }
+    if (request.function == PowFunction::kPow && request.exponent_is_scalar &&
+        is_small_exponent(8 * dtype_info(request.dtype).size, request.exponent.value_or(0))) {
+        return SYLVITE_TIERS(pow_f32_small_exponent);
+    }
+    return rows.by_function[static_cast<int>(request.function)];
 }
 
-Rows scalar_rows_for(sylvite_dtype dtype, double exponent) {
-    // What modest_power() in generators/pow_magnitude.h relies on.
-    const bool modest = std::fabs(exponent) >= 0.5 && std::fabs(exponent) <= 4;
-    if (dtype == SYLVITE_F32) {
-        return modest ? SYLVITE_TIERS(pow_f32_modest) : SYLVITE_TIERS(pow_f32_scalar);
-    }
-    return modest ? SYLVITE_TIERS(pow_f64_modest) : SYLVITE_TIERS(pow_f64_scalar);
+bool holds_exactly(sylvite_dtype dtype, double value) {
+    double stored = 0;
+    store_float(value, &stored, dtype);
+    return load_float(&stored, dtype) == value;
 }
 
-PowKernels choose(Call &call, sylvite_dtype dtype, const Rows &rows, bool settles) {
-    PowKernels chosen = {dtype};
-    chosen.settle = settles ? call.choose(kernels::settle_pow) : nullptr;
-    chosen.scan = call.choose(dtype_info(dtype).size == 2 ? kernels::column_maxima_u16
-                                                          : kernels::column_maxima_u32);
-    for (Row *row : rows) {
-        if (row != nullptr) {
-            chosen.tiers.push_back(call.choose(*row));
-        }
+void repeat(double value, sylvite_dtype dtype, char *elements, int64_t count) {
+    if (dtype == SYLVITE_I32) {
+        const auto integer = static_cast<int32_t>(value);
+        std::memcpy(elements, &integer, sizeof integer);
+    } else {
+        store_float(value, elements, dtype);
     }
-    call.choose(*rows[0]);  // The one to report.
-    return chosen;
+    const int64_t bytes = count * dtype_info(dtype).size;
+    for (int64_t filled = dtype_info(dtype).size; filled < bytes; filled *= 2) {
+        std::memcpy(elements + filled, elements, std::min(filled, bytes - filled));
+    }
 }
 
 }  // namespace
 
-DensePower::DensePower(Call &call, PowFunction function, sylvite_dtype dtype,
-                       sylvite_accuracy accuracy)
-    : kernels_(choose(call, dtype, rows_for(function, dtype, accuracy),
-                      accuracy == SYLVITE_ACCURACY_HIGH && dtype != SYLVITE_F64)) {}
+DensePower::DensePower(Call &call, PowRequest request)
+    : dtype_(request.dtype), rounds_correctly_(request.accuracy == SYLVITE_ACCURACY_HIGH),
+      has_one_base_(request.base.has_value()), has_one_exponent_(request.exponent.has_value()) {
+    const int64_t repeats = std::clamp<int64_t>(request.count, kPowTile, block_length());
+    if (request.base) {
+        repeat(*request.base, dtype_, repeated_base_.data(), repeats);
+    }
+    if (!request.exponent) {
+        integer_exponent_ = takes_integer(request.function);
+        choose_tiers(call, request);
+        return;
+    }
 
-DensePower DensePower::with_scalar_exponent(Call &call, sylvite_dtype dtype, double exponent) {
-    PowKernels chosen = choose(call, dtype, scalar_rows_for(dtype, exponent), false);
-    chosen.scalar_exponent = true;
-    return DensePower(chosen);
+    // Under an exponent that the type holds, pown has pow's bits.
+    const double y = *request.exponent;
+    if (request.function == PowFunction::kPown && holds_exactly(dtype_, y)) {
+        request.function = PowFunction::kPow;
+    }
+    integer_exponent_ = takes_integer(request.function);
+    const RowsOfType &rows = kRows[float_index(dtype_)];
+    if (request.exponent_is_scalar || rounds_correctly_) {
+        which_shortcut_ = find_shortcut(kExactShortcuts, request.function, y);
+        if (which_shortcut_ >= 0) {
+            shortcut_ = call.choose(*rows.exact_shortcuts);
+            return;
+        }
+    }
+    if (request.exponent_is_scalar && !rounds_correctly_) {
+        which_shortcut_ = find_shortcut(kShortSequences, request.function, y);
+    }
+    if (which_shortcut_ >= 0) {
+        request.accuracy = SYLVITE_ACCURACY_DEFAULT;
+        request.exponent_is_scalar = false;
+    }
+    choose_tiers(call, request);
+    shortcut_ = which_shortcut_ >= 0 ? call.choose(*rows.short_sequences) : nullptr;
+    repeat(y, integer_exponent_ ? sylvite_dtype{SYLVITE_I32} : dtype_, repeated_exponent_.data(),
+           shortcut_ != nullptr ? kPowTile : repeats);
+}
+
+void DensePower::choose_tiers(Call &call, const PowRequest &request) {
+    const Tiers tiers = tiers_for(request);
+    for (const sylvitek_kernel *row : tiers) {
+        if (row != nullptr) {
+            tiers_.push_back(call.choose(*row));
+        }
+    }
+    call.choose(*tiers[0]);  // The one to report.
+}
+
+int DensePower::block_length() const { return kBlockBytes / std::max(dtype_info(dtype_).size, 4); }
+
+int64_t DensePower::cost() const {
+    const int size = dtype_info(dtype_).size;
+    return shortcut_ != nullptr ? (tiers_.empty() ? 4 : 6) * size : size == 8 ? 160 : 80;
 }
 
 }  // namespace sylvite::internal

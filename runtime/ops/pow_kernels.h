@@ -1,47 +1,72 @@
 // Chooses pow's kernels (pow_kernels.cpp) and takes dense runs through them (pow_run.cpp).
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstdint>
+#include <optional>
 
 #include "core/call.h"
 #include "core/fixed_vector.h"
-#include "core/problems.h"
-
-struct halide_buffer_t;
+#include "generators/pow_exponents.h"
 
 namespace sylvite::internal {
 
-// A kernel leaves a mark in the elements that it passes on to a later one.
-struct PowKernels {
-    using Power = int(halide_buffer_t *x, halide_buffer_t *y, halide_buffer_t *out);
-    using Scan = int(halide_buffer_t *words, halide_buffer_t *maxima);
+using algorithms::PowFunction;
 
+struct PowRequest {
+    PowFunction function;
     sylvite_dtype dtype;
-    bool scalar_exponent = false;
-    FixedVector<Power *, 3> tiers = {};  // Quickest first. The last takes every operand.
-    Power *settle = nullptr;             // Or null, if the last tier leaves no rounding in doubt.
-    Scan *scan = nullptr;
+    sylvite_accuracy accuracy;  // Fast is for pow in f32, and high for pow.
+    int64_t count;              // No run is longer.
+    // The one base or exponent of all elements, if there is only one. `dtype` holds it exactly.
+    std::optional<double> base = {};
+    std::optional<double> exponent = {};
+    // Whether results may differ in a last bit from those for a tensor full of `exponent`.
+    bool exponent_is_scalar = false;
 };
 
 // Construct it on the calling thread, where it reports its kernel; then any thread may call it.
 class DensePower {
 public:
-    // An exponent for each base. Fast accuracy is for pow in f32, and high for pow.
-    DensePower(Call &call, PowFunction function, sylvite_dtype dtype, sylvite_accuracy accuracy);
+    DensePower(Call &call, PowRequest request);
 
-    // pow at default accuracy in f32 or f64, where `y` always points to this one exponent.
-    static DensePower with_scalar_exponent(Call &call, sylvite_dtype dtype, double exponent);
-
-    // `count` is at least kShortestRun, and `out` overlaps neither input.
-    void operator()(const void *x, const void *y, void *out, int32_t count) const;
+    // Takes any count. `out` may be `x` or `y`. An operand that the request holds is not read.
+    void operator()(const void *x, const void *y, void *out, int64_t count) const;
 
     // Of one element, as Call::parallel_ranges counts it.
-    [[nodiscard]] int64_t cost() const { return kernels_.dtype == SYLVITE_F64 ? 200 : 80; }
+    [[nodiscard]] int64_t cost() const;
 
 private:
-    explicit DensePower(const PowKernels &kernels) : kernels_(kernels) {}
+    template <class Word, class Exponent> friend class PowRun;
+    using Code = int(void **arguments);
 
-    PowKernels kernels_;
+    // What a kernel takes at a time, so that its results and bytes stay in the first-level cache.
+    static constexpr int kBlockBytes = 8192;
+    using Block = std::array<char, kBlockBytes>;
+
+    // Which tier suits the data, as far as it has been seen. No result depends on this.
+    struct Plan {
+        uint8_t tier = 0;
+        bool has_served = false;  // Until then the tier gets short blocks.
+        uint8_t blocks_left = 0;  // Before the first tier is tried again.
+        uint8_t stretch = 0;      // What blocks_left started from.
+    };
+
+    void choose_tiers(Call &call, const PowRequest &request);
+    [[nodiscard]] int block_length() const;
+
+    sylvite_dtype dtype_;
+    bool integer_exponent_ = false;
+    bool rounds_correctly_;
+    FixedVector<Code *, 3> tiers_;  // Quickest first. The last takes every operand.
+    Code *shortcut_ = nullptr;      // Leaves what it does not finish to the last tier, if any.
+    int32_t which_shortcut_ = -1;
+    bool has_one_base_;
+    bool has_one_exponent_;
+    alignas(64) Block repeated_base_;
+    alignas(64) Block repeated_exponent_;
+    mutable std::atomic<uint32_t> plan_ = 0;  // A Plan's bytes, passed from run to run.
 };
 
 }  // namespace sylvite::internal

@@ -2,228 +2,247 @@
 // neighbours, but its bits do not.
 #include <algorithm>
 #include <array>
-#include <limits>
+#include <cstring>
 
-#include "core/arithmetic.h"
-#include "core/elementwise.h"
+#include "core/dtype.h"
 #include "core/kernel.h"
 #include "ops/pow_kernels.h"
+#include "ops/pow_rounding.h"
 
 namespace sylvite::internal {
 namespace {
 
-// The top 13 bits are set; see mark_of() in generators/pow_magnitude.h.
-template <class Word> bool is_mark(Word word) {
-    return word >> (std::numeric_limits<Word>::digits - 13) == 0x1FFF;
+using algorithms::kPowTile;
+using algorithms::kUnfinished;
+
+// The first unfinished element from `start` on, or `count`.
+int32_t next_unfinished(const uint8_t *bytes, int32_t start, int32_t count) {
+    if (start < count && bytes[start] == kUnfinished) {
+        return start;
+    }
+    const void *found = std::memchr(bytes + start, kUnfinished, count - start);
+    return found != nullptr ? static_cast<int32_t>(static_cast<const uint8_t *>(found) - bytes)
+                            : count;
 }
 
-// Finds the marks in a block of results. Viewed as a matrix, most of its columns have none.
-template <class Word> class Marks {
-public:
-    Marks(const PowKernels &kernels, const Word *results, int32_t count)
-        : results_(results), count_(count), scanned_(count / kColumns * kColumns) {
-        kernels.scan(KernelBuffer(results, KernelAxis{kShortestRun, 1},
-                                  KernelAxis{count / kColumns, kShortestRun}),
-                     dense_buffer(maxima_.data(), kShortestRun));
-        for (const Word maximum : maxima_) {
-            marked_columns_ += is_mark(maximum) ? 1 : 0;
-        }
-    }
+int32_t whole_tiles(int64_t available, int32_t most) {
+    return static_cast<int32_t>(std::min<int64_t>(available / kPowTile * kPowTile, most));
+}
 
-    // Whether it is quicker to compute the whole block again than to pick them out.
-    [[nodiscard]] bool are_many() const { return marked_columns_ > count_ / 128; }
-
-    template <class Visit> void for_each(const Visit &visit) const {
-        const auto search = [&](int32_t begin, int32_t end, int32_t step) {
-            for (int32_t i = begin; i < end; i += step) {
-                if (is_mark(results_[i])) {
-                    visit(i);
-                }
-            }
-        };
-        for (int32_t column = 0; marked_columns_ > 0 && column < kColumns; ++column) {
-            if (is_mark(maxima_[column])) {
-                search(column, scanned_, kColumns);
-            }
-        }
-        search(scanned_, count_, 1);
-    }
-
-private:
-    // An f64 is scanned as two halves, of which the upper one tells.
-    static constexpr int32_t kColumns = sizeof(Word) == 8 ? kShortestRun / 2 : kShortestRun;
-
-    const Word *results_;
-    int32_t count_;
-    int32_t scanned_;
-    int32_t marked_columns_ = 0;
-    std::array<Word, kColumns> maxima_;
-};
-
-// Scattered elements that wait to go through a kernel together.
-template <class Operand, class Word> struct Waiting {
-    // Returns whether it is now full.
-    bool add(Operand base, Operand exponent, Word *result) {
-        x[count] = base;
-        y[count] = exponent;
-        out[count] = result;
-        return ++count == kShortestRun;
-    }
-
-    // Pads the operands to a multiple of `group`, and empties the list through deliver(i, result).
-    template <class Deliver>
-    void run(PowKernels::Power *kernel, int32_t group, const Deliver &deliver) {
-        if (count == 0) {
-            return;
-        }
-        const int64_t padded = ceil_div(count, group) * group;
-        std::fill(x.begin() + count, x.begin() + padded, x[0]);
-        std::fill(y.begin() + count, y.begin() + padded, y[0]);
-        std::array<Operand, kShortestRun> results;
-        kernel(dense_buffer(x.data(), padded), dense_buffer(y.data(), padded),
-               dense_buffer(results.data(), padded));
-        for (int32_t i = 0; i < count; ++i) {
-            deliver(i, results[i]);
-        }
-        count = 0;
-    }
-
-    int32_t count = 0;
-    std::array<Operand, kShortestRun> x;
-    std::array<Operand, kShortestRun> y;
-    std::array<Word *, kShortestRun> out;
-};
-
-template <class Word> class PowRun {
-public:
-    PowRun(const PowKernels &kernels, const void *x, const void *y, void *out, int32_t count)
-        : kernels_(kernels), x_(static_cast<const Word *>(x)), y_(static_cast<const Word *>(y)),
-          out_(static_cast<Word *>(out)), remaining_(count) {}
-
-    // Each tier starts on a short probe. Where it marks many elements the next tier takes over for
-    // a stretch, which doubles each time that the first tier fails its probe again.
-    void run() {
-        int tier = 0;
-        int32_t wanted = kShortestRun;
-        int32_t stretch = kFirstStretch;
-        int32_t blocks_done = 0;
-        while (remaining_ > 0) {
-            if (tier + 1 == kernels_.tiers.size()) {
-                run_last_tier(block_of(kBlock));
-            } else if (!try_tier(tier, block_of(wanted))) {
-                ++tier;
-                wanted = kShortestRun;
-                blocks_done = 0;
-                continue;
-            }
-            wanted = kBlock;
-            if (tier == 0) {
-                stretch = kFirstStretch;
-            } else if (++blocks_done > stretch) {
-                tier = 0;
-                wanted = kShortestRun;
-                stretch = std::min(2 * stretch, kLongestStretch);
-            }
-        }
-        finish_unusual();
-        settle_doubts();
-    }
-
-private:
-    // Results are scanned while they are still in the first-level cache.
-    static constexpr int32_t kBlock = 8192 / std::min(sizeof(Word), sizeof(uint32_t));
-    static constexpr int32_t kFirstStretch = 8;  // In blocks.
-    static constexpr int32_t kLongestStretch = 64;
-    static constexpr int32_t kSettlingGroup = 8;  // That kernel has no tail.
-
-    // Leaves no remainder that is too short for a kernel.
-    [[nodiscard]] int32_t block_of(int32_t wanted) const {
-        return remaining_ < wanted + kShortestRun ? remaining_ : wanted;
-    }
-
-    [[nodiscard]] PowKernels::Power *last_tier() const {
-        return kernels_.tiers[kernels_.tiers.size() - 1];
-    }
-
-    [[nodiscard]] Word exponent(int32_t i) const { return y_[kernels_.scalar_exponent ? 0 : i]; }
-
-    void apply(PowKernels::Power *kernel, int32_t count) const {
-        kernel(dense_buffer(x_, count), dense_buffer(y_, count), dense_buffer(out_, count));
-    }
-
-    void advance(int32_t count) {
-        x_ += count;
-        y_ += kernels_.scalar_exponent ? 0 : count;
-        out_ += count;
-        remaining_ -= count;
-    }
-
-    bool try_tier(int tier, int32_t count) {
-        apply(kernels_.tiers[tier], count);
-        const Marks<Word> marks(kernels_, out_, count);
-        if (marks.are_many()) {
-            return false;
-        }
-        marks.for_each([&](int32_t i) {
-            if (unusual_.add(x_[i], exponent(i), out_ + i)) {
-                finish_unusual();
-            }
-        });
-        advance(count);
-        return true;
-    }
-
-    void run_last_tier(int32_t count) {
-        apply(last_tier(), count);
-        if (kernels_.settle != nullptr) {
-            Marks<Word>(kernels_, out_, count).for_each([&](int32_t i) {
-                add_doubt(x_[i], exponent(i), out_ + i);
-            });
-        }
-        advance(count);
-    }
-
-    void finish_unusual() {
-        unusual_.run(last_tier(), kShortestRun, [&](int32_t i, Word result) {
-            *unusual_.out[i] = result;
-            if (is_mark(result)) {
-                add_doubt(unusual_.x[i], unusual_.y[i], unusual_.out[i]);
-            }
-        });
-    }
-
-    void add_doubt(Word x, Word y, Word *out) {
-        if (doubts_.add(load_float(&x, kernels_.dtype), load_float(&y, kernels_.dtype), out)) {
-            settle_doubts();
-        }
-    }
-
-    void settle_doubts() {
-        doubts_.run(kernels_.settle, kSettlingGroup, [&](int32_t i, double result) {
-            store_float(result, doubts_.out[i], kernels_.dtype);
-        });
-    }
-
-    const PowKernels &kernels_;
-    const Word *x_;
-    const Word *y_;
-    Word *out_;
-    int32_t remaining_;
-    Waiting<Word, Word> unusual_;
-    Waiting<double, Word> doubts_;
-};
+// A kernel ignores arguments past its own.
+void run_kernel(int (*code)(void **), const void *first, const void *second, void *third,
+                void *fourth, int32_t count) {
+    auto a = dense_buffer(first, count);
+    auto b = dense_buffer(second, count);
+    auto c = dense_buffer(third, count);
+    auto d = dense_buffer(fourth, count);
+    std::array<void *, 4> arguments = {
+        static_cast<halide_buffer_t *>(a), static_cast<halide_buffer_t *>(b),
+        static_cast<halide_buffer_t *>(c), static_cast<halide_buffer_t *>(d)};
+    code(arguments.data());
+}
 
 }  // namespace
 
-void DensePower::operator()(const void *x, const void *y, void *out, int32_t count) const {
-    if (kernels_.tiers.size() == 1) {
-        kernels_.tiers[0](dense_buffer(x, count), dense_buffer(y, count), dense_buffer(out, count));
-        return;
+template <class Word, class Exponent> class PowRun {
+public:
+    explicit PowRun(const DensePower &power) : power_(power) {}
+
+    void run(const void *x, const void *y, void *out, int64_t count) {
+        const uint32_t inherited = power_.plan_.load(std::memory_order_relaxed);
+        std::memcpy(static_cast<void *>(&plan_), &inherited, sizeof inherited);
+        Operands at = {
+            static_cast<const Word *>(power_.has_one_base_ ? power_.repeated_base_.data() : x),
+            static_cast<const Exponent *>(
+                power_.has_one_exponent_ ? power_.repeated_exponent_.data() : y),
+            static_cast<Word *>(out)};
+
+        while (count >= kPowTile) {
+            count -= advance(at, run_block(at, count));
+        }
+        if (count > 0) {
+            run_few(at, static_cast<int32_t>(count));
+        }
+        finish_waiting();
+
+        uint32_t bequeathed = 0;
+        std::memcpy(&bequeathed, &plan_, sizeof bequeathed);
+        if (bequeathed != inherited) {
+            power_.plan_.store(bequeathed, std::memory_order_relaxed);
+        }
     }
-    switch (dtype_info(kernels_.dtype).size) {
-    case 2: PowRun<uint16_t>(kernels_, x, y, out, count).run(); break;
-    case 4: PowRun<uint32_t>(kernels_, x, y, out, count).run(); break;
-    default: PowRun<uint64_t>(kernels_, x, y, out, count).run();
+
+private:
+    struct Operands {
+        const Word *x;
+        const Exponent *y;
+        Word *out;
+    };
+
+    static constexpr int kCacheLine = 64;
+    static constexpr int32_t kBlock = DensePower::kBlockBytes / std::max<int>(sizeof(Word), 4);
+    static constexpr int32_t kTrialBlock = 256;
+    static constexpr int kFirstStretch = 8;  // In blocks.
+    static constexpr int kLongestStretch = 64;
+    static constexpr int32_t kMostPicked = 2 + (kBlock / 32);
+
+    int32_t advance(Operands &at, int32_t count) const {
+        at.x += power_.has_one_base_ ? 0 : count;
+        at.y += power_.has_one_exponent_ ? 0 : count;
+        at.out += count;
+        return count;
+    }
+
+    // Fewer than a kernel takes, padded with copies of the first.
+    void run_few(const Operands &at, int32_t count) {
+        alignas(kCacheLine) std::array<Word, kPowTile> x;
+        alignas(kCacheLine) std::array<Exponent, kPowTile> y;
+        alignas(kCacheLine) std::array<Word, kPowTile> out;
+        const auto padded = [count](const auto *from, auto &to) {
+            to.fill(from[0]);
+            std::copy_n(from, count, to.begin());
+            return to.data();
+        };
+        run_block({padded(at.x, x), power_.has_one_exponent_ ? at.y : padded(at.y, y), out.data()},
+                  kPowTile);
+        finish_waiting();
+        std::copy_n(out.begin(), count, at.out);
+    }
+
+    // Does some of `most` elements, at least kPowTile, and returns how many.
+    int32_t run_block(Operands at, int64_t most) {
+        if (power_.shortcut_ != nullptr) {
+            return run_shortcut(at, most);
+        }
+        const bool on_trial = !plan_.has_served && !on_last_tier() && most >= 2 * kTrialBlock;
+        const int32_t count = whole_tiles(most, on_trial ? kTrialBlock : kBlock);
+        const bool x_is_out = at.x == at.out;
+        const bool y_is_out = static_cast<const void *>(at.y) == at.out;
+        if (x_is_out || y_is_out) {
+            std::memcpy(overwritten_.data(), at.out, count * sizeof(Word));
+            at.x = x_is_out ? overwritten_.data() : at.x;
+            at.y = y_is_out ? reinterpret_cast<const Exponent *>(overwritten_.data()) : at.y;
+        }
+        while (!on_last_tier() && !try_tier(at, count)) {
+            // The next tier takes over for a stretch, which doubles each time that the first fails
+            // its trial again.
+            if (plan_.tier == 0) {
+                plan_.stretch = std::clamp(2 * plan_.stretch, kFirstStretch, kLongestStretch);
+            }
+            plan_ = {static_cast<uint8_t>(plan_.tier + 1), false, plan_.stretch, plan_.stretch};
+        }
+        if (on_last_tier()) {
+            run_last_tier(at, count);
+        }
+        plan_.has_served = true;
+        if (plan_.tier == 0) {
+            plan_.stretch = 0;
+        } else if (plan_.blocks_left-- == 0) {
+            plan_ = {0, false, 0, plan_.stretch};
+        }
+        return count;
+    }
+
+    int32_t run_shortcut(const Operands &at, int64_t most) {
+        const bool finishes_all = power_.tiers_.empty();
+        const int32_t longest = finishes_all && !power_.has_one_base_ ? 1 << 24 : kBlock;
+        const int32_t count = whole_tiles(most, longest);
+        auto x = dense_buffer(at.x, count);
+        auto out = dense_buffer(at.out, count);
+        auto bytes = dense_buffer(unfinished_.data(), count);
+        int32_t which = power_.which_shortcut_;
+        std::array<void *, 4> arguments = {
+            static_cast<halide_buffer_t *>(x), &which,
+            static_cast<halide_buffer_t *>(finishes_all ? out : bytes),
+            static_cast<halide_buffer_t *>(out)};
+        power_.shortcut_(arguments.data());
+        if (!finishes_all) {
+            // Such an element holds its base.
+            for (int32_t i = -1; (i = next_unfinished(unfinished_.data(), i + 1, count)) < count;) {
+                make_wait(at.out[i], at.y[0], at.out + i);
+            }
+        }
+        return count;
+    }
+
+    [[nodiscard]] bool on_last_tier() const { return plan_.tier + 1 == power_.tiers_.size(); }
+
+    // Fails if the tier leaves so many elements that the next is quicker than picking them out.
+    bool try_tier(const Operands &at, int32_t count) {
+        run_kernel(power_.tiers_[plan_.tier], at.x, at.y, at.out, unfinished_.data(), count);
+        const int32_t limit = 2 + (count / (power_.rounds_correctly_ ? 32 : 128));
+        FixedVector<int32_t, kMostPicked> picked;
+        for (int32_t i = -1; (i = next_unfinished(unfinished_.data(), i + 1, count)) < count;) {
+            if (picked.size() == limit) {
+                return false;
+            }
+            picked.push_back(i);
+        }
+        for (const int32_t i : picked) {
+            make_wait(at.x[i], at.y[i], at.out + i);
+        }
+        return true;
+    }
+
+    // `doubts` has room for `count`, of which the first `wanted` matter.
+    void run_last_tier(const Operands &at, int32_t count, int32_t wanted, uint8_t *doubts) const {
+        run_kernel(power_.tiers_[power_.tiers_.size() - 1], at.x, at.y, at.out, doubts, count);
+        if (power_.rounds_correctly_) {
+            for (int32_t i = -1; (i = next_unfinished(doubts, i + 1, wanted)) < wanted;) {
+                at.out[i] = settled_power(power_.dtype_, at.x[i], at.y[i], at.out[i]);
+            }
+        }
+    }
+
+    void run_last_tier(const Operands &at, int32_t count) {
+        run_last_tier(at, count, count, unfinished_.data());
+    }
+
+    // Scattered elements wait to go through the last tier together.
+    void make_wait(Word x, Exponent y, Word *out) {
+        waiting_x_[waiting_] = x;
+        waiting_y_[waiting_] = y;
+        waiting_out_[waiting_] = out;
+        if (++waiting_ == kPowTile) {
+            finish_waiting();
+        }
+    }
+
+    void finish_waiting() {
+        if (waiting_ == 0) {
+            return;
+        }
+        std::fill(waiting_x_.begin() + waiting_, waiting_x_.end(), waiting_x_[0]);
+        std::fill(waiting_y_.begin() + waiting_, waiting_y_.end(), waiting_y_[0]);
+        alignas(kCacheLine) std::array<Word, kPowTile> results;
+        alignas(kCacheLine) std::array<uint8_t, kPowTile> doubts;
+        run_last_tier({waiting_x_.data(), waiting_y_.data(), results.data()}, kPowTile, waiting_,
+                      doubts.data());
+        for (int32_t i = 0; i < waiting_; ++i) {
+            *waiting_out_[i] = results[i];
+        }
+        waiting_ = 0;
+    }
+
+    alignas(kCacheLine) std::array<uint8_t, kBlock> unfinished_;
+    alignas(kCacheLine) std::array<Word, kBlock> overwritten_;  // The operand of a block in place.
+    alignas(kCacheLine) std::array<Word, kPowTile> waiting_x_;
+    alignas(kCacheLine) std::array<Exponent, kPowTile> waiting_y_;
+    std::array<Word *, kPowTile> waiting_out_;
+    const DensePower &power_;
+    int32_t waiting_ = 0;
+    DensePower::Plan plan_;
+};
+
+void DensePower::operator()(const void *x, const void *y, void *out, int64_t count) const {
+    switch (dtype_info(dtype_).size) {
+    case 2:
+        return integer_exponent_ ? PowRun<uint16_t, uint32_t>(*this).run(x, y, out, count)
+                                 : PowRun<uint16_t, uint16_t>(*this).run(x, y, out, count);
+    case 4: return PowRun<uint32_t, uint32_t>(*this).run(x, y, out, count);
+    default:
+        return integer_exponent_ ? PowRun<uint64_t, uint32_t>(*this).run(x, y, out, count)
+                                 : PowRun<uint64_t, uint64_t>(*this).run(x, y, out, count);
     }
 }
 

@@ -1,3 +1,4 @@
+#include "kernels/pow.h"
 #include "kernels/shaders.h"
 #include "vulkan/work.h"
 
@@ -14,14 +15,7 @@ void record_conversion(Work &work, Launch launch, int32_t mode) {
 ShaderRow &pow_shader(const PowProblem &problem, const View &out) {
     using namespace shaders;
     if (problem.accuracy == SYLVITE_ACCURACY_HIGH) {
-        if (out.dtype != SYLVITE_F64) {
-            fail(
-                SYLVITE_UNSUPPORTED,
-                "accuracy is high, but on Vulkan only f64 offers that: rounding %s correctly takes "
-                "a second pass in f64 that only the CPU has",
-                sylvite_dtype_name(out.dtype));
-        }
-        return pow_f64_high;
+        return for_type({&pow_f16_high, &pow_bf16_high, &pow_f32_high, &pow_f64_high}, out);
     }
     if (problem.accuracy == SYLVITE_ACCURACY_FAST && out.dtype == SYLVITE_F32) {
         return pow_f32_fast;
@@ -32,6 +26,17 @@ ShaderRow &pow_shader(const PowProblem &problem, const View &out) {
     case PowFunction::kPown: return for_type({&pown_f16, &pown_bf16, &pown_f32, &pown_f64}, out);
     default: return for_type({&rootn_f16, &rootn_bf16, &rootn_f32, &rootn_f64}, out);
     }
+}
+
+int32_t pow_path(const PowProblem &problem) {
+    const Tensor &y = problem.y;
+    if (y.rank() != 0 || problem.accuracy != SYLVITE_ACCURACY_DEFAULT ||
+        problem.out.dtype() == SYLVITE_F64) {
+        return algorithms::kGeneralPath;
+    }
+    return y.on_device() ? algorithms::kPathByOperand
+                         : path_for_scalar(problem.function, 8 * problem.out.element_size(),
+                                           load_number(y.data(), y.dtype()));
 }
 
 }  // namespace
@@ -60,6 +65,7 @@ void record(Work &work, const PowProblem &problem) {
     const View x = work.input_or_immediate(problem.x);
     const View y = work.input_or_immediate(problem.y);
     Launch launch = work.launch(shader, {&work.out(), &x, &y});
+    launch.constants.mode = pow_path(problem);
     launch.box.fold();
     launch.share_out();
     work.record(launch);

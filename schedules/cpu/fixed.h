@@ -42,12 +42,12 @@ inline void schedule_fixed_pow(algorithms::fixed::Pow &p, Halide::Type lane_type
     // The tile is whole vectors of these.
     const int columns = algorithms::fixed::Pow::kColumns;
     p.out.update().allow_race_conditions().vectorize(p.places.x, columns).never_partition_all();
-    for (Halide::Func stage : {p.first, p.highest, p.mended}) {
+    for (Halide::Func stage : {p.first, p.highest, p.corrected}) {
         stage.compute_at(p.out, p.places.y).store_in(Halide::MemoryType::Stack);
     }
     p.first.vectorize(p.j, lanes, TailStrategy::ShiftInwards).never_partition_all();
     p.highest.vectorize(p.j).update().reorder(p.j, p.rows).vectorize(p.j);
-    p.mended.vectorize(p.j, columns).update().vectorize(p.again, columns);
+    p.corrected.vectorize(p.j, columns).update().vectorize(p.again, columns);
 }
 
 // A tile is summed and then rescaled while it is still in the cache. Across columns it is as wide

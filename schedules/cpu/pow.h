@@ -7,48 +7,58 @@
 #include <algorithm>
 
 #include "generators/pow.h"
-#include "schedules/cpu/elementwise.h"
 #include "schedules/knobs.h"
 
 namespace sylvite::schedules {
 
-// Preparations are short and mostly tests. They take one vector at a time, because LLVM would join
-// the masks of several and split them again. The last tile gets no copy of so long a loop body.
+// The lanes in flight: those that the knobs ask for, as far as they divide a tile.
+inline int pow_group(Halide::Type lane_type, const CpuKnobs &knobs, const Halide::Target &target) {
+    int group = algorithms::kPowTile;
+    while (group > std::max(vector_lanes(knobs, target, lane_type) * knobs.unroll, 1)) {
+        group /= 2;
+    }
+    return group;
+}
+
+// The logarithms of a chunk get a loop of their own. That halves the chain, and the constants of
+// both halves would not fit the registers together. Preparations are short and mostly tests; they
+// take one vector at a time, because LLVM would join the masks of several and split them again.
 inline void schedule_pow(algorithms::PowSteps steps, Halide::Type lane_type, const CpuKnobs &knobs,
                          const Halide::Target &target) {
+    using Halide::TailStrategy;
+    constexpr int kChunk = 4 * algorithms::kPowTile;
     const Halide::Var &i = steps.i;
-    const Halide::Var tile("tile");
-    const int lanes = vector_lanes(knobs, target, lane_type);
-    steps.out.split(i, tile, i, kShortestRun, Halide::TailStrategy::ShiftInwards)
-        .never_partition_all()
-        .vectorize(i, std::min(lanes * knobs.unroll, kShortestRun));
-    for (Halide::Func &preparation : steps.preparations) {
-        preparation.compute_at(steps.out, tile)
+    const Halide::Var lane("lane");
+    const Halide::Var chunk("chunk");
+    const int group = pow_group(lane_type, knobs, target);
+    steps.out.split(i, i, lane, group, TailStrategy::RoundUp)
+        .split(i, chunk, i, kChunk / group, TailStrategy::GuardWithIf)
+        .vectorize(lane)
+        .never_partition_all();
+    const auto in_each_chunk = [&](Halide::Func &step, int lanes) {
+        step.compute_at(steps.out, chunk)
             .store_in(Halide::MemoryType::Stack)
-            .vectorize(i, lanes);
+            .bound_storage(i, kChunk)
+            .vectorize(i, lanes, TailStrategy::RoundUp);
+    };
+    for (Halide::Func &preparation : steps.preparations) {
+        in_each_chunk(preparation, std::min(vector_lanes(knobs, target, lane_type), group));
+    }
+    if (steps.logarithm) {
+        in_each_chunk(*steps.logarithm, group);
     }
 }
 
-inline void schedule_shortcuts(Halide::Func out, const algorithms::Shortcuts &shortcuts,
+// A loop for each of the `count` values of `which`.
+inline void schedule_shortcuts(Halide::Func out, const Halide::Expr &which, int count,
                                Halide::Type lane_type, const CpuKnobs &knobs,
                                const Halide::Target &target) {
-    schedule_elementwise(out, lane_type, knobs, target);
-    out.specialize(shortcuts.is_square);
-    out.specialize(shortcuts.is_root);
-    out.specialize(shortcuts.is_inverse);
-}
-
-// Usually only a few elements wait. The runtime rounds their count up to a multiple of 8.
-inline void schedule_settling(Halide::Func out, const Halide::Target &target) {
-    out.vectorize(out.args()[0], target.natural_vector_size<double>(),
+    out.vectorize(out.args()[0], pow_group(lane_type, knobs, target),
                   Halide::TailStrategy::RoundUp);
-}
-
-// All kShortestRun columns stay in registers while the rows go by.
-inline void schedule_column_maxima(algorithms::ColumnMaxima maxima) {
-    maxima.out.bound(maxima.column, 0, kShortestRun).vectorize(maxima.column);
-    maxima.running.compute_root().store_in(Halide::MemoryType::Stack).vectorize(maxima.column);
-    maxima.running.update().reorder(maxima.column, maxima.row).vectorize(maxima.column);
+    for (int value = 0; value < count; ++value) {
+        out.specialize(which == value);
+    }
+    out.specialize_fail("no such shortcut");
 }
 
 }  // namespace sylvite::schedules

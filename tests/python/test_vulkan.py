@@ -105,8 +105,8 @@ def test_nothing_moves_silently():
         sylvite.pow(x, 2)
     with pytest.raises(TypeError, match="numpy"):
         np.asarray(x)
-    with pytest.raises(RuntimeError, match="accuracy is high"):
-        sylvite.pow(x, 2, accuracy="high", device="vulkan")
+    with pytest.raises(TypeError, match="x has type f32|y has type f64"):
+        sylvite.pow(x, vulkan.array(X.astype(float)), device="vulkan")
     with pytest.raises(MemoryError):
         vulkan.empty(2**50)
     with pytest.raises(IndexError):
@@ -160,3 +160,12 @@ def test_the_pipeline_cache_is_restored_unless_it_is_damaged():
     assert vulkan.restore_pipeline_cache(saved[:-1]) is False
     with pytest.raises(TypeError):
         vulkan.restore_pipeline_cache("cache.bin")
+
+
+def test_pow_promotes_operands_on_the_host():
+    image = np.arange(240, dtype=np.uint8).reshape(80, 3)
+    gammas = np.array([2.2, 2, 0.4], np.float32)
+    for accuracy in ("default", "high"):
+        expected = sylvite.pow(image, gammas, accuracy=accuracy)
+        result = sylvite.pow(image, gammas, accuracy=accuracy, device="vulkan")
+        assert result.dtype == np.float32 and result.tobytes() == expected.tobytes()

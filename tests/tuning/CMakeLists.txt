@@ -25,7 +25,7 @@ fixed_kernel(lrn_pixels lrn f32 1 21 2 3 LAYOUT channels_last PARAMS size=4 lead
 fixed_kernel(pow_pairs pow f32 3)
 fixed_kernel(pow_gamma pow f16 77 PARAMS exponent=2.2)
 fixed_kernel(pow_tiles pow f32 2501)
-fixed_kernel(pow_modest pow f64 1100 PARAMS exponent=-3)
+fixed_kernel(pow_negative_cube pow f64 1100 PARAMS exponent=-3)
 fixed_kernel(pow_root pow f32 77 PARAMS exponent=0.5)
 fixed_kernel(truncate_doubles to_bf16 f64 7 11 PARAMS rounding=truncate)
 fixed_kernel(add_floats add_to_bf16 f32 77)

@@ -11,7 +11,7 @@
 #include "normalize_scheduled.h"
 #include "normalize_short.h"
 #include "pow_gamma.h"
-#include "pow_modest.h"
+#include "pow_negative_cube.h"
 #include "pow_pairs.h"
 #include "pow_root.h"
 #include "pow_tiles.h"
@@ -183,7 +183,7 @@ TEST(FixedKernel, PowOfUnusualOperands) {
         pow(x, y, expected);
     });
     check(SYLVITE_F64, 1100, 0, [](T x, T, T out, T expected) {
-        pow_modest(Data{x}, Data{out});
+        pow_negative_cube(Data{x}, Data{out});
         pow(x, -3.0, expected);
     });
     check(SYLVITE_F16, 77, 0, [](T x, T, T out, T expected) {

@@ -4,6 +4,10 @@ sylvite_test(vulkan
     SOURCES application.cpp driver_test.cpp elementwise_test.cpp interop_test.cpp other_devices_test.cpp
             runtime_test.cpp shuffle_test.cpp sums_test.cpp
     LIBRARIES sylvite_vulkan_headers sylvite_kernels SPIRV-Tools-static)
+if(TARGET sylvite_accuracy_survey)
+    target_sources(vulkan_test PRIVATE pow_test.cpp)
+    target_link_libraries(vulkan_test PRIVATE sylvite_accuracy_survey)
+endif()
 
 # Once more as a phone would run them.
 find_file(SYLVITE_SWIFTSHADER vk_swiftshader_icd.json PATHS /usr/lib/chromium)

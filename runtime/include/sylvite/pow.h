@@ -12,7 +12,7 @@ typedef int32_t sylvite_accuracy;
 enum {
     SYLVITE_ACCURACY_DEFAULT = 0, /* 1 ULP; 0.51 in f16 and bf16. */
     SYLVITE_ACCURACY_FAST = 1,    /* 256 ULP in f32, on OpenCL's relaxed domain. */
-    SYLVITE_ACCURACY_HIGH = 2     /* Correctly rounded; 0.52 ULP in f64. */
+    SYLVITE_ACCURACY_HIGH = 2     /* Correctly rounded; on Vulkan, 0.52 ULP in f64. */
 };
 
 typedef struct sylvite_pow_options {
