@@ -18,6 +18,7 @@ nanobind_add_module(sylvite_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_
     module.cpp
     numpy_arrays.cpp
     options.cpp
+    promotion.cpp
     torch_records.cpp
     torch_tensors.cpp
     torch_threads.cpp

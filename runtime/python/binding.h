@@ -21,6 +21,7 @@ struct Binding {
     int broadcasting = 0;  // The inputs that do, with the leading one.
     // For each input, the option that takes a number in its place, or -1.
     std::array<int, SYLVITEK_MOST_OPERANDS> number_option{};
+    bool promotes;                // See python/promotion.h.
     uint64_t number_options = 0;  // The same, as bits.
 };
 
@@ -39,10 +40,14 @@ struct Operands {
     std::array<uint64_t, SYLVITEK_MOST_OPERANDS> numbers;  // The elements of those given as such.
     const Array *kind = nullptr;    // The input whose kind of array the results are.
     sylvite_dtype result_type = 0;  // If not 0, it overrides the signature's rule.
+    decltype(sylvitek_run) *run = sylvitek_run;
 };
 
 void read_option(const sylvitek_operation &operation, int index, nb::handle value,
                  OptionsStruct &options);
+
+// A number as a tensor of rank 0, which lives in `storage`.
+Array number_operand(const char *name, nb::handle number, sylvite_dtype dtype, uint64_t &storage);
 
 // Also sets the options that stand for inputs or point at them.
 void read_inputs(const Binding &binding, PyObject *const *arguments, Operands &operands,

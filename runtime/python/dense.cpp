@@ -7,6 +7,7 @@
 #include "python/call.h"
 #include "python/devices.h"
 #include "python/numpy_arrays.h"
+#include "python/promotion.h"
 
 namespace sylvite::python {
 namespace {
@@ -136,8 +137,8 @@ nb::object result(std::optional<Array> &array, handle given) {
 }
 
 sylvite_status run_on(sylvite_context *context, const sylvitek_operation *operation,
-                      const sylvite_tensor *const *tensors, const void *options) {
-    return sylvitek_run(operation, context, tensors, options);
+                      const Operands *operands, const void *options) {
+    return operands->run(operation, context, operands->views.data(), options);
 }
 
 nb::object run(const Binding &binding, PyObject *const *arguments) {
@@ -167,8 +168,7 @@ nb::object run(const Binding &binding, PyObject *const *arguments) {
 
     std::optional<Array> *results = &operands.arrays[binding.inputs];
     const Array &largest = binding.broadcasting > 1 && results[0] ? *results[0] : *operands.kind;
-    call(largest, run_on, context_for(device), &operation, operands.views.data(),
-         options.pointer());
+    call(largest, run_on, context_for(device), &operation, &operands, options.pointer());
 
     if (binding.outputs == 1) {
         return result(results[0], out);
@@ -202,8 +202,8 @@ PyObject *enter(PyObject *capsule, PyObject *const *arguments, Py_ssize_t count)
 }  // namespace
 
 Binding::Binding(const sylvitek_operation &bound)
-    : operation(bound), inputs(internal::input_count(bound)),
-      outputs(bound.operand_count - inputs) {
+    : operation(bound), inputs(internal::input_count(bound)), outputs(bound.operand_count - inputs),
+      promotes(python::promotes(bound)) {
     for (int input = 0; input < inputs; ++input) {
         broadcasting += bound.operands[input].shape == SYLVITEK_BROADCASTS ? 1 : 0;
         number_option[input] = internal::option_sharing(bound, bound.operands[input]);

@@ -7,6 +7,7 @@
 #include "python/arguments.h"
 #include "python/binding.h"
 #include "python/numpy_arrays.h"
+#include "python/promotion.h"
 
 namespace sylvite::python {
 namespace {
@@ -17,25 +18,6 @@ using nb::handle;
 template <class Integer> void store_integer(const char *name, handle number, uint64_t &storage) {
     const auto value = integer<Integer>(name, number);
     std::memcpy(&storage, &value, sizeof value);
-}
-
-// A number as a tensor of rank 0, which lives in `storage`.
-Array number_operand(const char *name, handle number, sylvite_dtype dtype, uint64_t &storage) {
-    if (dtype == SYLVITE_I32) {
-        store_integer<int32_t>(name, number, storage);
-    } else if (dtype == SYLVITE_I64) {
-        store_integer<int64_t>(name, number, storage);
-    } else if (internal::is_float(dtype)) {
-        const double value = real(name, number);
-        const internal::DefaultFloatEnvironment environment;
-        internal::store_float(value, &storage, dtype);
-    } else {
-        return borrow(name, number);
-    }
-    Array array;
-    array.view.data = &storage;
-    array.view.dtype = dtype;
-    return array;
 }
 
 // An operand whose type the numbers beside it take. A Python number here is an f64.
@@ -105,10 +87,30 @@ Array borrow_input(const sylvitek_operand &operand, handle object) {
 
 }  // namespace
 
+Array number_operand(const char *name, handle number, sylvite_dtype dtype, uint64_t &storage) {
+    if (dtype == SYLVITE_I32) {
+        store_integer<int32_t>(name, number, storage);
+    } else if (dtype == SYLVITE_I64) {
+        store_integer<int64_t>(name, number, storage);
+    } else if (internal::is_float(dtype)) {
+        const double value = real(name, number);
+        const internal::DefaultFloatEnvironment environment;
+        internal::store_float(value, &storage, dtype);
+    } else {
+        return borrow(name, number);
+    }
+    Array array;
+    array.view.data = &storage;
+    array.view.dtype = dtype;
+    return array;
+}
+
 void read_inputs(const Binding &binding, PyObject *const *arguments, Operands &operands,
                  OptionsStruct &options) {
     const sylvitek_operation &operation = binding.operation;
-    if (binding.broadcasting > 1) {
+    if (binding.promotes && !(is_real_number(arguments[0]) && is_real_number(arguments[1]))) {
+        read_promoting(binding, arguments, operands);
+    } else if (binding.broadcasting > 1) {
         read_broadcasting(binding, arguments, operands);
     }
     for (int input = 0; input < binding.inputs; ++input) {

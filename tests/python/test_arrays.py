@@ -168,7 +168,6 @@ INDICES = np.array([[1, 0], [0, 1]])
         (lambda: sylvite.normalize(X, axis=1, scale=[1, 2]), ValueError, "scale"),
         (lambda: sylvite.lrn(X, 3, lead=-(2**63)), ValueError, "lead is"),
         (lambda: sylvite.pow(X, X[0, 0, :, :2]), ValueError, "broadcast"),
-        (lambda: sylvite.pow(X, X.astype(float)), TypeError, "y has type f64"),
         (lambda: sylvite.pow(2, X.astype(int)), TypeError, "y has type i64"),
         (lambda: sylvite.pow(X, 10**400), ValueError, "y is"),
         (lambda: sylvite.pow(X, 1j), TypeError, "y has type c128"),
