@@ -24,6 +24,14 @@ int32_t bench_repeat(AnyFunction function, const intptr_t *words, const double *
     return status;
 }
 
+// For a function that returns nothing.
+void bench_repeat_void(AnyFunction function, const intptr_t *words, const double *reals,
+                       int64_t count) {
+    for (int64_t call = 0; call < count; ++call) {
+        bench_repeat(function, words, reals, 1);
+    }
+}
+
 // For every native peer, and the copy.
 int32_t bench_set_threads(int64_t threads) {
     omp_set_num_threads(static_cast<int>(threads));

@@ -112,11 +112,12 @@ class Call:
     array by its address.
     """
 
-    def __init__(self, name: str, *arguments: Any) -> None:
-        if not hasattr(library(), name):
-            raise Missing(name)
-        self._name = name
-        self._function = getattr(library(), name)
+    def __init__(self, function: Any, *arguments: Any) -> None:
+        """`function` is a name in the benchmark's library, or another library's function."""
+        if isinstance(function, str) and not hasattr(library(), function):
+            raise Missing(function)
+        self._function = getattr(library(), function) if isinstance(function, str) else function
+        self._name = self._function.__name__
         self._owners = arguments
         self._words = (ctypes.c_int64 * 8)(*(_word(a) for a in arguments if type(a) is not float))
         self._reals = (ctypes.c_double * 4)(*(a for a in arguments if type(a) is float))
@@ -124,6 +125,10 @@ class Call:
     def status(self, count: int = 1) -> int:
         repeat = library().bench_repeat
         return int(repeat(self._function, self._words, self._reals, ctypes.c_int64(count)))
+
+    def without_status(self, count: int) -> None:
+        """For a function that returns nothing."""
+        library().bench_repeat_void(self._function, self._words, self._reals, ctypes.c_int64(count))
 
     def __call__(self, count: int = 1) -> None:
         if status := self.status(count):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 import ml_dtypes
 import numpy as np
 
-from .. import data, native, peers
+from .. import data, mkl, native, peers
 from ..data import Array
 from ..model import BASELINE, Contender, Row, Runner, Setup, Target, Unsupported, Work
 
@@ -25,14 +25,15 @@ BOUNDS = {
     ("f32", "fast"): 256,
     ("f32", "high"): 0.501,
     ("f64", "default"): 1,
-    ("f64", "high"): 0.52,
+    ("f64", "fast"): 1,
+    ("f64", "high"): 0.501,
 }
 AVX512_TARGETS = {
-    "f32/default": [("NumPy", 1.1), ("libmvec", 1.5)],
-    "f32/fast": [("NumPy", 1.8)],
-    "f32/high": [("libmvec", 1.3)],
-    "f64/default": [("NumPy", 1.0)],
-    "f64/high": [("SLEEF", 1.5)],
+    "f32/default": [("MKL HA", 1.15), ("NumPy", 1.1), ("libmvec", 1.5)],
+    "f32/fast": [("MKL EP", 1.2), ("NumPy", 1.8)],
+    "f32/high": [("MKL HA", 0.8), ("libmvec", 1.3)],
+    "f64/default": [("MKL HA", 1.15), ("NumPy", 1.0)],
+    "f64/high": [("MKL HA", 0.6), ("SLEEF", 1.5)],
     "f16/default": [("PyTorch", 4.0)],
     "bf16/default": [("PyTorch", 4.0)],
     "f32/default/scalar": [("NumPy", 2.0)],
@@ -58,16 +59,17 @@ def _operands(inputs: str, dtype: np.dtype[np.generic], count: int) -> tuple[Arr
     return bases, np.array(SCALAR_INPUTS[inputs], dtype) if inputs in SCALAR_INPUTS else exponents
 
 
-def _worst_ulp(x: Array, y: Array) -> Callable[[Array], float]:
+def worst_ulp(x: Array, y: Array, dtype: np.dtype[np.generic]) -> Callable[[Array], float]:
     """Over SMALL elements from the first to the last, against the C library's long double."""
     chosen = np.linspace(0, x.size - 1, SMALL).astype(np.intp)
-    limits = ml_dtypes.finfo(x.dtype)  # type: ignore[no-untyped-call]
+    limits = ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
 
     def widened(array: Array) -> Array:
-        return np.broadcast_to(array, x.shape)[chosen].astype(np.float64).astype(np.longdouble)
+        picked = np.broadcast_to(array, x.shape).flat[chosen]
+        return picked.astype(np.promote_types(picked.dtype, np.float64)).astype(np.longdouble)
 
     exact = np.power(widened(x), widened(y))
-    nearest = exact.astype(np.float64).astype(x.dtype).astype(np.float64)
+    nearest = exact.astype(np.float64).astype(dtype).astype(np.float64)
     size = np.maximum(np.abs(exact), float(limits.smallest_normal))
     ulp = np.ldexp(np.longdouble(1), np.frexp(size)[1] - 1 - limits.nmant)
 
@@ -97,11 +99,20 @@ def _peers(x: Array, y: Array, out: Array, name: str, accuracy: str) -> dict[str
         function = f"bench_pow_{library}_{name}_{native.isa()}"
         return native.runner(function, x, exponents, y.ndim, out, out.nbytes)
 
+    def vml(level: str, setup: Setup) -> Runner:
+        if setup.threads > 1 or x.itemsize == 2:
+            raise Unsupported
+        return mkl.power(level, x, y, out)
+
+    levels = ["HA", "LA", "EP"] if accuracy == "fast" else ["HA", "LA"]
     libraries = {"libmvec": "libmvec", "SLEEF": "sleef"}
     if accuracy == "fast":
         libraries["SLEEF fast"] = "sleef_fast"
-    return {"NumPy": numpy, "PyTorch": torch} | {
-        peer: functools.partial(vector_library, library) for peer, library in libraries.items()
+    return {
+        "NumPy": numpy,
+        "PyTorch": torch,
+        **{f"MKL {level}": functools.partial(vml, level) for level in levels},
+        **{peer: functools.partial(vector_library, own) for peer, own in libraries.items()},
     }
 
 
@@ -121,9 +132,10 @@ def _prepare(name: str, accuracy: str, inputs: str, count: int) -> Work:
         sylvite=sylvite_on(x, y),
         baseline=sylvite_on(*_operands("", x.dtype, count)) if inputs in UNUSUAL_INPUTS else None,
         peers=_peers(x, y, out, name, accuracy),
-        error=_worst_ulp(x, y),
+        error=worst_ulp(x, y, x.dtype),
         tolerance=BOUNDS[name, accuracy],
-        peer_tolerance=350 if accuracy == "fast" else 4,
+        # MKL's EP promises half the bits.
+        peer_tolerance=2 ** (x.itemsize * 3.5) if accuracy == "fast" else 4,
         out=out,
     )
 
