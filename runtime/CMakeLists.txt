@@ -28,8 +28,14 @@ add_library(sylvite_objects OBJECT
     families/run.cpp
     families/stage.cpp
     families/staging.cpp
+    move/copy_nest.cpp
+    move/move.cpp
+    move/permuted_copy.cpp
+    move/relay.cpp
+    move/table.cpp
     ops/blocked_shuffle.cpp
-    ops/permuted_copy.cpp
+    ops/concat_shuffle.cpp
+    ops/pixel_shuffle.cpp
     ops/pow.cpp
     ops/pow_cpu.cpp
     ops/pow_kernels.cpp
@@ -54,7 +60,7 @@ endif()
 get_target_property(kernel_records sylvite_kernels SYLVITE_SOURCES)
 set_source_files_properties(${kernel_records} PROPERTIES GENERATED ON)
 target_sources(sylvite_objects PRIVATE ${kernel_records})
-target_include_directories(sylvite_objects PRIVATE . include ..)
+target_include_directories(sylvite_objects PRIVATE . include "${PROJECT_SOURCE_DIR}")
 target_link_libraries(sylvite_objects PRIVATE sylvite_kernels sylvite_warnings Threads::Threads)
 set_source_files_properties(core/context.cpp PROPERTIES
                             COMPILE_DEFINITIONS SYLVITE_VERSION_TEXT="${PROJECT_VERSION}")

@@ -2,9 +2,13 @@
 
 #include "generators/register/cpu_generator.h"
 #include "generators/shuffle.h"
+#include "generators/shuffle_forms.h"
+#include "schedules/cpu/streaming.h"
 
 namespace sylvite::generators {
 namespace {
+
+using namespace shuffle_forms;
 
 class ShuffleRuns : public CpuGenerator<ShuffleRuns> {
 public:
@@ -17,6 +21,98 @@ public:
         start_at_zero(x, out);
         schedules::schedule_shuffle_runs(shuffle, knobs(), get_target());
         prefetch(x, out);
+    }
+};
+
+class ShuffleLines : public CpuGenerator<ShuffleLines> {
+public:
+    Input<Buffer<uint8_t, 4>> x{"x"};
+    Input<int32_t> phase{"phase"};
+    Input<bool> stream{"stream"};
+    Output<Buffer<uint8_t, 4>> out{"out"};
+
+    void generate() {
+        const int width = std::max(vector_lanes(knobs(), get_target(), UInt(8)), 64);
+        algorithms::ShuffleInLines shuffle = algorithms::shuffle_in_lines(x, phase, width);
+        out = shuffle.out;
+        start_at_zero(x, out);
+        schedules::schedule_shuffle_lines(shuffle);
+        prefetch(x, out);
+        schedules::stream_stores_unfenced(get_pipeline(), out, stream, get_target());
+    }
+};
+
+class ShuffleStream : public CpuGenerator<ShuffleStream> {
+public:
+    Input<Buffer<uint8_t, 4>> x{"x"};
+    Output<Buffer<uint8_t, 4>> out{"out"};
+
+    void generate() {
+        algorithms::Shuffle shuffle = algorithms::shuffle(x);
+        out = shuffle.out;
+        start_at_zero(x, out);
+        schedules::schedule_shuffle_stream(shuffle);
+        prefetch(x);
+        schedules::stream_stores_unfenced(get_pipeline(), out, Halide::Internal::const_true(), get_target());
+    }
+};
+
+class ShuffleSquares : public CpuGenerator<ShuffleSquares> {
+public:
+    GeneratorParam<int> bits{"bits", 32};
+    Input<AnyBuffer<4>> x{"x"};
+    Output<AnyBuffer<4>> out{"out"};
+
+    void configure() {
+        x.set_type(UInt(bits));
+        out.set_type(UInt(bits));
+    }
+
+    void generate() {
+        std::vector<int> sides;
+        for (int side = largest_square(bits / 8); side >= kSmallestSquare; side /= 2) {
+            sides.push_back(side);
+        }
+        algorithms::ShuffleInSquares shuffle = algorithms::shuffle_in_squares(x, sides);
+        out = shuffle.whole.out;
+        allow_any_strides(x, out);
+        x.dim(1).set_stride(1);
+        out.dim(1).set_stride(1);
+        schedules::schedule_shuffle_squares(shuffle);
+    }
+};
+
+class ShuffleTable : public CpuGenerator<ShuffleTable> {
+public:
+    GeneratorParam<int> bits{"bits", 32};
+    Input<AnyBuffer<4>> x{"x"};
+    Input<Buffer<uint8_t, 2>> table{"table"};
+    Input<Buffer<int32_t, 1>> offsets{"offsets"};
+    Input<int32_t> windows{"windows"};
+    Input<int32_t> inner_step{"inner_step"};
+    Input<int32_t> outer_step{"outer_step"};
+    Output<AnyBuffer<4>> out{"out"};
+
+    void configure() {
+        x.set_type(UInt(bits));
+        out.set_type(UInt(bits));
+    }
+
+    void generate() {
+        const int lanes = kTableBytes * 8 / bits;
+        const bool has_masks = get_target().has_feature(bits == 8 ? Halide::Target::AVX512_Cannonlake
+                                                            : Halide::Target::AVX512_Skylake);
+        std::vector<int> counts(kWindowCounts.begin(), kWindowCounts.end());
+        if (!has_masks) {
+            counts = {counts.back()};
+        }
+        algorithms::ShuffleByTable shuffle = algorithms::shuffle_by_table(
+            has_masks ? get_target() : Halide::Target(), x, table, offsets,
+            has_masks ? Expr(windows) : Expr(counts[0]), {inner_step, outer_step}, counts, lanes);
+        out = shuffle.out;
+        start_at_zero(x, table, offsets, out);
+        table.dim(1).set_stride(kTableBytes);
+        schedules::schedule_shuffle_table(shuffle, lanes, has_masks);
     }
 };
 
@@ -35,8 +131,9 @@ public:
         algorithms::Shuffle shuffle = algorithms::shuffle(x);
         out = shuffle.out;
         start_at_zero(x, out);
-        schedules::schedule_shuffle_lanes(shuffle, Halide::ImageParam(x), knobs(), get_target());
-        prefetch(out);
+        // Squares have a kernel of their own.
+        schedules::schedule_shuffle_lanes(shuffle, Halide::ImageParam(x), knobs(), get_target(), {});
+        prefetch(x, out);
     }
 };
 
@@ -60,10 +157,9 @@ public:
             return plan.dim(1).extent() == form.groups && out.dim(0).extent() == form.lanes &&
                    out.dim(1).extent() <= form.groups;
         };
-        // runtime/ops/blocked_shuffle.cpp has the same lists.
         std::vector<algorithms::BlockedShuffle> forms;
-        for (const int groups : {2, 3, 4, 8}) {
-            for (const int lanes : {4, 8, 16}) {
+        for (const int groups : kFew) {
+            for (const int lanes : kPacks) {
                 forms.push_back(algorithms::blocked_shuffle(x, plan, members, groups, lanes, at));
             }
         }
@@ -91,14 +187,21 @@ void add_rows(compile::Table &table) {
         kernel.moves_bits_only = bits != "64";
         table.kernels.push_back(kernel);
     };
-    add("shuffle_runs", "");
-    add("shuffle_lanes", "8");
-    table.kernels.back().extension = compile::Extension::kVbmi;
-    for (const char *bits : {"16", "32", "64"}) {
-        add("shuffle_lanes", bits);
+    for (const char *generator : {"shuffle_runs", "shuffle_lines", "shuffle_stream"}) {
+        add(generator, "");
     }
-    for (const char *bits : {"8", "16", "32"}) {
-        add("shuffle_blocks", bits);
+    for (const char *generator :
+         {"shuffle_lanes", "shuffle_squares", "shuffle_table", "shuffle_blocks"}) {
+        const std::string name = generator;
+        add(name, "8");
+        if (name == "shuffle_lanes" || name == "shuffle_table") {
+            table.kernels.back().extension = compile::Extension::kVbmi;
+        }
+        add(name, "16");
+        add(name, "32");
+        if (name == "shuffle_lanes" || name == "shuffle_squares") {
+            add(name, "64");
+        }
     }
     table.settings.push_back(compile::default_grain("shuffle"));
 }
@@ -111,3 +214,7 @@ const compile::Rows rows(add_rows);
 HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleRuns, shuffle_runs)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleLanes, shuffle_lanes)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleBlocks, shuffle_blocks)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleLines, shuffle_lines)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleStream, shuffle_stream)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleSquares, shuffle_squares)
+HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleTable, shuffle_table)

@@ -32,6 +32,25 @@ const Operation shuffle = keep_insides(with_block_axis(special("shuffle")
     .doc("C, if the last block is padded. Padding is written as zeros.")
     .declared_in("sylvite/shuffle.h", "sylvite_", {"reserved"}));
 
+Operation move_pixels(const std::string &name, const std::string &doc, const std::string &shape) {
+    return keep_insides(special(name).doc(doc)
+        .input("x").types(any_type()).same_shape()
+        .doc(shape + " in any memory order, with elements of 1, 2, 4 or 8 bytes.")
+        .output("out")
+        .integer("factor", 0, 1).required().positional().doc("r, the side of a square of pixels.")
+        .described_by_hand()
+        .declared_in("sylvite/shuffle.h", "sylvite_", {})
+        .options_of("pixel_shuffle"));
+}
+
+const Operation pixel_shuffle = move_pixels("pixel_shuffle",
+    "Turns channels into pixels, as PyTorch does: the result is (..., C, H * r, W * r).",
+    "(..., C * r * r, H, W)");
+
+const Operation pixel_unshuffle = move_pixels("pixel_unshuffle",
+    "Turns pixels into channels, as PyTorch does: the result is (..., C * r * r, H, W).",
+    "(..., C, H * r, W * r)");
+
 Operation power(Declaration &inputs, const std::string &accuracies) {
     return keep_insides(inputs
         .output("out")

@@ -82,13 +82,17 @@ int Call::default_threads() const {
 
 Tensor Call::tensor(const char *name, const sylvite_tensor *view) {
     const Tensor checked(name, view);
-    if (checked.on_device() && device() == nullptr) {
-        refuse("%s is in a device's buffer, but the context is a CPU context", name);
+    admit(checked);
+    return checked;
+}
+
+void Call::admit(const Tensor &tensor) {
+    if (tensor.on_device() && device() == nullptr) {
+        refuse("%s is in a device's buffer, but the context is a CPU context", tensor.name());
     }
     if (first_tensor_ == nullptr) {
-        first_tensor_ = view;
+        first_tensor_ = &tensor.view();
     }
-    return checked;
 }
 
 void Call::parallel_for(int count, FunctionRef<void(int)> task) {

@@ -40,6 +40,9 @@ public:
     // Checks a tensor argument. The first one describes the call in the log.
     Tensor tensor(const char *name, const sylvite_tensor *view);
 
+    // The same for one that is constructed already.
+    void admit(const Tensor &tensor);
+
     // This call's variant of a kernel. Choose on the calling thread; the latest choice is the one
     // that the log and sylvite_last_kernel() report.
     auto choose(const sylvitek_kernel &kernel) { return choose_code(kernel).run; }

@@ -18,6 +18,7 @@ public:
 
     virtual void run(Call &call, const Problem &problem) = 0;
     virtual void run(Call &call, const ShuffleProblem &problem) = 0;
+    virtual void run(Call &call, const RearrangeProblem &problem) = 0;
     virtual void run(Call &call, const PowProblem &problem) = 0;
 };
 

@@ -13,4 +13,11 @@ inline bool should_stream(int64_t bytes, bool in_place) {
     return bytes > kCachedBytes && !in_place;
 }
 
+// Orders this thread's streamed stores before its later ones, for kernels without a fence.
+inline void finish_streaming() {
+#if defined(__x86_64__)
+    __asm__ volatile("sfence" : : : "memory");
+#endif
+}
+
 }  // namespace sylvite::internal

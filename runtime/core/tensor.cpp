@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "core/arithmetic.h"
 #include "core/error.h"
 
 namespace sylvite::internal {
@@ -145,6 +146,25 @@ void require_broadcast_shape(const Tensor &out, const Tensor &a, const Tensor &b
         shape.push_back(in_a == 1 ? in_b : in_a);
     }
     require_shape(out, shape.begin(), rank);
+}
+
+sylvite_tensor dense_in_order(const Shape &shape, const Shape &strides, sylvite_dtype type) {
+    const int rank = shape.size();
+    sylvite_tensor out = sylvite_view(nullptr, type, rank, shape.begin(), nullptr);
+    FixedVector<int, SYLVITE_MAX_RANK> strided;
+    for (int axis = rank - 1; axis >= 0; --axis) {
+        if (strides[axis] != 0) {
+            strided.push_back(axis);
+        }
+    }
+    strided.sort([&](int a, int b) { return std::abs(strides[a]) < std::abs(strides[b]); });
+    int64_t stride = 1;
+    for (int place = rank - 1, next = 0; place >= 0; --place) {
+        const int axis = strides[place] != 0 ? strided[next++] : place;
+        out.strides[axis] = stride;
+        stride = saturating_product(stride, shape[axis]);
+    }
+    return out;
 }
 
 int checked_axis(const char *name, int32_t axis, const Tensor &tensor) {

@@ -84,6 +84,10 @@ inline int64_t broadcast_byte_stride(const Tensor &tensor, int axis, int rank) {
     return own_axis < 0 ? 0 : tensor.byte_stride(own_axis);
 }
 
+// A description without data: dense, with its axes in the order of `strides`. One whose stride is 0
+// keeps its row-major place.
+sylvite_tensor dense_in_order(const Shape &shape, const Shape &strides, sylvite_dtype type);
+
 // Maps a possibly negative axis into [0, rank).
 int checked_axis(const char *name, int32_t axis, const Tensor &tensor);
 

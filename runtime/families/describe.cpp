@@ -9,25 +9,11 @@ namespace sylvite::internal {
 
 // A broadcast axis keeps its row-major place.
 sylvite_tensor dense_like(const Tensor &model, const Shape &shape, sylvite_dtype type) {
-    const int rank = shape.size();
-    const auto stride_of = [&](int axis) {
-        return std::abs(broadcast_byte_stride(model, axis, rank));
-    };
-    sylvite_tensor out = sylvite_view(nullptr, type, rank, shape.begin(), nullptr);
-    FixedVector<int, SYLVITE_MAX_RANK> strided;
-    for (int axis = rank - 1; axis >= 0; --axis) {
-        if (stride_of(axis) != 0) {
-            strided.push_back(axis);
-        }
+    Shape strides;
+    for (int axis = 0; axis < shape.size(); ++axis) {
+        strides.push_back(broadcast_byte_stride(model, axis, shape.size()));
     }
-    strided.sort([&](int a, int b) { return stride_of(a) < stride_of(b); });
-    int64_t stride = 1;
-    for (int place = rank - 1, next = 0; place >= 0; --place) {
-        const int axis = stride_of(place) != 0 ? strided[next++] : place;
-        out.strides[axis] = stride;
-        stride = saturating_product(stride, shape[axis]);
-    }
-    return out;
+    return dense_in_order(shape, strides, type);
 }
 
 }  // namespace sylvite::internal

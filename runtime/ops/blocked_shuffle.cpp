@@ -3,104 +3,75 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <utility>
 
-#include "core/arithmetic.h"
+#include "core/blocks.h"
 #include "core/scratch.h"
+#include "generators/shuffle_forms.h"
 #include "kernels/shuffle.h"
-#include "ops/permuted_copy.h"
+#include "move/move.h"
+#include "move/relay.h"
 
 namespace sylvite::internal {
 namespace {
+int64_t env(const char*n,int64_t d){const char*v=getenv(n);return v?atoll(v):d;}
+const int64_t kTileBytes = env("T_BLOCK",8192);
+const int64_t kMode = env("T_MODE",0);
 
 struct BlockedLayout {
     explicit BlockedLayout(const ShuffleProblem &problem)
-        : pixels(nest_over({&problem.out, &problem.x})),
-          lanes(std::exchange(pixels.loops[level_of(problem.block_axis, problem.x)], kUnitLoop)),
-          blocks(std::exchange(pixels.loops[level_of(problem.axis, problem.x)], kUnitLoop)) {
+        : pixels(copy_between(problem.out, problem.x,
+                              1U << problem.axis | 1U << problem.block_axis)),
+          lanes(loop_along(problem, problem.block_axis)), blocks(loop_along(problem, problem.axis)),
+          row_bytes(lanes.extent * blocks.extent * pixels.size) {
         fold(pixels);
         if (pixels.loops.empty()) {
-            pixels.loops.push_back(kUnitLoop);
+            pixels.loops.push_back({1, 0, 0});
         }
     }
 
-    LoopNest pixels;  // Loop 0 is a line of them.
-    Loop lanes;
-    Loop blocks;
+    static CopyLoop loop_along(const ShuffleProblem &problem, int axis) {
+        return {problem.x.extent(axis), problem.out.byte_stride(axis), problem.x.byte_stride(axis)};
+    }
+
+    CopyNest pixels;  // Loop 0 is a line of them.
+    CopyLoop lanes;
+    CopyLoop blocks;
+    int64_t row_bytes;  // Of a pixel's channels, with the padding.
 };
 
 // For any layout: a few pixels at a time are unblocked into channels-last rows in the L1 cache,
-// shuffled there, and blocked again.
-class ThroughRows {
-public:
-    ThroughRows(const ShuffleProblem &problem, const BlockedLayout &layout)
-        : problem_(problem), layout_(layout), size_(problem.x.element_size()),
-          row_bytes_(layout.lanes.extent * layout.blocks.extent * size_) {}
-
-    void run(Call &call, LoopNest pixels) const {
-        // Planned here too, so that the call reports the kernel that does the permuting.
-        const Scratch aligned(0);
-        transposition(call, {aligned.data(), aligned.data()}, 1);
-        for_each_slice(call, pixels, 4 * row_bytes_, [&](const LoopNest &slice) {
-            Call planner = call;
-            run_slice(planner, slice);
-        });
+// shuffled there, and blocked again. Returns the name of the kernel that permutes.
+const char *shuffle_through_rows(const Call &call, const ShuffleProblem &problem,
+                                 const BlockedLayout &layout, const CopyNest &pixels, bool stream) {
+    const RowTiles rows(pixels.loops, layout.row_bytes, kTileBytes);
+    const int64_t size = pixels.size;
+    const int64_t block_bytes = layout.lanes.extent * size;
+    const int64_t tile_bytes = round_up(rows.tile_bytes, kLineBytes);
+    const Scratch scratch(2 * tile_bytes);
+    char *const before = scratch.data();
+    char *const after = before + tile_bytes;
+    if (problem.groups * problem.group_size * size < layout.row_bytes) {
+        std::memset(after, 0, tile_bytes);  // The padding channels.
     }
+    Relay relay(rows.tiles, 3);
 
-private:
-    static constexpr int64_t kTileBytes = 8 << 10;
+    CopyNest unblock = rows.between(pixels, before, nullptr);
+    unblock.add({layout.lanes.extent, size, layout.lanes.from});
+    unblock.add({layout.blocks.extent, block_bytes, layout.blocks.from});
+    relay.add(call, unblock, Relay::kFromTensor);
 
-    PermutedCopy transposition(Call &call, const Pointers &rows, int64_t count) const {
-        LoopNest nest{{{count, {row_bytes_, row_bytes_}}}, rows};
-        append_transposition(nest.loops, {size_, size_}, problem_);
-        return {call, nest, size_};
-    }
+    CopyNest shuffle = rows.between(pixels, after, before);
+    shuffle.add_shuffle(problem.groups, problem.group_size, size, size);
+    const char *kernel = relay.add(call, shuffle, Relay::kWithinScratch);
 
-    // Between `count` pixels of `operand` and as many rows.
-    PermutedCopy reblocking(Call &call, const LoopNest &slice, int operand, char *rows,
-                            int64_t count) const {
-        LoopNest nest;
-        const auto add = [&](int64_t extent, const Loop &blocked, int64_t stride_in_rows) {
-            nest.loops.push_back({extent, {stride_in_rows, stride_in_rows}});
-            nest.loops.back().stride[operand] = blocked.stride[operand];
-        };
-        add(layout_.lanes.extent, layout_.lanes, size_);
-        add(layout_.blocks.extent, layout_.blocks, layout_.lanes.extent * size_);
-        add(count, slice.loops[0], row_bytes_);
-        nest.origin = {rows, rows};
-        nest.origin[operand] = slice.origin[operand];
-        return {call, nest, size_};
-    }
+    CopyNest reblock = rows.between(pixels, nullptr, after);
+    reblock.add({layout.lanes.extent, layout.lanes.to, size});
+    reblock.add({layout.blocks.extent, layout.blocks.to, block_bytes});
+    relay.add(call, reblock, Relay::kToTensor, stream);
 
-    void run_slice(Call &call, const LoopNest &slice) const {
-        const Loop &line = slice.loops[0];
-        const int64_t tiles = ceil_div(line.extent, ceil_div(kTileBytes, row_bytes_));
-        const int64_t count = ceil_div(line.extent, tiles);
-        const Scratch before(count * row_bytes_);
-        const Scratch after(count * row_bytes_);
-        std::memset(after.data(), 0, count * row_bytes_);  // The padding channels.
-        const PermutedCopy unblock = reblocking(call, slice, 1, before.data(), count);
-        const PermutedCopy transpose = transposition(call, {after.data(), before.data()}, count);
-        const PermutedCopy reblock = reblocking(call, slice, 0, after.data(), count);
-        for_each_iteration(slice.loops, 1, slice.origin, 0, iteration_count(slice.loops, 1),
-                           [&](const Pointers &at) {
-                               for (int64_t first = 0; first < line.extent; first += count) {
-                                   // The last tile overlaps the one before it, so that all share
-                                   // one plan.
-                                   const Pointers tile =
-                                       advanced(at, line, std::min(first, line.extent - count));
-                                   unblock.run_at(0, tile[1] - slice.origin[1]);
-                                   transpose.run_at(0, 0);
-                                   reblock.run_at(tile[0] - slice.origin[0], 0);
-                               }
-                           });
-    }
-
-    const ShuffleProblem &problem_;
-    const BlockedLayout &layout_;
-    int size_;
-    int64_t row_bytes_;
-};
+    relay.run();
+    return kernel;
+}
 
 // For the usual group counts and packs: one pass, in registers. Its loads reach into the pixels on
 // either side, so it cannot take the ends of a line.
@@ -110,36 +81,36 @@ public:
         const int64_t size = problem.x.element_size();
         const int64_t groups = problem.groups;
         const int64_t lanes = layout.lanes.extent;
-        const Loop &line = layout.pixels.loops[0];
-        // generators/operations/shuffle.cpp has the same lists.
-        return (groups == 2 || groups == 3 || groups == 4 || groups == 8) &&
-               (lanes == 4 || lanes == 8 || lanes == 16) && size <= 4 &&
-               layout.lanes.stride[0] == size && layout.lanes.stride[1] == size &&
-               line.extent >= kShortestLine && line.stride[0] == lanes * size &&
-               line.stride[1] == lanes * size && layout.blocks.stride[1] >= 0 &&
-               kernel_reaches(layout.blocks.extent + 1, layout.blocks.stride[0]) &&
-               kernel_reaches(layout.blocks.extent + 1, layout.blocks.stride[1]);
+        const CopyLoop &line = layout.pixels.loops[0];
+        const auto has = [](const auto &list, int64_t value) {
+            return std::find(list.begin(), list.end(), value) != list.end();
+        };
+        return has(shuffle_forms::kFew, groups) && has(shuffle_forms::kPacks, lanes) && size <= 4 &&
+               layout.lanes.to == size && layout.lanes.from == size &&
+               line.extent >= kShortestLine && line.to == lanes * size &&
+               line.from == lanes * size && layout.blocks.from >= 0 &&
+               kernel_reaches(layout.blocks.extent + 1, layout.blocks.to) &&
+               kernel_reaches(layout.blocks.extent + 1, layout.blocks.from);
     }
 
-    InRegisters(Call &call, const ShuffleProblem &problem, const BlockedLayout &layout)
+    InRegisters(const Call &call, const ShuffleProblem &problem, const BlockedLayout &layout)
         : problem_(problem), layout_(layout), size_(problem.x.element_size()) {
         static constexpr std::array kByWidth = {
-            &kernels::shuffle_blocks_8, &kernels::shuffle_blocks_16, &kernels::shuffle_blocks_32};
-        kernel_ = call.choose(*kByWidth[__builtin_ctz(size_)]);
+            &sylvitek_shuffle_blocks_8, &sylvitek_shuffle_blocks_16, &sylvitek_shuffle_blocks_32};
+        code_ = &call.code_of(*kByWidth[__builtin_ctz(size_)]);
     }
 
-    void run(Call &call, LoopNest pixels) const {
-        const int64_t cost = 2 * layout_.lanes.extent * layout_.blocks.extent * size_;
-        for_each_slice(call, pixels, cost, [&](const LoopNest &slice) {
-            const Loop &line = slice.loops[0];
-            for_each_iteration(slice.loops, 1, slice.origin, 0, iteration_count(slice.loops, 1),
-                               [&](const Pointers &at) {
-                                   for (int64_t first = 0; first < line.extent; first += kPixels) {
-                                       run_pixels(advanced(at, line, first),
-                                                  std::min(kPixels, line.extent - first));
-                                   }
-                               });
+    // Returns the kernel's name.
+    [[nodiscard]] const char *run(const CopyNest &pixels) const {
+        Tiles tiles;
+        for (const CopyLoop &loop : pixels.loops) {
+            tiles.push_back(tile_of(loop.extent, tiles.empty() ? kPixels : 1));
+        }
+        for_each_tile(tiles, [&](const int64_t *starts) {
+            const CopyLoop moved = offsets_at(pixels.loops, starts);
+            run_pixels(pixels.to + moved.to, pixels.from + moved.from, tiles[0].size);
         });
+        return code_->name;
     }
 
 private:
@@ -148,14 +119,16 @@ private:
     static constexpr int64_t kPixels = 1024;
 
     // Each step takes a block's worth of members from every group.
-    void run_pixels(const Pointers &at, int64_t count) const {
+    void run_pixels(char *to, const char *from, int64_t count) const {
         const int64_t groups = problem_.groups;
         const int64_t lanes = layout_.lanes.extent;
         const int lane_bits = __builtin_ctz(lanes);
-        const Loop &blocks = layout_.blocks;
-        const int64_t x_step = blocks.stride[1] / size_;
-        const int64_t out_step = blocks.stride[0] / size_;
-        std::array<std::array<int32_t, 3>, 8> plan;
+        const CopyLoop &blocks = layout_.blocks;
+        const int64_t x_step = blocks.from / size_;
+        const int64_t out_step = blocks.to / size_;
+        using Buffer = halide_buffer_t *;
+        const auto kernel = reinterpret_cast<int (*)(Buffer, Buffer, int32_t, Buffer)>(code_->direct);
+        std::array<std::array<int32_t, 3>, shuffle_forms::kFew.back()> plan;
         for (int64_t member = 0, first_block = 0; member < problem_.group_size;
              member += lanes, first_block += groups) {
             for (int64_t group = 0; group < groups; ++group) {
@@ -168,12 +141,12 @@ private:
                 plan[group] = {static_cast<int32_t>(here), static_cast<int32_t>(next),
                                static_cast<int32_t>(lanes - lane)};
             }
-            kernel_(
-                dense_buffer(at[1] - (lanes * size_),
+            kernel(
+                dense_buffer(from - (lanes * size_),
                              (blocks.extent * x_step) + ((count + 2) * lanes)),
                 KernelBuffer(plan.data(), KernelAxis{3, 1}, KernelAxis{groups, 3}),
                 static_cast<int32_t>(std::min(lanes, problem_.group_size - member)),
-                KernelBuffer(at[0] + (first_block * blocks.stride[0]), KernelAxis{lanes, 1},
+                KernelBuffer(to + (first_block * blocks.to), KernelAxis{lanes, 1},
                              KernelAxis{std::min(groups, blocks.extent - first_block), out_step},
                              KernelAxis{count, lanes}));
         }
@@ -182,26 +155,33 @@ private:
     const ShuffleProblem &problem_;
     const BlockedLayout &layout_;
     int size_;
-    int (*kernel_)(halide_buffer_t *, halide_buffer_t *, int32_t, halide_buffer_t *);
+    const sylvitek_code *code_;
 };
 
 }  // namespace
 
 void shuffle_blocked(Call &call, const ShuffleProblem &problem) {
     const BlockedLayout layout(problem);
-    const ThroughRows through_rows(problem, layout);
-    if (!InRegisters::suits(problem, layout)) {
-        through_rows.run(call, layout.pixels);
-        return;
-    }
-    const Loop &line = layout.pixels.loops[0];
-    LoopNest ends = layout.pixels;
-    ends.loops[0] = {2, {line.stride[0] * (line.extent - 1), line.stride[1] * (line.extent - 1)}};
-    through_rows.run(call, ends);
-    LoopNest inside = layout.pixels;
-    inside.loops[0].extent -= 2;
-    inside.origin = advanced(inside.origin, line, 1);
-    InRegisters(call, problem, layout).run(call, inside);
+    const bool stream = should_stream_copy(problem.out);
+    const int64_t cost = saturating_product(problem.out.count(), 4 * int64_t{layout.pixels.size});
+    const bool in_registers = InRegisters::suits(problem, layout) && (kMode==2 || (kMode==0 && !stream));
+    share_out(call, layout.pixels.loops, cost, [&](const Slice &slice) {
+        CopyNest pixels = layout.pixels;
+        slice.narrow(pixels);
+        const CopyLoop &line = pixels.loops[0];
+        if (!in_registers || line.extent <= 2) {
+            return shuffle_through_rows(call, problem, layout, pixels, stream);
+        }
+        CopyNest inside = pixels;
+        inside.loops[0].extent -= 2;
+        inside.to += line.to;
+        inside.from += line.from;
+        const char *kernel = InRegisters(call, problem, layout).run(inside);
+        CopyNest ends = pixels;
+        ends.loops[0] = {2, line.to * (line.extent - 1), line.from * (line.extent - 1)};
+        shuffle_through_rows(call, problem, layout, ends, false);
+        return kernel;
+    });
 }
 
 }  // namespace sylvite::internal

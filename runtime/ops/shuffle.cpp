@@ -5,17 +5,18 @@
 #include "core/options.h"
 #include "core/overlap.h"
 #include "kernels/shuffle.h"
+#include "move/move.h"
 #include "ops/blocked_shuffle.h"
-#include "ops/permuted_copy.h"
 
 namespace sylvite::internal {
 namespace {
 
 void shuffle_plain(Call &call, const ShuffleProblem &problem) {
-    LoopNest nest = nest_over({&problem.out, &problem.x});
-    const Loop channel = nest.loops.take(level_of(problem.axis, problem.x));
-    append_transposition(nest.loops, channel.stride, problem);
-    PermutedCopy(call, nest, problem.x.element_size()).run_on_threads(call);
+    const Tensor &x = problem.x;
+    CopyNest nest = copy_between(problem.out, x, 1U << problem.axis);
+    nest.add_shuffle(problem.groups, problem.group_size, problem.out.byte_stride(problem.axis),
+                     x.byte_stride(problem.axis));
+    move(call, nest, should_stream_copy(x));
 }
 
 void shuffle_on_cpu(Call &call, const ShuffleProblem &problem) {

@@ -9,6 +9,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(sylvite_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN sylvite
     array.cpp
     call.cpp
+    concat_shuffle.cpp
     coo.cpp
     dense.cpp
     descriptions.cpp

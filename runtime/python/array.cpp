@@ -149,6 +149,17 @@ sylvite_dtype word_of_size(int64_t bytes) {
     }
 }
 
+void require_same_opaque_type(const char *name, const Array &model, const Array &other) {
+    if (model.opaque || other.opaque) {
+        const nb::object wanted = model.owner.attr("dtype");
+        const nb::object found = other.owner.attr("dtype");
+        if ((model.kind == Kind::kTorch) != (other.kind == Kind::kTorch) || !found.equal(wanted)) {
+            raise(PyExc_TypeError, "%s has type %S, but must be %S", name, found.ptr(),
+                  wanted.ptr());
+        }
+    }
+}
+
 void require_supported_rank(const char *name, int rank) {
     if (rank > SYLVITE_MAX_RANK) {
         raise(PyExc_ValueError, "%s has rank %d, but the rank must be from 0 to %d", name, rank,

@@ -69,6 +69,9 @@ void mark_written(const Array &array);
 // The unsigned type of 1, 2, 4 or 8 bytes; 0 for any other size.
 sylvite_dtype word_of_size(int64_t bytes);
 
+// The library compares the types that it knows; two stand-ins may hide different types.
+void require_same_opaque_type(const char *name, const Array &model, const Array &other);
+
 void require_supported_rank(const char *name, int rank);
 
 }  // namespace sylvite::python

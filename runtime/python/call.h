@@ -76,6 +76,7 @@ void define(nb::module_ &module, const char *name, nb::object (*function)(Handle
 void prepare_calls();
 
 void define_dense_operations(nb::module_ &module);
+void define_concat_shuffle(nb::module_ &module);
 void define_coo_operations(nb::module_ &module);
 
 }  // namespace sylvite::python

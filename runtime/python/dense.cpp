@@ -56,17 +56,6 @@ sylvite_tensor describe(const Binding &binding, int output, const Operands &oper
     return all[output - binding.inputs];
 }
 
-// The library compares the types that it knows; two stand-ins may hide different types.
-void require_same_opaque_type(const Array &x, const Array &out) {
-    if (x.opaque || out.opaque) {
-        const nb::object wanted = x.owner.attr("dtype");
-        const nb::object found = out.owner.attr("dtype");
-        if ((x.kind == Kind::kTorch) != (out.kind == Kind::kTorch) || !found.equal(wanted)) {
-            raise(PyExc_TypeError, "out has type %S, but must be %S", found.ptr(), wanted.ptr());
-        }
-    }
-}
-
 sylvite_dtype result_type(const sylvitek_operand &output, handle asked, const Array &model,
                           const Operands &operands) {
     if (asked.is_none() && output.type_positional == 0) {
@@ -101,7 +90,7 @@ void read_output(const Binding &binding, int output, handle given, handle type_a
         operands.put(output, borrow(name, given, Access::kWrite,
                                     moves_bits ? Elements::kWords : Elements::kNumbers));
     if (moves_bits) {
-        require_same_opaque_type(*operands.kind, out);
+        require_same_opaque_type("out", *operands.kind, out);
     } else if (out.view.dtype != type &&
                (internal::caller_chooses_type(own) || operands.result_type != 0)) {
         raise(PyExc_TypeError, "%s has type %s, but must be %s", name,

@@ -43,6 +43,7 @@ NB_MODULE(_native, module) {
     define(
         module, "is_torch_tracing", +[]() -> nb::object { return nb::bool_(is_torch_tracing()); });
     define_dense_operations(module);
+    define_concat_shuffle(module);
     define_coo_operations(module);
     define_vulkan_functions(module);
 }

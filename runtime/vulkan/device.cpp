@@ -49,6 +49,9 @@ template <class Problem> void VulkanDevice::run_or_record(Call &call, const Prob
 }
 
 void VulkanDevice::run(Call &call, const ShuffleProblem &problem) { run_or_record(call, problem); }
+void VulkanDevice::run(Call &call, const RearrangeProblem &problem) {
+    run_or_record(call, problem);
+}
 void VulkanDevice::run(Call &call, const PowProblem &problem) { run_or_record(call, problem); }
 
 // These operations have shaders of their own.

@@ -23,6 +23,7 @@ public:
 
     void run(Call &call, const Problem &problem) override;
     void run(Call &call, const ShuffleProblem &problem) override;
+    void run(Call &call, const RearrangeProblem &problem) override;
     void run(Call &call, const PowProblem &problem) override;
 
 private:

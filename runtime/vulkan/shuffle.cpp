@@ -126,6 +126,36 @@ void record_as_copies(Work &work, const Launch &rest, const Channels &channels,
 
 }  // namespace
 
+void record(Work &work, const RearrangeProblem &problem) {
+    // Every input is checked before anything is recorded, so a refused call leaves a batch as it was.
+    std::vector<std::pair<Rearrangement, View>> parts;
+    problem.for_each_part([&](const Rearrangement &part) {
+        const bool is_known = !parts.empty() && parts.back().first.x == part.x;
+        parts.emplace_back(part, is_known ? View(parts.back().second) : work.input(*part.x));
+    });
+    const View &out = work.out();
+    for (const auto &[part, x] : parts) {
+        Launch launch = work.launch(shaders::copy_u32, {&out, &x});
+        Box &box = launch.box;
+        box.dimensions.truncate(0);
+        for (int axis = 0; axis < x.rank(); ++axis) {
+            if ((part.axes() >> axis & 1) == 0) {
+                box.dimensions.push_back({x.shape[axis], {out.strides[axis], x.strides[axis]}, false});
+            }
+        }
+        for (const AxisPair &loop : part.loops) {
+            box.dimensions.push_back({loop.extent,
+                                      {loop.out_step * out.strides[loop.out_axis],
+                                       loop.x_step * x.strides[loop.x_axis]},
+                                      false});
+        }
+        box.origin[0] += part.out_start * out.strides[part.loops[0].out_axis];
+        box.origin[1] += part.x_start * x.strides[part.loops[0].x_axis];
+        box.fold();
+        record_copy(work, launch);
+    }
+}
+
 void record(Work &work, const ShuffleProblem &problem) {
     const View x = work.input(problem.x);
     Launch rest = work.launch(shaders::shuffle_u32, {&work.out(), &x});

@@ -50,6 +50,7 @@ private:
 
 // Each records one operation.
 void record(Work &work, const ShuffleProblem &problem);
+void record(Work &work, const RearrangeProblem &problem);
 void record(Work &work, const SqsumProblem &problem);
 void record(Work &work, const NormalizeProblem &problem);
 void record(Work &work, const LrnProblem &problem);

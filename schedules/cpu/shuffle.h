@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "generators/shuffle.h"
+#include "generators/shuffle_forms.h"
 #include "schedules/knobs.h"
 
 namespace sylvite::schedules {
@@ -48,9 +49,9 @@ inline void schedule_shuffle_runs(algorithms::Shuffle &s, const CpuKnobs &knobs,
     vectorize_by_extent(s.out, s.run, length, widest, 2);
 }
 
-// Runs of one element, as in channels-last tensors: a transposition in registers.
-inline void schedule_shuffle_lanes(algorithms::Shuffle &s, const Halide::OutputImageParam &x,
-                                   const CpuKnobs &knobs, const Halide::Target &target) {
+// Runs of one element, as in channels-last tensors: a transposition in registers. Where neither
+// extent is few, it goes by the first of the squares with these `sides` that fits.
+inline void schedule_shuffle_lanes(algorithms::Shuffle &s, const Halide::OutputImageParam &x, const CpuKnobs &knobs, const Halide::Target &target, const std::vector<int> &sides = {8, 4}) {
     using Halide::Expr;
     using Halide::TailStrategy;
     const Halide::OutputImageParam out = s.out.output_buffer();
@@ -76,7 +77,7 @@ inline void schedule_shuffle_lanes(algorithms::Shuffle &s, const Halide::OutputI
                             std::max(halved ? widest / 2 : widest, narrowest), narrowest,
                             {copy, narrow});
     };
-    for (const int few : {2, 3, 4, 8}) {
+    for (const int few : shuffle_forms::kFew) {
         interleave(
             dense.specialize(groups == few && out.dim(2).stride() == few && members >= narrowest),
             s.group, few, s.member, members);
@@ -84,12 +85,67 @@ inline void schedule_shuffle_lanes(algorithms::Shuffle &s, const Halide::OutputI
             dense.specialize(members == few && x.dim(2).stride() == few && groups >= narrowest),
             s.member, few, s.group, groups);
     }
-    for (const int side : {8, 4}) {
+    for (const int side : sides) {
         dense.specialize(groups >= side && members >= side)
             .tile(s.group, s.member, vector, copy, side, side, TailStrategy::ShiftInwards)
             .vectorize(vector)
             .unroll(copy)
             .never_partition_all();
+    }
+}
+
+// Both extents are long: squares are loaded by rows, interleaved, and stored by columns.
+inline void schedule_shuffle_squares(algorithms::ShuffleInSquares &s) {
+    algorithms::Shuffle &w = s.whole;
+    const Halide::Var vector("vector");
+    const Halide::Var copy("copy");
+    w.out.bound(w.run, 0, 1).reorder(w.group, w.member, w.outer, w.run);
+    for (size_t i = 0; i < s.sides.size(); ++i) {
+        const int side = s.sides[i];
+        Halide::Stage stage = i + 1 < s.sides.size() ? w.out.specialize(s.fits[i]) : w.out;
+        stage.tile(w.group, w.member, vector, copy, side, side, Halide::TailStrategy::ShiftInwards)
+            .vectorize(vector)
+            .unroll(copy)
+            .never_partition_all();
+        s.squares[i]
+            .compute_at(w.out, w.group)
+            .store_in(Halide::MemoryType::Register)
+            .reorder_storage(w.group, w.member, w.run, w.outer)
+            .bound_extent(w.group, side)
+            .bound_extent(w.member, side)
+            .reorder(w.member, w.group, w.run)
+            .vectorize(w.member)
+            .unroll(w.group);
+    }
+}
+
+inline void schedule_shuffle_lines(algorithms::ShuffleInLines &s) {
+    s.out.update().allow_race_conditions().vectorize(s.piece.x).never_partition_all();
+}
+
+// Runs of a multiple of 16 bytes. No store overlaps another, as those around the cache need.
+inline void schedule_shuffle_stream(algorithms::Shuffle &s) {
+    const Halide::Expr length = s.out.output_buffer().dim(0).extent();
+    s.out.specialize(length % 64 == 0).vectorize(s.run, 64, Halide::TailStrategy::RoundUp);
+    s.out.vectorize(s.run, 16, Halide::TailStrategy::RoundUp);
+}
+
+// It needs masked loads and stores, and a permute of the whole register. The runtime does not choose
+// it elsewhere, so there it stays scalar, and small.
+inline void schedule_shuffle_table(algorithms::ShuffleByTable &s, int lanes, bool has_masks) {
+    for (size_t i = 0; i < s.forms.size(); ++i) {
+        auto &[gathered, permuted, place] = s.forms[i];
+        Halide::Stage stage = s.out.update(static_cast<int>(i));
+        stage.allow_race_conditions().never_partition_all();
+        for (Halide::Func held : {gathered, permuted}) {
+            held.compute_at(s.out, place.y).bound(held.args()[0], 0, lanes);
+            if (has_masks) {
+                held.vectorize(held.args()[0]);
+            }
+        }
+        if (has_masks) {
+            stage.vectorize(place.x);
+        }
     }
 }
 

@@ -100,4 +100,20 @@ inline void stream_stores(Halide::Pipeline pipeline, const Halide::Func &output,
     }
 }
 
+// The same without the fence, which waits for memory. It suits a kernel that is called on small
+// tiles, whose caller ends with finish_streaming().
+inline void stream_stores_unfenced(Halide::Pipeline pipeline, const Halide::Func &output,
+                                   const Halide::Expr &condition, const Halide::Target &target) {
+    struct Unfenced : StreamStores {
+        using IRMutator::mutate;
+        using StreamStores::StreamStores;
+        // NOLINTNEXTLINE(bugprone-parent-virtual-call)
+        Stmt mutate(const Stmt &statement) override { return IRMutator::mutate(statement); }
+    };
+    if (algorithms::has_llvm_stage(target)) {
+        pipeline.add_custom_lowering_pass(
+            new Unfenced(output.output_buffer().name(), condition, target));
+    }
+}
+
 }  // namespace sylvite::schedules

@@ -72,6 +72,30 @@ void shuffles(Random &random) {
     }
 }
 
+void rearrangements() {
+    Random random(2);
+    for (const sylvite_dtype dtype : {SYLVITE_U8, SYLVITE_U16, SYLVITE_U32, SYLVITE_U64}) {
+        for (const auto &layout : kLayouts) {
+            const auto output = [&](const Dims &shape) {
+                return TestTensor(dtype, shape, dense_strides(shape, layout));
+            };
+            const TestTensor x = any_bits(random, dtype, {1, 36, 6, 18}, layout);
+            const TestTensor y = any_bits(random, dtype, {1, 36, 6, 18}, layout);
+            const TestTensor joined = output({1, 72, 6, 18});
+            concat_shuffle({x, y}, joined);
+            record("concat_shuffle", dtype, joined, Nans::kExact);
+            for (const int64_t r : {2, 3}) {
+                const TestTensor wide = output({1, 36 / r / r, 6 * r, 18 * r});
+                pixel_shuffle(x, wide, r);
+                record("pixel_shuffle", dtype, wide, Nans::kExact);
+                const TestTensor deep = output({1, 36 * r * r, 6 / r, 18 / r});
+                pixel_unshuffle(x, deep, r);
+                record("pixel_unshuffle", dtype, deep, Nans::kExact);
+            }
+        }
+    }
+}
+
 void window_operations(const TestTensor &x, const TestTensor &scale) {
     for (SqsumOptions options : {SqsumOptions({4}), SqsumOptions({2, 2}), SqsumOptions({30}),
                                  SqsumOptions({3, 3}, {1, 1}, {1, 1}), SqsumOptions({37, 9, 35})}) {
@@ -237,6 +261,7 @@ void sorts(Random &random, sylvite_dtype index_type, bool coalesce) {
 int main() {
     Random random(1);
     shuffles(random);
+    rearrangements();
     for (const sylvite_dtype dtype : float_types()) {
         sums(random, dtype);
         powers(random, dtype);

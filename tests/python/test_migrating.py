@@ -61,6 +61,7 @@ def test_a_row_gives_what_pytorch_gives(there, here):
     for n in LRN_SIZES:
         variables = {"x": x.abs(), "y": y, "half": x.bfloat16(), "g": 3, "d": n % 4, "e": n / 4}
         variables |= {"n": n, "alpha": 0.5, "beta": 0.6, "k": 2.0}
+        variables |= {"image": torch.from_numpy(normal(2, 12, 4, 6)), "r": 2}
         result, expected = (evaluate(code_spans(cell)[0], variables) for cell in (here, there))
         torch.testing.assert_close(result, expected, rtol=2e-5, atol=0)
 

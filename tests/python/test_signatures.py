@@ -27,6 +27,9 @@ PROMISED = {
     "shuffle": "x, *, axis=1, groups=None, group_size=None, backward=False, block_axis=None, "
     "channels=None",
     "sqsum": "x, window, *, stride=None, lead=0, square=True",
+    "concat_shuffle": "tensors, *, axis=1, groups=None",
+    "pixel_shuffle": "x, factor, *",
+    "pixel_unshuffle": "x, factor, *",
     "normalize": f"x, {NORMALIZE}",
     "normalize_backward": f"grad, x, {NORMALIZE}",
     "lrn": f"x, {LRN}",

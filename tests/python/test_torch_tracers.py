@@ -77,6 +77,12 @@ def test_plain_functions_refuse_to_be_traced(trace):
         trace(lambda x: sylvite.pow(x, 2), sample())(sample())
 
 
+@each_tracer
+def test_a_list_of_tensors_refuses_to_be_traced(trace):
+    with pytest.raises((RuntimeError, TypeError, ValueError)):
+        trace(lambda x: sylvite.concat_shuffle([x, x]), sample())(sample())
+
+
 def test_every_tensor_argument_is_guarded():
     x = torch.rand(2, 3)
     for name, run in {
@@ -86,6 +92,7 @@ def test_every_tensor_argument_is_guarded():
         "eps": lambda t: sylvite.normalize(x.numpy(), axis=1, eps=t[0, 0]),
         "values": lambda t: sylvite.coo_sort(x.long().numpy(), t),
         "x": sylvite.vulkan.array,
+        r"tensors\[1\]": lambda t: sylvite.concat_shuffle([x.numpy(), t]),
     }.items():
         with pytest.raises(RuntimeError, match=f"^{name} is a tensor under a PyTorch tracer"):
             make_fx(Module(run))(x)

@@ -17,6 +17,9 @@ NHWC = X.transpose(0, 2, 3, 1).copy().transpose(0, 3, 1, 2)
 
 CALLS = {
     "shuffle": lambda x, **where: sylvite.shuffle(x, groups=2, **where),
+    "concat_shuffle": lambda x, **where: sylvite.concat_shuffle([x, x[:, :4]], **where),
+    "pixel_shuffle": lambda x, **where: sylvite.pixel_shuffle(x[:, :4], 2, **where),
+    "pixel_unshuffle": lambda x, **where: sylvite.pixel_unshuffle(x, 2, **where),
     "sqsum": lambda x, **where: sylvite.sqsum(x, (2, 2), **where),
     "normalize": lambda x, **where: sylvite.normalize(x, axis=1, scale=[1, 2, 3] * 2, **where),
     "lrn": lambda x, **where: sylvite.lrn(x, 5, **where),

@@ -1,6 +1,8 @@
+#include <deque>
 #include <numeric>
 
 #include "application.h"
+#include "support/rearranged.h"
 
 namespace sylvite::testing {
 namespace {
@@ -68,6 +70,43 @@ TEST_P(Shuffle, AnyRankStridesAndOffsets) {
         expect_shuffles(TestTensor::with_random_layout(random_, type, shape, true),
                         TestTensor::with_random_layout(random_, type, shape, false), axis, groups,
                         trial % 5);
+    }
+}
+
+TEST_P(Shuffle, ConcatOnTheDeviceAndFromTheHost) {
+    for (int trial = 0; trial < 40; ++trial) {
+        const RandomConcat c(random_, random_choice(random_, types_), 40);
+        std::deque<OnDevice> resident;
+        std::vector<Tensor> inputs;
+        for (const TestTensor &x : c.inputs) {
+            const bool stays = x.count() == 0 || random_() % 3 == 0;
+            inputs.push_back(stays ? *x.view() : *resident.emplace_back(context(), x, trial % 5).view());
+        }
+        const OnDevice out(context(), *c.out, trial % 3);
+        concat_shuffle(inputs, out, c.options, context());
+        out.fetch();
+        ASSERT_TRUE(c.out->all_bits() == c.expected) << "trial " << trial;
+    }
+}
+
+TEST_P(Shuffle, PixelsBothWays) {
+    for (int trial = 0; trial < 30; ++trial) {
+        const int64_t r = random_int(random_, 1, 3);
+        Dims shape = random_shape(random_, 3 + (trial % 10), 100);
+        shape.end()[-3] *= r * r;
+        const sylvite_dtype type = random_choice(random_, types_);
+        const auto tensor = [&](const Dims &extents) {
+            return trial % 3 == 0 ? TestTensor(type, extents)
+                                  : TestTensor::with_random_layout(random_, type, extents, false);
+        };
+        TestTensor x = tensor(shape);
+        x.fill_random_bits(random_);
+        const TestTensor out = tensor(pixel_shuffled_shape(shape, r));
+        const TestTensor back = tensor(shape);
+        run(x, out, [&](const Tensor &from, const Tensor &to) { pixel_shuffle(from, to, r, context()); }, trial % 5);
+        ASSERT_TRUE(out.all_bits() == pixel_shuffled(x, r)) << x.describe();
+        pixel_unshuffle(out, back, r, context());
+        ASSERT_TRUE(back.all_bits() == x.all_bits()) << x.describe();
     }
 }
 

@@ -1,4 +1,4 @@
-/* Channel shuffle. */
+/* Channel and pixel shuffles. */
 #ifndef SYLVITE_SHUFFLE_H
 #define SYLVITE_SHUFFLE_H
 
@@ -36,6 +36,59 @@ static inline sylvite_shuffle_options sylvite_shuffle_defaults(void) {
 SYLVITE_API sylvite_status sylvite_shuffle(sylvite_context *context, const sylvite_tensor *x,
                                            const sylvite_tensor *out,
                                            const sylvite_shuffle_options *options);
+
+typedef struct sylvite_concat_shuffle_options {
+    uint64_t struct_size;
+    int32_t axis;     /* Negative counts from the end. */
+    int32_t reserved; /* 0 */
+    int64_t groups;   /* 0: as many as there are tensors. */
+} sylvite_concat_shuffle_options;
+
+static inline sylvite_concat_shuffle_options sylvite_concat_shuffle_defaults(void) {
+    const sylvite_concat_shuffle_options options = {sizeof options, 1, 0, 0};
+    return options;
+}
+
+/* Joins an array of `count` tensors along the axis and shuffles the result, in one pass. They have
+ * one type, and one shape apart from that axis. `out` overlaps none of them. */
+SYLVITE_API sylvite_status sylvite_concat_shuffle(sylvite_context *context,
+                                                  const sylvite_tensor *tensors, int64_t count,
+                                                  const sylvite_tensor *out,
+                                                  const sylvite_concat_shuffle_options *options);
+
+/* Describes that output: its type and shape, dense in the memory order of the first of the largest
+ * tensors, with no data. */
+SYLVITE_API sylvite_status
+sylvite_concat_shuffle_describe(const sylvite_tensor *tensors, int64_t count, sylvite_tensor *out,
+                                const sylvite_concat_shuffle_options *options);
+
+typedef struct sylvite_pixel_shuffle_options {
+    uint64_t struct_size;
+    int64_t factor; /* At least 1. It has no default. */
+} sylvite_pixel_shuffle_options;
+
+static inline sylvite_pixel_shuffle_options sylvite_pixel_shuffle_defaults(void) {
+    const sylvite_pixel_shuffle_options options = {sizeof options, 0};
+    return options;
+}
+
+/* With r the factor, from (..., C * r * r, H, W) to (..., C, H * r, W * r):
+ * out[c, h * r + i, w * r + j] = x[(c * r + i) * r + j, h, w], for any element type and strides. */
+SYLVITE_API sylvite_status sylvite_pixel_shuffle(sylvite_context *context, const sylvite_tensor *x,
+                                                 const sylvite_tensor *out,
+                                                 const sylvite_pixel_shuffle_options *options);
+
+/* Its inverse. */
+SYLVITE_API sylvite_status sylvite_pixel_unshuffle(sylvite_context *context,
+                                                   const sylvite_tensor *x,
+                                                   const sylvite_tensor *out,
+                                                   const sylvite_pixel_shuffle_options *options);
+
+/* Describe their outputs: the type and shape, dense in the memory order of `x`, with no data. */
+SYLVITE_API sylvite_status sylvite_pixel_shuffle_describe(
+    const sylvite_tensor *x, sylvite_tensor *out, const sylvite_pixel_shuffle_options *options);
+SYLVITE_API sylvite_status sylvite_pixel_unshuffle_describe(
+    const sylvite_tensor *x, sylvite_tensor *out, const sylvite_pixel_shuffle_options *options);
 
 #ifdef __cplusplus
 }

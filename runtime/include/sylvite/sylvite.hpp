@@ -10,6 +10,7 @@
 #include "sylvite/convert.hpp"
 #include "sylvite/coo.hpp"
 #include "sylvite/core.hpp"
+#include "sylvite/shuffle.hpp"
 #include "sylvite/sylvite.h"
 
 namespace sylvite {
@@ -21,10 +22,6 @@ template <class T> int32_t assign_axes(T *to, std::initializer_list<T> from) {
     return static_cast<int32_t>(from.size());
 }
 }  // namespace detail
-
-struct ShuffleOptions : sylvite_shuffle_options {
-    ShuffleOptions() : sylvite_shuffle_options(sylvite_shuffle_defaults()) {}
-};
 
 struct SqsumOptions : sylvite_sqsum_options {
     SqsumOptions() : sylvite_sqsum_options(sylvite_sqsum_defaults()) {}
@@ -87,11 +84,6 @@ struct RmsNormOptions : sylvite_rms_norm_options {
         axis_count = detail::assign_axes(axes, over);
     }
 };
-
-inline void shuffle(const Tensor &x, const Tensor &out, const sylvite_shuffle_options &options,
-                    sylvite_context *context = nullptr) {
-    check(sylvite_shuffle(context, &x, &out, &options));
-}
 
 inline void sqsum(const Tensor &x, const Tensor &out, const sylvite_sqsum_options &options,
                   sylvite_context *context = nullptr) {

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, TypedDict
 
 from sylvite import _functions, _native, vulkan
 from sylvite._blocks import dequantize, quantize
+from sylvite._concat_shuffle import concat_shuffle
 from sylvite._coo import (
     Columns,
     coo_argsort,
@@ -32,6 +33,7 @@ __all__ = [
     "Columns",
     "Info",
     "Library",
+    "concat_shuffle",
     "coo_argsort",
     "coo_coalesce",
     "coo_is_sorted",

@@ -9,6 +9,7 @@ as_ndarray: Callable[[Any], Any]
 is_torch_tracing: Callable[[], bool]
 layout: int
 operations: Callable[[int | None], list[tuple[Any, ...]]]
+concat_shuffle: Callable[..., Any]
 coo_array: Callable[..., Any]
 coo_sort: Callable[..., None]
 coo_coalesce: Callable[..., int]
