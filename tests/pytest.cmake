@@ -10,3 +10,12 @@ endfunction()
 
 sylvite_pytest(python tests/python)
 sylvite_pytest(installed tests/package/test_installed.py)
+
+# What tests/python/test_load.py opens. One variant keeps it quick to generate.
+if(NOT SYLVITE_KERNELS_FROM)
+    set(lowest neon)
+    if(Halide_CMAKE_TARGET MATCHES "^x86-64")
+        set(lowest baseline)
+    endif()
+    sylvite_add_operations(own SOURCES python/own_operations.cpp VARIANTS ${lowest} EMULATE_FMA)
+endif()

@@ -34,6 +34,7 @@ int main() {
     std::array<uint16_t, 8> bits{};
     std::array<int64_t, 8> positions{0, 1, 0, 2, 1, 0, 3, 3};
     const auto x = sylvite::view(input.data(), {2, 4});
+    const auto weight = sylvite::view(input.data(), {4});
     const auto out = sylvite::view(output.data(), {2, 4});
     const auto sums = sylvite::view(output.data(), {2, 1});
     const auto narrow = sylvite::view(bits.data(), SYLVITE_BF16, {2, 4});
@@ -48,6 +49,7 @@ int main() {
     report("shuffle", [&] { sylvite::shuffle(x, out, shuffle); });
     report("sqsum", [&] { sylvite::sqsum(x, sums, sqsum); });
     report("normalize", [&] { sylvite::normalize(x, out, normalize); });
+    report("rms_norm", [&] { sylvite::rms_norm(x, weight, out); });
     report("lrn", [&] { sylvite::lrn(x, out, lrn); });
     report("pow", [&] { sylvite::pow(x, x, out); });
     report("pow(x, 2.2)", [&] { sylvite::pow(x, 2.2, out); });

@@ -12,6 +12,7 @@ CALLS = {
     "shuffle": "sylvite.shuffle(x, groups=2, out=out)",
     "sqsum": "sylvite.sqsum(x, 4, out=sums)",
     "normalize": "sylvite.normalize(x, axis=1, out=out)",
+    "rms_norm": "sylvite.rms_norm(x, values, out=out)",
     "lrn": "sylvite.lrn(x, 3, out=out)",
     "pow": "sylvite.pow(x, x, out=out)",
     "pow(x, 2.2)": "sylvite.pow(x, 2.2, out=out)",

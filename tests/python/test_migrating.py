@@ -62,6 +62,7 @@ def test_a_row_gives_what_pytorch_gives(there, here):
         variables = {"x": x.abs(), "y": y, "half": x.bfloat16(), "g": 3, "d": n % 4, "e": n / 4}
         variables |= {"n": n, "alpha": 0.5, "beta": 0.6, "k": 2.0}
         variables |= {"image": torch.from_numpy(normal(2, 12, 4, 6)), "r": 2}
+        variables |= {"n": n, "alpha": 0.5, "beta": 0.6, "k": 2.0, "w": y[0, 0]}
         result, expected = (evaluate(code_spans(cell)[0], variables) for cell in (here, there))
         torch.testing.assert_close(result, expected, rtol=2e-5, atol=0)
 
@@ -159,6 +160,14 @@ def ncnn_lrn(there, folder):
         variables = {"x": x, "local_size": size}
         expected = run_layer(folder, "LRN", {0: there[-1], 1: size, 2: 0.5, 3: 0.6, 4: 2.0}, x)
         yield variables | {"alpha": 0.5, "beta": 0.6, "bias": 2}, expected
+
+
+@row("ncnn", "RMSNorm")
+def ncnn_rms_norm(_, folder):
+    for x in NCNN_INPUTS:
+        gamma = normal(x.shape[-1])
+        expected = run_layer(folder, "RMSNorm", {0: len(gamma), 1: 0.5, 2: 1}, x, gamma)
+        yield {"x": x, "gamma_data": gamma, "eps": 0.5}, expected
 
 
 @row("ncnn", "The reduction shaders")
