@@ -3,6 +3,8 @@
 #include <array>
 #include <cstring>
 
+#include "coo/wide.h"
+
 namespace sylvite::internal::coo {
 namespace {
 
@@ -40,8 +42,6 @@ void merge_batch(const Table &table, const std::vector<Reducer> &reducers, const
     }
 }
 
-}  // namespace
-
 size_t merge_duplicates(const Entries &entries, const std::vector<Reducer> &reducers, Call &call) {
     const Team team = Team::for_scan(call, entries.count);
     std::vector<Range> parts = share_runs(entries.modes, entries.count, team);
@@ -57,6 +57,17 @@ size_t merge_duplicates(const Entries &entries, const std::vector<Reducer> &redu
         kept += part.count;
     }
     return kept;
+}
+
+}  // namespace
+
+size_t coalesce(const Entries &entries, const std::vector<Reducer> &reducers, Call &call,
+                const SortSettings &settings) {
+    if (const std::optional<size_t> kept = coalesce_if_wide(entries, reducers, call, settings)) {
+        return *kept;
+    }
+    sort(entries, call, settings);
+    return merge_duplicates(entries, reducers, call);
 }
 
 void write_reduced(const RunBatch &batch, const Terms &terms, const Reducer &reducer,

@@ -126,10 +126,14 @@ struct alignas(64) Tile {
     std::array<uint64_t, kSize> lost;
 };
 
-[[gnu::always_inline]] inline void clear_loop(Tile *tile, size_t count) {
+template <class Format>
+[[gnu::always_inline]] inline void pair_loop(Tile *__restrict tile, size_t count,
+                                             const std::byte *__restrict first,
+                                             const std::byte *__restrict second) {
     for (size_t i = 0; i < count; ++i) {
-        tile->high[i] = tile->low[i] = -0.0;
-        tile->lost[i] = same_bits<uint64_t>(-0.0);
+        tile->high[i] = element<Format>(first, i);
+        tile->low[i] = add_with_error(tile->high[i], element<Format>(second, i));
+        tile->lost[i] = 0;
     }
 }
 
@@ -167,8 +171,10 @@ void sum_wide(const Reducer &reducer, const Terms &terms, Range run, std::byte *
     for (size_t offset = 0; offset < terms.cells.width; offset += Tile::kSize * kBytes) {
         const Terms slice = terms.slice(offset, Tile::kSize * kBytes);
         const size_t count = slice.cells.width / kBytes;
-        Vectorized<clear_loop>::for_variant(reducer.isa)(&tile, count);
-        for (size_t entry = run.begin; entry < run.end(); ++entry) {
+        const std::byte *const first = slice.fetch(run.begin);
+        Vectorized<pair_loop<Format>>::for_variant(reducer.isa)(&tile, count, first,
+                                                                slice.fetch(run.begin + 1));
+        for (size_t entry = run.begin + 2; entry < run.end(); ++entry) {
             add(&tile, count, slice.fetch(entry));
         }
         const bool any_lost = Vectorized<round_loop>::for_variant(reducer.isa)(&tile, count);

@@ -83,8 +83,8 @@ sylvite_status sylvite_coo_coalesce_columns(sylvite_context *context,
         const Entries entries = checked_entries(input, terms);
         const ValueCopy reduction =
             checked_reduction(terms, terms, input.count, wanted.reduce, call);
-        sort(entries, call, {choose_key_sort(call), reduction.stable, {}});
-        result = static_cast<int64_t>(merge_duplicates(entries, reduction.reducers, call));
+        result = static_cast<int64_t>(coalesce(entries, reduction.reducers, call,
+                                               {choose_key_sort(call), reduction.stable, {}}));
     });
 }
 

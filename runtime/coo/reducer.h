@@ -20,19 +20,19 @@ struct Terms {
     // Entries are to be fetched in order, as this also prefetches a later one.
     [[nodiscard]] const std::byte *fetch(size_t entry) const {
         constexpr size_t kEntriesPerPoll = 8192;
-        constexpr size_t kEntriesAhead = 12;
-        constexpr size_t kMostPrefetched = 512;
+        const size_t ahead = cells.width > 512 ? 3 : 12;
+        constexpr size_t kMostPrefetched = 2048;
         if (interruptible && entry % kEntriesPerPoll == kEntriesPerPoll - 1) {
             stop_if_interrupted();
         }
         if (positions == nullptr) {
             if (cells.width >= kCacheLine) {
-                prefetch_bytes(cells.address(entry + kEntriesAhead),
+                prefetch_bytes(cells.address(entry + ahead),
                                std::min(cells.width, kMostPrefetched));
             }
             return cells.at(entry);
         }
-        const size_t later = std::min(entry + kEntriesAhead, count - 1);
+        const size_t later = std::min(entry + ahead, count - 1);
         prefetch_bytes(cells.address(index_at(*positions, later)),
                        std::min(cells.width, kMostPrefetched));
         return cells.at(index_at(*positions, entry));

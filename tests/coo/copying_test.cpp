@@ -141,7 +141,7 @@ TEST_P(CooCopying, TakesEveryReductionOfEveryType) {
                 (reduce == SYLVITE_REDUCE_MEAN && !is_float)) {
                 continue;
             }
-            for (const int64_t width : {1, 9, 530}) {
+            for (const int64_t width : {1, 9, 30, 530}) {
                 const sylvite_dtype index_type = random_index_type(random);
                 const char *distribution =
                     random_choice<const char *>(random, {"dense", "sawtooth"});

@@ -36,8 +36,7 @@ inline constexpr size_t kMostExpandedDigits = 400;
 // "1e16". Returns the new end, or null if it is no integer or would have over kMostExpandedDigits.
 char *expand_integer(char *plain, const char *end);
 
-// Whether one plain spelling stands for less than another, exactly. -0 is below 0; neither is a
-// NaN.
+// Whether one plain spelling stands for less than another. -0 is below 0, and neither is a NaN.
 bool is_less(std::string_view left, std::string_view right);
 
 // The sum of integers of any length, in their plain spelling.
