@@ -19,14 +19,23 @@ add_library(sylvite_test_support STATIC
 )
 target_include_directories(sylvite_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/runtime")
 target_link_libraries(sylvite_test_support PUBLIC sylvite sylvite_warnings GTest::gtest_main)
-# References must not be contracted into FMAs, and tests compile twice as fast at -O1.
-target_compile_options(sylvite_test_support PUBLIC -O1 -ffp-contract=off)
+# References must not be contracted into FMAs. Tests compile twice as fast at -O1, and under a
+# sanitizer twice again at -Og.
+target_compile_options(sylvite_test_support PUBLIC $<IF:$<BOOL:${SYLVITE_SANITIZE}>,-Og,-O1>
+                       -ffp-contract=off)
+set(common_headers gtest/gtest.h cmath functional numeric random thread)
+list(TRANSFORM common_headers REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
+target_precompile_headers(sylvite_test_support PRIVATE ${common_headers})
 
 if(CMAKE_CROSSCOMPILING_EMULATOR)
     target_compile_definitions(sylvite_test_support PUBLIC SYLVITE_EMULATED)
 endif()
 
+add_custom_target(all_tests)
 add_custom_target(threaded_tests)
+# Those that are worth emulating on another CPU: all but these, whose code is the same on each.
+add_custom_target(kernel_tests)
+set(plain_tests "^(compat|coo.*|environment|folding|interruption|threads)$")
 
 # sylvite_test(<name> [THREADED] [SOURCES <file>...] [LIBRARIES <target>...])
 #
@@ -39,9 +48,15 @@ function(sylvite_test name)
     endif()
     add_executable(${name}_test ${test_SOURCES})
     target_link_libraries(${name}_test PRIVATE sylvite_test_support ${test_LIBRARIES})
+    target_precompile_headers(${name}_test REUSE_FROM sylvite_test_support)
     add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+    add_dependencies(all_tests ${name}_test)
+    if(NOT name MATCHES "${plain_tests}")
+        set_property(TEST ${name} APPEND PROPERTY LABELS kernels)
+        add_dependencies(kernel_tests ${name}_test)
+    endif()
     if(test_THREADED)
-        set_tests_properties(${name} PROPERTIES LABELS threaded)
+        set_property(TEST ${name} APPEND PROPERTY LABELS threaded)
         add_dependencies(threaded_tests ${name}_test)
     endif()
 endfunction()
@@ -60,6 +75,7 @@ if(NOT Halide_CMAKE_TARGET MATCHES "^arm-32" AND NOT WIN32)  # The first has no 
     get_target_property(kernel_objects sylvite_kernels SYLVITE_OBJECTS)
     add_test(NAME pow_assembly COMMAND "${CMAKE_COMMAND}" "-DOBJDUMP=${CMAKE_OBJDUMP}"
              "-DOBJECTS=${kernel_objects}" -P "${CMAKE_CURRENT_SOURCE_DIR}/pow_assembly_test.cmake")
+    set_property(TEST pow_assembly PROPERTY LABELS kernels)
 endif()
 sylvite_test(environment)
 sylvite_test(folding)

@@ -40,6 +40,7 @@ add_library(sylvite_tool_commands STATIC
     sparse/write.cpp
 )
 target_include_directories(sylvite_tool_commands PUBLIC . "${PROJECT_SOURCE_DIR}/runtime")
+target_precompile_headers(sylvite_tool_commands PRIVATE <fmt/format.h> <filesystem> <functional> <map>)
 target_compile_definitions(sylvite_tool_commands PUBLIC _FILE_OFFSET_BITS=64)
 target_link_libraries(sylvite_tool_commands PUBLIC sylvite sylvite_warnings fmt::fmt-header-only)
 target_link_libraries(sylvite_tool_commands PRIVATE nlohmann_json::nlohmann_json

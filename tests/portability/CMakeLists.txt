@@ -1,6 +1,7 @@
 # What the Python tests in this folder run and measure.
 add_executable(output_hashes output_hashes.cpp)
 target_link_libraries(output_hashes PRIVATE sylvite_test_support)
+add_dependencies(kernel_tests output_hashes)
 
 # All that an app links if it calls every CPU function.
 if(CMAKE_CROSSCOMPILING AND LINUX)
@@ -10,6 +11,7 @@ if(CMAKE_CROSSCOMPILING AND LINUX)
     file(CONFIGURE OUTPUT empty.cpp CONTENT "")
     add_library(sylvite_cpu MODULE "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
     target_link_libraries(sylvite_cpu PRIVATE sylvite)
+    add_dependencies(kernel_tests sylvite_cpu)
     target_link_options(sylvite_cpu PRIVATE ${functions} -s LINKER:--gc-sections
                         "LINKER:--version-script=${PROJECT_BINARY_DIR}/runtime/exports.map")
 endif()

@@ -60,7 +60,6 @@ def test_a_row_gives_what_pytorch_gives(there, here):
     x, y = torch.from_numpy(normal(2, 2, 12, 3, 5))
     for n in LRN_SIZES:
         variables = {"x": x.abs(), "y": y, "half": x.bfloat16(), "g": 3, "d": n % 4, "e": n / 4}
-        variables |= {"n": n, "alpha": 0.5, "beta": 0.6, "k": 2.0}
         variables |= {"image": torch.from_numpy(normal(2, 12, 4, 6)), "r": 2}
         variables |= {"n": n, "alpha": 0.5, "beta": 0.6, "k": 2.0, "w": y[0, 0]}
         result, expected = (evaluate(code_spans(cell)[0], variables) for cell in (here, there))

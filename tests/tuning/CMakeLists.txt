@@ -34,7 +34,7 @@ fixed_kernel(widen_halves from_bf16 bf16 77)
 sylvite_test(fixed_kernel LIBRARIES ${fixed_kernels})
 
 sylvite_test(gen LIBRARIES Sylvite::algorithms Halide::Halide)
-set_source_files_properties(gen_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(gen_test.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 if(SYLVITE_BUILD_PYTHON AND TARGET sylvite_tune_runner)
     add_dependencies(fixed_kernel_test sylvite_tune_runner)
