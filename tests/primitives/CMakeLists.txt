@@ -1,7 +1,10 @@
 _sylvite_compile_units(primitive_kernels SOURCES "${CMAKE_CURRENT_SOURCE_DIR}/kernels.cpp"
                        FOLDER "${CMAKE_CURRENT_BINARY_DIR}" VULKAN OFF LIBRARY primitives)
 get_target_property(objects primitive_kernels SYLVITE_OBJECTS)
-sylvite_test(primitives SOURCES primitives_test.cpp "${CMAKE_CURRENT_BINARY_DIR}/kernels.c" ${objects} LIBRARIES primitive_kernels)
+add_library(primitive_records STATIC "${CMAKE_CURRENT_BINARY_DIR}/kernels.c" ${objects})
+target_link_libraries(primitive_records PUBLIC primitive_kernels sylvite)
+target_include_directories(primitive_records PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+sylvite_test(primitives LIBRARIES primitive_records)
 
 # A twin would pass the test above.
 if(SYLVITE_LLVM_STAGE_COMMAND AND NOT Halide_CMAKE_TARGET MATCHES "^arm-32")
