@@ -17,7 +17,7 @@ add_library(sylvite_test_support STATIC
     support/system.cpp
     support/test_tensor.cpp
 )
-target_include_directories(sylvite_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/runtime")
+target_include_directories(sylvite_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}")
 target_link_libraries(sylvite_test_support PUBLIC sylvite sylvite_warnings GTest::gtest_main)
 # References must not be contracted into FMAs. Tests compile twice as fast at -O1, and under a
 # sanitizer twice again at -Og.

@@ -24,7 +24,7 @@ nanobind_add_module(sylvite_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_
     torch_tensors.cpp
     torch_threads.cpp
 )
-target_include_directories(sylvite_python PRIVATE ..)
+target_include_directories(sylvite_python PRIVATE .. ../..)
 target_link_libraries(sylvite_python PRIVATE sylvite sylvite_warnings Python::NumPy)
 if(NOT APPLE)
     # Keeps this copy of the library apart from a libsylvite.so in the same process.

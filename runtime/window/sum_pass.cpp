@@ -165,8 +165,8 @@ void add_by_ladder(const Site &site, const sylvitek_stage &stage, const LoopNest
 // Each window is a row, as along axes.
 void add_by_tree(const Site &site, sylvitek_stage stage, const LoopNest &nest, int64_t terms,
                  int64_t term_stride) {
-    const std::array<sylvitek_port, 2> ports = {{{1, stage.ports[0].type, SYLVITEK_ELEMENT, 0},
-                                                 {0, stage.ports[1].type, SYLVITEK_ELEMENT, 0}}};
+    const std::array<sylvitek_port, 2> ports = {{{1, stage.ports[0].type, SYLVITEK_ELEMENT, 0, 0},
+                                                 {0, stage.ports[1].type, SYLVITEK_ELEMENT, 0, 0}}};
     stage.ports = ports.data();
     const Origins origins = {nest.origin, {ports[1].type, ports[0].type}, 0};
     const Loops elements = {{terms, {0, term_stride}}};
