@@ -14,6 +14,7 @@ endif()
 
 add_library(sylvite_test_support STATIC
     support/on_each_variant.cpp
+    support/recipe_cases.cpp
     support/system.cpp
     support/test_tensor.cpp
 )

@@ -126,14 +126,16 @@ void write_shader(std::ostream &source, const Build &build, const Shader &shader
         sized.workgroup_size = workgroup_size;
         return shaders::compile_shader(shader.name, shader.build(sized));
     };
+    shaders::Compiled tuned = compile(knobs.workgroup_size);
     std::string portable;
-    if (knobs.workgroup_size > device::kPortableWorkgroup) {
+    if (tuned.is_flexible) {
+        tuned.workgroup_size = knobs.workgroup_size;
+    } else if (knobs.workgroup_size > device::kPortableWorkgroup) {
         portable = name + "_portable";
         shaders::write_record(source, portable,
                               {name, compile(device::kPortableWorkgroup), knobs.items, ""});
     }
-    shaders::write_record(source, name,
-                          {name, compile(knobs.workgroup_size), knobs.items, portable});
+    shaders::write_record(source, name, {name, tuned, knobs.items, portable});
     // Only the tuner sets a stand-in.
     const std::string row = build.symbol(name);
     source << "const struct sylvitek_shader *(*" << row << "_stand_in)(void);\n"
@@ -187,8 +189,12 @@ void write_shaders(const Build &build) {
     for (const Shader &shader : build.table.shaders) {
         for_row(shader.name + "_vulkan", [&] { write_shader(source, build, shader); });
     }
-    write_text(build.folder / (build.table.unit + "_vulkan.c"),
-               source.str() + build.table.vulkan_source);
+    source << build.table.vulkan_source;
+    if (build.table.library.empty()) {
+        source << "const struct sylvitek_shader_source sylvitek_shaders_" << build.table.unit
+               << "[] = {" << build.table.listed_shaders << "{0, 0}};\n";
+    }
+    write_text(build.folder / (build.table.unit + "_vulkan.c"), source.str());
 }
 
 }  // namespace sylvite::compile

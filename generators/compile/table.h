@@ -98,6 +98,7 @@ struct Table {
     std::vector<Shader> shaders;
     std::vector<Setting> settings;
     std::vector<std::string> operations;  // The names for sylvitek_operations_UNIT.
+    std::string listed_shaders;  // Initialisers, each with its comma, for sylvitek_shaders_UNIT.
 
     // C text. The first three may include the runtime's headers, as "core/records.h".
     std::string header;

@@ -116,29 +116,35 @@ inline Expr along_items(const std::vector<Expr> &per_dimension) {
     return mux(constant(&Constants::item_dimension), per_dimension);
 }
 
+// A thread's place in the box of threads. One that is past its end is moved back inside.
+struct BoxPlace {
+    explicit BoxPlace(Expr thread) {
+        const Expr rank = constant(&Constants::rank);
+        for (int d = 0; d < device::kBoxRank; ++d) {
+            threads.push_back(argument(&Arguments::threads, d));
+            Expr coordinate = min(thread, threads[d] - 1);
+            is_inside = is_inside && (rank != d + 1 || thread < threads[d]);
+            if (d + 1 < device::kBoxRank) {
+                const Expr shift = (argument(&Arguments::shifts) >> (8 * d)) & u32(0xFF);
+                const Expr quotient = divide(thread, argument(&Arguments::multiplier, d), shift);
+                coordinate = select(rank > d + 1, thread - quotient * threads[d], coordinate);
+                thread = quotient;
+            }
+            coordinates.push_back(select(rank > d, coordinate, u32(0)));
+        }
+    }
+
+    std::vector<Expr> threads, coordinates;
+    Expr is_inside = Halide::Internal::const_true();
+};
+
 // Where a thread lies in the box, worked out once for all its items. Threads and items past the
 // end are moved back inside, so that they may load without a branch; only their stores are guarded.
 class Place {
 public:
     Place(Kernel &kernel, const Expr &thread, Stage::Readers readers = Stage::kNextStep)
         : kernel_(kernel), readers_(readers) {
-        std::vector<Expr> threads;
-        std::vector<Expr> coordinates;
-        Expr rest = thread;
-        const Expr rank = constant(&Constants::rank);
-        Expr in_box = Halide::Internal::const_true();
-        for (int d = 0; d < device::kBoxRank; ++d) {
-            threads.push_back(argument(&Arguments::threads, d));
-            Expr coordinate = min(rest, threads[d] - 1);
-            in_box = in_box && (rank != d + 1 || rest < threads[d]);
-            if (d + 1 < device::kBoxRank) {
-                const Expr shift = (argument(&Arguments::shifts) >> (8 * d)) & u32(0xFF);
-                const Expr quotient = divide(rest, argument(&Arguments::multiplier, d), shift);
-                coordinate = select(rank > d + 1, rest - quotient * threads[d], coordinate);
-                rest = quotient;
-            }
-            coordinates.push_back(select(rank > d, coordinate, u32(0)));
-        }
+        auto [threads, coordinates, in_box] = BoxPlace(thread);
         const Expr interleaved = is_set(&Constants::interleaved);
         const Expr first = along_items(coordinates) * select(interleaved, u32(1), word(items()));
         coordinates.push_back(select(in_box, first, item_extent()));
@@ -240,19 +246,6 @@ inline Expr store_real(const Target &target, Format format, const Expr &value) {
                ? stored
                : select(is_set(&Constants::exact_halves),
                         half_of(instruction(kNarrowHalfName, {f32_bits(value)}), 0), stored);
-}
-
-// The sum of term(i) for i below `count`, a constant of at most `most`, as a balanced tree: its
-// error grows with the logarithm of the count. The driver drops the terms that are not used, and
-// they repeat the last one so as to need nothing that it does not.
-inline Expr pairwise_sum(const Expr &count, int most, const std::function<Expr(Expr)> &term,
-                         int first = 0) {
-    if (most == 1) {
-        return term(min(first, count - 1));
-    }
-    const int half = most / 2;
-    const Expr low = pairwise_sum(count, half, term, first);
-    return select(count > first + half, low + pairwise_sum(count, half, term, first + half), low);
 }
 
 }  // namespace sylvite::algorithms::gpu

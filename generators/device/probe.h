@@ -8,7 +8,7 @@
 
 namespace sylvite::algorithms::gpu {
 
-inline Expr opaque(uint32_t bits) { return u32(bits) + argument(&Arguments::real); }
+inline Expr opaque(uint32_t bits) { return u32(bits) + argument(&Arguments::zero); }
 
 inline Kernel report(Kernel kernel, const std::vector<Expr> &answers) {
     kernel.store(select(mux(kernel.lane, answers), u32(1), u32(0)), word(kernel.lane),

@@ -31,6 +31,12 @@ template <typename Field> Expr argument(Field device::Arguments::*field, int ind
     return scalar_parameter<uint32_t>(kArgumentPrefix, offset + index * sizeof(uint32_t));
 }
 
+// The words that a launch passes after its Arguments.
+inline Expr word_after_arguments(int index) {
+    return scalar_parameter<uint32_t>(kArgumentPrefix,
+                                      (device::kArgumentWords + index) * sizeof(uint32_t));
+}
+
 // constant(&Constants::field) is the field as an int32.
 inline Expr constant(int32_t device::Constants::*field) {
     const device::Constants layout{};
@@ -43,13 +49,6 @@ inline Expr word(const Expr &value) { return Halide::cast<uint32_t>(value); }
 
 inline Expr join_words(const Expr &low, const Expr &high) {
     return Halide::cast<uint64_t>(high) << 32 | Halide::cast<uint64_t>(low);
-}
-
-// The operation's parameter `index`, as an f32 or an f64.
-inline Expr real_argument(Halide::Type type, int index) {
-    const Expr low = argument(&device::Arguments::real, 2 * index);
-    const Expr high = argument(&device::Arguments::real, 2 * index + 1);
-    return Halide::reinterpret(type, type.bits() == 64 ? join_words(low, high) : low);
 }
 
 // Instructions that GPUs have and Halide has no word for; generators/vulkan supplies them.
@@ -74,6 +73,34 @@ inline Expr with_store(const Expr &result, int operand, const Expr &address, con
     return Halide::Internal::Call::make(
         result.type(), kStoreName, {result, operand, Halide::cast<int32_t>(address), value, wanted},
         Halide::Internal::Call::Extern);
+}
+
+// Likewise, but it always writes, and to the element `distance` after the one that gets `result`.
+inline Expr with_next(const Expr &result, int distance, const Expr &value) {
+    return with_store(result, -distance, 0, value);
+}
+
+// A flexible kernel is a sequence of stages, which generators/vulkan knows by these names.
+constexpr const char *kNoOutputName = "no_output";
+constexpr const char *kSharedPrefix = "shared";  // All lie in one memory, and a barrier follows.
+constexpr const char *kGatePrefix = "gate";  // It decides whether those up to the next one run.
+constexpr int kSharedPlaces = 65521;         // Stands for Constants::shared_places.
+
+constexpr const char *kLoadName = "sylvite_load";
+constexpr const char *kAfterName = "sylvite_after";
+
+// Element `address` of an operand that is taken as an array of `type`.
+inline Expr load(int operand, Halide::Type type, const Expr &address) {
+    return Halide::Internal::Call::make(
+        type, kLoadName, {device::view_of(operand, type.bytes()), Halide::cast<int32_t>(address)},
+        Halide::Internal::Call::PureExtern);
+}
+
+// Is `value`, and has the stages that `earlier` read run first.
+inline Expr after(const Expr &value, std::vector<Expr> earlier) {
+    earlier.insert(earlier.begin(), value);
+    return Halide::Internal::Call::make(value.type(), kAfterName, earlier,
+                                        Halide::Internal::Call::PureExtern);
 }
 
 // n / d, given the multiplier and shift of d as in device::Divisor.

@@ -27,8 +27,10 @@ struct LoweringPass : IRMutator {
     using IRMutator::mutate;
     Stmt mutate(const Stmt &pipeline) override {
         pipeline.accept(&threads);
-        return lower_for_spirv(pipeline, threads.count);
+        return is_flexible ? lower_steps_for_spirv(pipeline, threads.count)
+                           : lower_for_spirv(pipeline, threads.count);
     }
+    bool is_flexible = false;
     ThreadCounter threads;
 };
 
@@ -119,15 +121,18 @@ std::vector<std::vector<uint32_t>> spirv_modules(const Halide::Module &module) {
 Compiled compile_shader(const std::string &name, const Halide::Func &output) {
     Halide::Pipeline pipeline(output);
     LoweringPass lowering;
+    const bool is_flexible = starts_with(output.name(), gpu::kNoOutputName);
+    lowering.is_flexible = is_flexible;
     pipeline.add_custom_lowering_pass(&lowering, nullptr);
     const Halide::Module module =
         pipeline.compile_to_module(pipeline.infer_arguments(), name, vulkan_target());
     const int workgroup_size = lowering.threads.count;
     InterfaceReader reader;
+    reader.interface.is_flexible = is_flexible;
     module.get_function_by_name(name).body.accept(&reader);
 
     std::vector<uint32_t> pushed;
-    uint32_t specialised = 0;
+    uint32_t specialised = is_flexible ? 1U << kLanesWord | 1U << kSharedPlacesWord : 0;
     for (const ScalarSource &scalar : reader.interface.scalars) {
         if (scalar.specialised) {
             specialised |= 1U << scalar.word;
@@ -135,7 +140,7 @@ Compiled compile_shader(const std::string &name, const Halide::Func &output) {
             pushed.push_back(scalar.word);
         }
     }
-    if (pushed.size() > device::kMaxPushWords) {
+    if (!is_flexible && pushed.size() > device::kMaxPushWords) {
         throw std::runtime_error(name + " needs " + std::to_string(pushed.size()) +
                                  " push constants");
     }
@@ -144,13 +149,13 @@ Compiled compile_shader(const std::string &name, const Halide::Func &output) {
         throw std::runtime_error("the pipeline must be a single GPU kernel");
     }
     const Spirv spirv = rewrite_spirv(modules[0], reader.interface);
-    if (workgroup_size <= device::kPortableWorkgroup &&
+    if (!is_flexible && workgroup_size <= device::kPortableWorkgroup &&
         spirv.shared_bytes > device::kPortableSharedBytes) {
         throw std::runtime_error(name + " needs " + std::to_string(spirv.shared_bytes) +
                                  " bytes of shared memory, but some devices have only " +
                                  std::to_string(device::kPortableSharedBytes));
     }
-    return {spirv, specialised, pushed, workgroup_size};
+    return {spirv, specialised, pushed, workgroup_size, is_flexible};
 }
 
 void write_record(std::ostream &source, const std::string &variable, const Record &record) {
@@ -158,7 +163,7 @@ void write_record(std::ostream &source, const std::string &variable, const Recor
     const std::vector<uint32_t> bytes = as_varints(shader.spirv.words);
     source << "static const uint8_t " << variable << "_code[] = {\n";
     write_numbers(source, bytes);
-    source << "};\nstatic const uint8_t " << variable << "_pushed[] = {";
+    source << "};\nstatic const uint16_t " << variable << "_pushed[] = {";
     write_numbers(source, shader.pushed);
     source << "0};\nstatic const uint8_t " << variable << "_operands[] = {";
     write_numbers(source, shader.spirv.operands);
@@ -169,7 +174,7 @@ void write_record(std::ostream &source, const std::string &variable, const Recor
            << (record.portable.empty() ? "0" : "&" + record.portable) << ", "
            << shader.spirv.operands.size() << ", " << shader.spirv.written_count << ", " << variable
            << "_operands, " << shader.spirv.narrow_storage << ", " << shader.spirv.shared_bytes
-           << "};\n";
+           << ", " << shader.is_flexible << "};\n";
 }
 
 }  // namespace sylvite::shaders

@@ -25,6 +25,7 @@ struct Compiled {
     uint32_t constants_used = 0;
     std::vector<uint32_t> pushed;
     int workgroup_size = 0;
+    bool is_flexible = false;
 };
 
 Compiled compile_shader(const std::string &name, const Halide::Func &output);

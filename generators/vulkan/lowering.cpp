@@ -160,12 +160,15 @@ class MakeOtherStores : public IRMutator {
         Expr value = without_lets(op->value);
         while (is_store(value.as<Call>())) {
             const std::vector<Expr> arguments = value.as<Call>()->args;
-            const std::string name =
-                gpu::kOperandPrefix + std::to_string(as_const_int(arguments[1]).value());
-            stores.push_back(IfThenElse::make(computed_first(arguments[4]),
-                                              Store::make(name, computed_first(arguments[3]),
-                                                          computed_first(arguments[2]), Parameter(),
-                                                          const_true(), {})));
+            const auto operand = static_cast<int>(as_const_int(arguments[1]).value());
+            const Expr stored = computed_first(arguments[3]);
+            stores.push_back(
+                operand < 0
+                    ? Store::make(op->name, stored, op->index - operand, {}, const_true(), {})
+                    : IfThenElse::make(computed_first(arguments[4]),
+                                       Store::make(gpu::kOperandPrefix + std::to_string(operand),
+                                                   stored, computed_first(arguments[2]), {},
+                                                   const_true(), {})));
             value = without_lets(arguments[0]);
         }
         stores.push_back(Store::make(op->name, computed_first(value), computed_first(op->index),
@@ -275,6 +278,11 @@ class ReplaceUnsupported : public IRMutator {
 
 Stmt lower_for_spirv(const Stmt &pipeline) {
     return ReplaceUnsupported().mutate(SinkHostLets().mutate(pipeline));
+}
+
+Stmt lower_steps_for_spirv(const Stmt &pipeline, int lanes) {
+    const Stmt steps = place_steps(MakeOtherStores().mutate(SinkHostLets().mutate(pipeline)));
+    return ReplaceUnsupported().mutate(KeepOwnRegisters(lanes).mutate(steps));
 }
 
 Stmt lower_for_spirv(const Stmt &pipeline, int lanes) {

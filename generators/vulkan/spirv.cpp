@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "generators/vulkan/spirv_buffers.h"
+#include "generators/vulkan/spirv_flexible.h"
 #include "generators/vulkan/spirv_floats.h"
 #include "generators/vulkan/spirv_narrow.h"
 
@@ -99,7 +100,8 @@ void declare_push_constants(Module &module, Id variable, uint32_t words) {
 }
 
 // Halide loads each scalar once, in order, at the top of the function.
-void move_scalars(Module &module, Id block, const std::vector<ScalarSource> &scalars) {
+void move_scalars(Module &module, Id block, const ShaderInterface &interface) {
+    const std::vector<ScalarSource> &scalars = interface.scalars;
     const Id push_constants = module.new_id();
     uint32_t pushed = 0;
     std::map<Id, ScalarSource> sources;  // By the pointer.
@@ -116,6 +118,10 @@ void move_scalars(Module &module, Id block, const std::vector<ScalarSource> &sca
                 return module.decorations.push_back(
                     {spv::OpDecorate, {operands[1], spv::DecorationSpecId, source.word}});
             }
+            if (interface.is_flexible) {
+                const Word value = baked_or_pushed(module, push_constants, pushed++);
+                return module.emit(spv::OpCopyObject, {operands[0], operands[1], value.id()});
+            }
             const Id pointer =
                 module.type(spv::OpTypePointer, {spv::StorageClassPushConstant, module.u32()});
             operands[2] = module.compute(spv::OpAccessChain, pointer,
@@ -123,7 +129,9 @@ void move_scalars(Module &module, Id block, const std::vector<ScalarSource> &sca
         }
         module.emit(op, operands);
     });
-    if (pushed > 0) {
+    if (interface.is_flexible) {
+        declare_push_array(module, push_constants);
+    } else if (pushed > 0) {
         declare_push_constants(module, push_constants, pushed);
     }
 }
@@ -155,13 +163,17 @@ Spirv rewrite_spirv(const std::vector<uint32_t> &words, const ShaderInterface &i
     }
     Module module(words);
     Spirv shader;
-    shader.shared_bytes = shared_bytes(module);
+    if (interface.is_flexible) {
+        free_sizes(module);
+    } else {
+        shader.shared_bytes = shared_bytes(module);
+    }
     correct_instructions(module);
 
     const std::vector<Id> variables = take_bound_variables(module);
     const size_t first_buffer = interface.scalars.empty() ? 0 : 1;
     if (first_buffer != 0) {
-        move_scalars(module, variables.at(0), interface.scalars);
+        move_scalars(module, variables.at(0), interface);
     }
     std::map<Id, uint32_t> operands;
     for (size_t i = first_buffer; i < variables.size(); ++i) {

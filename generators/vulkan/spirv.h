@@ -1,8 +1,11 @@
 // Turns the SPIR-V that Halide emits into what Sylvite's Vulkan runtime dispatches.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
+
+#include "generators/device/interface.h"
 
 namespace sylvite::shaders {
 
@@ -23,7 +26,11 @@ struct ScalarSource {
 struct ShaderInterface {
     std::vector<ScalarSource> scalars;  // In the order of Halide's uniform block.
     std::vector<uint32_t> operands;     // The operand behind each buffer, in Halide's order.
+    bool is_flexible = false;           // See device::kPushedCode.
 };
+
+constexpr uint32_t kLanesWord = offsetof(device::Constants, lanes) / sizeof(int32_t);
+constexpr uint32_t kSharedPlacesWord = offsetof(device::Constants, shared_places) / sizeof(int32_t);
 
 struct Spirv {
     std::vector<uint32_t> words;     // For every device, as generators/device/traits.h describes.

@@ -9,14 +9,14 @@ namespace sylvite::shaders::spirv {
 
 class BufferRewriter {
 public:
-    // `operands` has the operand behind each buffer, by the buffer's variable.
+    // `operands` has the device::view_of() an operand that each buffer is, by the buffer's variable.
     BufferRewriter(Module &module, const std::map<Id, uint32_t> &operands) : module_(module) {
         for (const auto &[variable, operand] : operands) {
             const Id block = module.original(module.original(variable).type()).operands[2];
             const Id array = module.original(block).operands[1];
             Buffer &buffer = buffers_[variable];
             buffer.variable = variable;
-            buffer.operand = operand;
+            buffer.operand = operand % device::kMaxOperands;
             buffer.element = module.original(array).operands[1];
             buffer.bits = module.original(buffer.element).operands[1];
         }
@@ -29,16 +29,19 @@ public:
         for (auto &[variable, buffer] : buffers_) {
             bound.push_back(&buffer);
         }
-        std::sort(bound.begin(), bound.end(), [](const Buffer *a, const Buffer *b) {
-            return std::pair(!a->is_written, a->operand) < std::pair(!b->is_written, b->operand);
+        std::stable_sort(bound.begin(), bound.end(), [&](const Buffer *a, const Buffer *b) {
+            return std::pair(!is_written(*a), a->operand) < std::pair(!is_written(*b), b->operand);
         });
         for (Buffer *buffer : bound) {
+            if (shader.operands.empty() || shader.operands.back() != buffer->operand) {
+                shader.operands.push_back(buffer->operand);
+                shader.written_count += is_written(*buffer) ? 1 : 0;
+            }
             declare(*buffer);
-            bind(*buffer, static_cast<uint32_t>(shader.operands.size()));
-            shader.operands.push_back(buffer->operand);
-            shader.written_count += buffer->is_written ? 1 : 0;
+            bind(*buffer, static_cast<uint32_t>(shader.operands.size() - 1));
             shader.narrow_storage |= buffer->storage_trait();
         }
+        bindings_ = static_cast<uint32_t>(shader.operands.size());
         ask_for_storage(shader.narrow_storage);
         module_.rewrite_code([&](Instruction &instruction) { rewrite(instruction); });
         for (const Buffer *buffer : bound) {
@@ -64,6 +67,13 @@ private:
                    (bits == 16 ? device::kStores16Bits : 0U);
         }
     };
+
+    // Through any view of its operand.
+    [[nodiscard]] bool is_written(const Buffer &buffer) const {
+        return std::any_of(buffers_.begin(), buffers_.end(), [&](const auto &other) {
+            return other.second.is_written && other.second.operand == buffer.operand;
+        });
+    }
 
     // Null unless `pointer` is to an element of a buffer.
     Buffer *behind(Id pointer) {
@@ -127,7 +137,7 @@ private:
             {spv::OpMemberDecorate, {block, 0, spv::DecorationOffset, 0}});
         const Id pointer = module_.type(spv::OpTypePointer, {kStorage, block});
         module_.declarations.push_back({spv::OpVariable, {pointer, buffer.variable, kStorage}});
-        if (!buffer.is_written) {
+        if (!is_written(buffer)) {
             decorate({buffer.variable, spv::DecorationNonWritable});
         } else if (!buffer.is_read) {  // Atomics read.
             decorate({buffer.variable, spv::DecorationNonReadable},
@@ -154,7 +164,7 @@ private:
         if (buffer.slot != 0) {
             const Word length(
                 module_, module_.compute(spv::OpArrayLength, module_.u32(), {buffer.variable, 0}));
-            const auto slots = static_cast<uint32_t>(buffers_.size() - kSharedBinding);
+            const uint32_t slots = bindings_ - kSharedBinding;
             index = index + (Word(module_, buffer.slot) * (length / slots));
         }
         return module_.compute(spv::OpInBoundsAccessChain, buffer.element_pointer,
@@ -234,6 +244,7 @@ private:
     static constexpr uint32_t kSharedBinding = device::kFewBindings - 1;
 
     Module &module_;
+    uint32_t bindings_ = 0;
     std::map<Id, Buffer> buffers_;
     std::map<Id, Buffer *> pointers_;
 };

@@ -67,33 +67,6 @@ struct Window {
 // One for each axis of x; {1, 1, 0} where there is no window.
 using Windows = FixedVector<Window, SYLVITE_MAX_RANK>;
 
-struct SqsumProblem {
-    const Tensor &x;
-    const Tensor &out;
-    Windows windows;
-    bool square;
-};
-
-struct NormalizeProblem {
-    const Tensor &x;
-    const Tensor &out;  // May be the same view as x.
-    uint32_t axes;      // Bit i for axis i.
-    sylvite_eps_mode eps_mode;
-    double eps;
-    double scale;
-    const Tensor *scale_vector;  // Null, or of rank 1 and any float type.
-    int scale_axis;
-};
-
-struct LrnProblem {
-    const Tensor &x;
-    const Tensor &out;
-    Windows windows;  // All of stride 1.
-    double gain;      // alpha / size^d
-    double beta;
-    double k;
-};
-
 using algorithms::PowFunction;
 
 // x and y broadcast to out, and either may be the same view as out. y is i32 for pown and rootn.
@@ -103,19 +76,6 @@ struct PowProblem {
     const Tensor &out;
     PowFunction function;
     sylvite_accuracy accuracy;
-};
-
-struct ToBf16Problem {
-    const Tensor &x;
-    const Tensor *add;  // Or null.
-    const Tensor &out;
-    bool truncate;
-    bool flush;
-};
-
-struct FromBf16Problem {
-    const Tensor &x;
-    const Tensor &out;
 };
 
 }  // namespace sylvite::internal

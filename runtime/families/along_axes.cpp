@@ -12,18 +12,7 @@ namespace sylvite::internal {
 namespace {
 
 Loops loops_over(const Problem &problem, const Operands &operands, bool summed) {
-    Loops loops;
-    for (int axis = problem.shape.size() - 1; axis >= 0; --axis) {
-        if (problem.is_summed(axis) == summed && problem.shape[axis] != 1) {
-            loops.push_back(operands.loop_over(axis));
-        }
-    }
-    const int lead = problem.operation.lead;
-    loops.sort([=](const Loop &a, const Loop &b) {
-        return place_in_memory(a.stride[lead]) < place_in_memory(b.stride[lead]);
-    });
-    merge_neighbours(loops);
-    return loops;
+    return row_loops(problem, summed, [&](int axis) { return operands.loop_over(axis); });
 }
 
 int64_t plane_pitch(const sylvitek_program &program, int64_t rows) {

@@ -156,6 +156,12 @@ struct sylvitek_program {
     const struct sylvitek_fixed *fixed;
 };
 
+/* Where the shaders of an operation are. Both are NULL if it has none. */
+struct sylvitek_shader_source {
+    const char *name; /* Sylvite's own are found by it, so that only a device links them. */
+    const struct sylvitek_program_shaders *programs;
+};
+
 struct sylvitek_operation {
     uint32_t layout;
     uint8_t family;
@@ -179,7 +185,7 @@ struct sylvitek_operation {
     const struct sylvitek_program *programs;
     const struct sylvitek_scalar *f64_rule; /* If its last step gives true, the CPU uses f64. */
     const struct sylvitek_setting *grain, *tiles;
-    const void *vulkan; /* What runtime/vulkan needs to run the programs, or NULL. */
+    struct sylvitek_shader_source vulkan;
 
     /* Of a special operation, which keeps its own checks and kernels. */
     sylvite_status (*special)(sylvite_context *context, const sylvite_tensor *const *tensors,

@@ -11,6 +11,7 @@
 #include "families/alternatives.h"
 #include "families/signatures.h"
 #include "sylvite/sqsum.h"
+#include "families/grid.h"
 
 namespace sylvite::internal {
 namespace {
@@ -303,6 +304,21 @@ Shape Problem::shape_of(int operand) const {
         own.back() /= 2;
     }
     return own;
+}
+
+Loops row_loops(const Problem &problem, bool summed, FunctionRef<Loop(int axis)> loop_over) {
+    Loops loops;
+    for (int axis = problem.shape.size() - 1; axis >= 0; --axis) {
+        if (problem.is_summed(axis) == summed && problem.shape[axis] != 1) {
+            loops.push_back(loop_over(axis));
+        }
+    }
+    const int lead = problem.operation.lead;
+    loops.sort([=](const Loop &a, const Loop &b) {
+        return place_in_memory(a.stride[lead]) < place_in_memory(b.stride[lead]);
+    });
+    merge_neighbours(loops);
+    return loops;
 }
 
 int64_t Problem::index_stride(int axis) const {

@@ -40,8 +40,8 @@ public:
         return field<Field>(operation.options[index].field + (entry * sizeof(Field)));
     }
 
-    // The program that needs the fewest conversions. The CPU may be asked for more precision.
-    [[nodiscard]] const sylvitek_program &program(bool on_cpu) const;
+    // The program that needs the fewest conversions. The options may ask for f64.
+    [[nodiscard]] const sylvitek_program &program(bool has_f64) const;
 
     const sylvitek_operation &operation;
     std::array<const Tensor *, SYLVITEK_MOST_OPERANDS> tensors{};  // Null where absent.
@@ -75,6 +75,9 @@ private:
     alignas(Tensor) std::array<char, sizeof(Tensor) * SYLVITEK_MOST_OPERANDS> tensor_room_;
     alignas(double) std::array<char, SYLVITEK_LARGEST_OPTIONS> options_room_;
 };
+
+// The loops along a row, in the order of sum_order.h, or else those over the rows.
+Loops row_loops(const Problem &problem, bool summed, FunctionRef<Loop(int axis)> loop_over);
 
 // Refuses an operation that was generated for another runtime.
 const sylvitek_operation &checked_operation(const sylvitek_operation *operation);

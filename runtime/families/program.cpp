@@ -72,8 +72,8 @@ Scalars::Scalars(const Problem &problem, const sylvitek_scalar *steps, int count
     }
 }
 
-const sylvitek_program &Problem::program(bool on_cpu) const {
-    const int steps = on_cpu ? operation.f64_rule_length : 0;
+const sylvitek_program &Problem::program(bool has_f64) const {
+    const int steps = has_f64 ? operation.f64_rule_length : 0;
     const bool in_f64 =
         lead().dtype() == SYLVITE_F64 ||
         (steps != 0 && Scalars(*this, operation.f64_rule, steps)[steps - 1].condition);

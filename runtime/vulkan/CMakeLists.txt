@@ -27,21 +27,24 @@ target_sources(sylvite_objects PRIVATE
     api.cpp
     box.cpp
     device.cpp
-    elementwise.cpp
+    families/job.cpp
+    families/long_windows.cpp
+    families/map.cpp
+    families/row_tile.cpp
+    families/rows.cpp
+    families/windows.cpp
     gpu.cpp
     instance.cpp
     launch.cpp
     loader.cpp
-    lrn.cpp
     memory.cpp
     memory_types.cpp
-    normalize.cpp
     pipeline_cache.cpp
+    pow.cpp
     recorder.cpp
     session.cpp
     shader.cpp
     shuffle.cpp
-    sums.cpp
     view.cpp
     work.cpp
 )

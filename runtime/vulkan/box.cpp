@@ -34,9 +34,17 @@ Interval Box::values(int track) const {
 }
 
 void Box::fold() {
-    dimensions.sort([](const Dimension &a, const Dimension &b) {
-        return std::abs(a.step[0]) < std::abs(b.step[0]);
+    sort_by(0);
+    merge();
+}
+
+void Box::sort_by(int track) {
+    dimensions.sort([=](const Dimension &a, const Dimension &b) {
+        return std::abs(a.step[track]) < std::abs(b.step[track]);
     });
+}
+
+void Box::merge() {
     int kept = 0;
     for (const Dimension &dimension : dimensions) {
         if (dimension.extent == 1 && !dimension.holds_items) {
@@ -65,7 +73,7 @@ void Box::coarsen(int64_t factor) {
     for (int64_t &step : dimensions[0].step) {
         step *= factor;
     }
-    fold();
+    merge();
 }
 
 Box Box::slice(int dimension, int64_t begin, int64_t end) const {

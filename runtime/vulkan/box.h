@@ -10,10 +10,12 @@
 
 namespace sylvite::internal::vulkan {
 
-// What changes from place to place: each operand's offset in bytes, then two positions on axes.
-constexpr int kPosition = device::kMaxOperands;
-constexpr int kRowPosition = kPosition + 1;
-using Steps = std::array<int64_t, kRowPosition + 1>;
+// What changes from place to place: each operand's offset in bytes, the element's index, and two
+// positions on axes.
+using device::kIndex;
+using device::kPosition;
+using device::kSecondPosition;
+using Steps = std::array<int64_t, kSecondPosition + 1>;
 
 struct Dimension {
     int64_t extent;
@@ -36,6 +38,8 @@ struct Box {
     // Drops unit dimensions, orders the rest by the output's steps and merges neighbours. A
     // dimension that holds items stays as it is.
     void fold();
+    void sort_by(int track);
+    void merge();
 
     // Whether `unit` divides the operand's origin and its steps from dimension `first` on.
     [[nodiscard]] bool is_aligned(int operand, int64_t unit, int first) const;

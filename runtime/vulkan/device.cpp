@@ -1,7 +1,5 @@
 #include "vulkan/device.h"
 
-#include <string_view>
-
 #include "families/problem.h"
 #include "vulkan/work.h"
 
@@ -33,7 +31,7 @@ void VulkanDevice::use_batch(FunctionRef<void(Recorder &)> use) {
 
 template <class Problem> void VulkanDevice::run_or_record(Call &call, const Problem &problem) {
     session_->gpu.require_not_inherited();
-    Work work(*session_, call, problem.out, !batch_);
+    Work work(*session_, call, !batch_);
     const auto record_into = [&](Recorder &recorder) {
         if (recorder.is_finished()) {
             refuse("the batch has been submitted, but must be reset before it records more");
@@ -53,30 +51,6 @@ void VulkanDevice::run(Call &call, const RearrangeProblem &problem) {
     run_or_record(call, problem);
 }
 void VulkanDevice::run(Call &call, const PowProblem &problem) { run_or_record(call, problem); }
-
-// These operations have shaders of their own.
-void VulkanDevice::run(Call &call, const Problem &p) {
-    const std::string_view name = p.operation.name;
-    const Tensor &x = p.lead();
-    const Tensor &out = *p.tensors[p.operation.operand_count - 1];
-    if (name == "sqsum") {
-        run_or_record(call, SqsumProblem{x, out, p.windows, p.option<int32_t>(3) != 0});
-    } else if (name == "normalize") {
-        const int axis = p.tensors[1] != nullptr ? checked_axis("", p.option<int32_t>(4), x) : 0;
-        run_or_record(call,
-                      NormalizeProblem{x, out, p.axes, p.option<int32_t>(2), p.option<double>(1),
-                                       p.option<double>(3), p.tensors[1], axis});
-    } else if (name == "lrn") {
-        run_or_record(call, LrnProblem{x, out, p.windows, p.option<double>(3) / p.count,
-                                       p.option<double>(4), p.option<double>(5)});
-    } else if ((name == "to_bf16" || name == "add_to_bf16") && p.option<int32_t>(0) != 2) {
-        run_or_record(call, ToBf16Problem{x, name == "to_bf16" ? nullptr : p.tensors[1], out,
-                                          p.option<int32_t>(0) != 0, p.option<int32_t>(1) != 0});
-    } else if (name == "from_bf16") {
-        run_or_record(call, FromBf16Problem{x, out});
-    } else {
-        fail(SYLVITE_UNSUPPORTED, "%s has no shader", p.operation.name);
-    }
-}
+void VulkanDevice::run(Call &call, const Problem &problem) { run_or_record(call, problem); }
 
 }  // namespace sylvite::internal::vulkan

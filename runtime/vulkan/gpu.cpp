@@ -152,12 +152,8 @@ const Layout &Gpu::layout_of(const Shader &shader) const {
                : short_layout_;
 }
 
-VkPipeline Gpu::pipeline(const Shader &shader, const device::Constants &constants) {
-    std::pair<const Shader *, ConstantWords> key{&shader, {}};
-    std::memcpy(key.second.data(), &constants, sizeof constants);
-    for (size_t i = 0; i < key.second.size(); ++i) {
-        key.second[i] *= static_cast<int32_t>((shader.constants_used >> i) & 1U);
-    }
+VkPipeline Gpu::pipeline(const Shader &shader, Specialisation chosen) {
+    const std::pair key(&shader, std::move(chosen));
     std::unique_lock lock(pipelines_mutex_);
     if (const auto found = pipelines_.find(key); found != pipelines_.end()) {
         return found->second;
@@ -193,24 +189,22 @@ void Gpu::require_runnable(const Shader &shader, const std::vector<uint32_t> &sp
     }
 }
 
-Owned<VkPipeline> Gpu::compile(const Shader &shader, const ConstantWords &chosen) const {
+Owned<VkPipeline> Gpu::compile(const Shader &shader, const Specialisation &chosen) const {
     const std::vector<uint32_t> spirv = spirv_of(shader, traits());
     require_runnable(shader, spirv);
-    device::Constants constants;
-    std::memcpy(static_cast<void *>(&constants), chosen.data(), sizeof constants);
-    constants.exact_halves = arithmetic.exact_halves;
+    Specialisation words = chosen;
+    words[offsetof(device::Constants, exact_halves) / sizeof(int32_t)] = arithmetic.exact_halves;
     auto code = described<VkShaderModuleCreateInfo>(VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     code.codeSize = spirv.size() * sizeof(uint32_t);
     code.pCode = spirv.data();
     const Owned<VkShaderModule> module(device(), vk.CreateShaderModule, vk.DestroyShaderModule,
                                        code, "load a shader");
 
-    std::array<VkSpecializationMapEntry, std::tuple_size_v<ConstantWords>> entries{};
+    std::vector<VkSpecializationMapEntry> entries(words.size());
     for (uint32_t i = 0; i < entries.size(); ++i) {
         entries[i] = {i, static_cast<uint32_t>(i * sizeof(int32_t)), sizeof(int32_t)};
     }
-    const VkSpecializationInfo specialisation = {entries.size(), entries.data(), sizeof constants,
-                                                 &constants};
+    const VkSpecializationInfo specialisation = {static_cast<uint32_t>(entries.size()), entries.data(), words.size() * sizeof(int32_t), words.data()};
     auto pipeline =
         described<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
     pipeline.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;

@@ -25,7 +25,8 @@ struct Limits {
     int64_t shared_bytes = device::kPortableSharedBytes;
 
     [[nodiscard]] bool admit(const Shader &shader) const {
-        return shader.workgroup_size <= workgroup_size && shader.shared_bytes <= shared_bytes;
+        return shader.is_flexible != 0 ||
+ (shader.workgroup_size <= workgroup_size && shader.shared_bytes <= shared_bytes);
     }
 };
 
@@ -59,7 +60,7 @@ public:
     [[nodiscard]] const Layout &layout_of(const Shader &shader) const;
 
     // Compiled on first use. Fails if the device lacks a feature that the shader needs.
-    VkPipeline pipeline(const Shader &shader, const device::Constants &constants);
+    VkPipeline pipeline(const Shader &shader, Specialisation chosen);
 
     PipelineCache &pipeline_cache() { return *pipeline_cache_; }
 
@@ -78,12 +79,10 @@ public:
     Arithmetic arithmetic{};
 
 private:
-    using ConstantWords = std::array<int32_t, sizeof(device::Constants) / sizeof(int32_t)>;
-
     void read_properties();
     [[nodiscard]] Layout create_layout(uint32_t bindings) const;
     void require_runnable(const Shader &shader, const std::vector<uint32_t> &spirv) const;
-    Owned<VkPipeline> compile(const Shader &shader, const ConstantWords &chosen) const;
+    Owned<VkPipeline> compile(const Shader &shader, const Specialisation &chosen) const;
 
     std::unique_ptr<Instance> owner_;
     sylvite_vulkan_device handles_;
@@ -93,7 +92,7 @@ private:
     std::optional<PipelineCache> pipeline_cache_;
     std::mutex queue_mutex_;
     std::mutex pipelines_mutex_;
-    std::map<std::pair<const Shader *, ConstantWords>, Owned<VkPipeline>> pipelines_;
+    std::map<std::pair<const Shader *, Specialisation>, Owned<VkPipeline>> pipelines_;
 };
 
 }  // namespace sylvite::internal::vulkan

@@ -4,6 +4,8 @@
 #include <cstdlib>
 
 #include "core/arithmetic.h"
+#include "core/error.h"
+#include "generators/device/form.h"
 
 namespace sylvite::internal::vulkan {
 namespace {
@@ -43,14 +45,14 @@ public:
                 return widest([&](const Dimension &d) { return byte_step(d, i); });
             }
         }
-        for (const int track : {kPosition, kRowPosition}) {
+        for (const int track : {kIndex, kPosition, kSecondPosition}) {
             const Interval positions = box_.values(track);
             if (positions.last - positions.first >= kMostPositions) {
                 return widest([&](const Dimension &d) { return std::abs(d.step[track]); });
             }
         }
-        if (workgroups() > std::min(limits.workgroups, kMostThreads / shader_.workgroup_size)) {
-            return widest([](const Dimension &d) { return std::abs(d.step[0]); });
+        if (workgroups() > std::min(limits.workgroups, kMostThreads / launch_.lanes())) {
+            return widest([](const Dimension &d) { return std::abs(d.step[0]) + 1; });
         }
         return -1;
     }
@@ -60,25 +62,33 @@ public:
         device::Arguments arguments = launch_.arguments;
         describe_threads(constants, arguments);
         Bindings bindings;
+        Range unread{};  // A binding that is never read must still name something.
         for (int i = 0; i < launch_.operands.size(); ++i) {
             const Operand &operand = launch_.operands[i];
+            bindings.push_back({});
             if (!operand.view->buffer) {
                 constants.immediates |= 1 << i;
                 arguments.operand[i].stride[0] = static_cast<uint32_t>(operand.view->immediate);
                 arguments.operand[i].stride[1] =
                     static_cast<uint32_t>(operand.view->immediate >> 32);
-                bindings.push_back(bindings[0]);  // Never read, but it must name something.
                 continue;
             }
             const int64_t start =
                 bytes_[i].first - (bytes_[i].first % launch_.limits->binding_alignment);
-            bindings.push_back({operand.view->buffer->handle, start, bytes_[i].last + 1 - start});
+            bindings[i] = {operand.view->buffer->handle, start, bytes_[i].last + 1 - start};
             arguments.operand[i] = affine(i, start, operand.unit);
+            if (unread.size == 0) {
+                unread = {bindings[i].buffer, start, std::min<int64_t>(bindings[i].size, 8)};
+            }
         }
+        std::replace_if(bindings.begin(), bindings.end(),
+                        [](const Range &range) { return range.size == 0; }, unread);
         arguments.position = affine(kPosition, 0, 1);
-        describe_windows(constants, arguments);
+        if (shader_.is_flexible != 0) {
+            describe_for_family(arguments);
+        }
         recorder.dispatch(shader_, constants, arguments, bindings,
-                          {static_cast<uint32_t>(workgroups()), 1, 1});
+                          {static_cast<uint32_t>(workgroups()), 1, 1}, launch_.scalars);
     }
 
 private:
@@ -91,16 +101,20 @@ private:
         }
         cropped_[w] = end - first;
         box_.origin[kPosition + w] -= first;
-        box_.origin[1] += first * axis.stride;
-        bytes_[1].first += (axis.stride < 0 ? end - 1 : first) * axis.stride;
-        bytes_[1].last += (axis.stride < 0 ? first : end - 1) * axis.stride;
+        box_.origin[kIndex] += first * axis.stride[kIndex];
+        for (int i = 0; i < launch_.operands.size(); ++i) {
+            const int64_t stride = axis.stride[i];
+            box_.origin[i] += first * stride;
+            bytes_[i].first += (stride < 0 ? end - 1 : first) * stride;
+            bytes_[i].last += (stride < 0 ? first : end - 1) * stride;
+        }
     }
 
     [[nodiscard]] int64_t byte_step(const Dimension &dimension, int operand) const {
         int64_t step = std::abs(dimension.step[operand]);
         for (int w = 0; w < 2; ++w) {
-            if (operand == 1 && launch_.windows[w]) {
-                step += std::abs(dimension.step[kPosition + w] * launch_.windows[w]->stride);
+            if (const auto &axis = launch_.windows[w]) {
+                step += std::abs(dimension.step[kPosition + w] * axis->stride[operand]);
             }
         }
         return step;
@@ -132,7 +146,7 @@ private:
         for (const Dimension &dimension : box_.dimensions) {
             threads = saturating_product(threads, threads_along(dimension));
         }
-        return ceil_div(threads, launch_.places_per_workgroup.value_or(shader_.workgroup_size));
+        return ceil_div(threads, launch_.places_per_workgroup.value_or(launch_.lanes()));
     }
 
     [[nodiscard]] Dimension dimension(int d) const {
@@ -140,19 +154,20 @@ private:
     }
 
     void describe_threads(device::Constants &constants, device::Arguments &arguments) const {
-        for (int d = 0; d < device::kBoxRank; ++d) {
+        // Small boxes share one pipeline whatever their rank, unless each argument has its price.
+        const bool knows_rank = constants.items > 1 || shader_.is_flexible != 0;
+        constants.rank = knows_rank ? std::max(box_.dimensions.size(), 1) : device::kBoxRank;
+        for (int d = 0; d < constants.rank; ++d) {
             arguments.threads[d] = static_cast<uint32_t>(threads_along(dimension(d)));
             if (dimension(d).holds_items) {
                 constants.item_dimension = d;
             }
-            if (d + 1 < device::kBoxRank) {
+            if (d + 1 < constants.rank) {
                 const device::Divisor divisor = make_divisor(arguments.threads[d]);
                 arguments.multiplier[d] = divisor.multiplier;
                 arguments.shifts |= divisor.shift << (8 * d);
             }
         }
-        // Small boxes share one pipeline whatever their rank.
-        constants.rank = constants.items > 1 ? box_.dimensions.size() : device::kBoxRank;
         arguments.item_extent = static_cast<uint32_t>(dimension(constants.item_dimension).extent);
     }
 
@@ -164,24 +179,28 @@ private:
         return map;
     }
 
-    // Without a second window the kernel's rows are simply the item dimension.
-    void describe_windows(device::Constants &constants, device::Arguments &arguments) const {
-        const auto stride_of = [&](int w) {
-            return static_cast<uint32_t>(launch_.windows[w]->stride / launch_.operands[1].unit);
+    void describe_for_family(device::Arguments &arguments) const {
+        arguments.second_position = affine(kSecondPosition, 0, 1);
+        arguments.operand[kIndex] = affine(kIndex, 0, 1);
+        const uint64_t first = launch_.first_index + static_cast<uint64_t>(box_.origin[kIndex]);
+        arguments.operand[kIndex].offset = static_cast<uint32_t>(first);
+        arguments.index_high = static_cast<uint32_t>(first >> 32);
+        const auto describe = [&](int w, uint32_t &extent, uint32_t *strides) {
+            if (const auto &axis = launch_.windows[w]) {
+                extent = static_cast<uint32_t>(cropped_[w]);
+                for (int i = 0; i <= kIndex; ++i) {
+                    const int64_t unit = i == kIndex ? 1 : launch_.operands[i].unit;
+                    strides[i] = static_cast<uint32_t>(axis->stride[i] / unit);
+                }
+            }
         };
-        if (launch_.windows[0]) {
-            arguments.axis_extent = static_cast<uint32_t>(cropped_[0]);
-            arguments.axis_stride[1] = stride_of(0);
-            arguments.window = static_cast<uint32_t>(launch_.windows[0]->length);
-        }
-        arguments.row_count = arguments.item_extent;
-        if (launch_.windows[1]) {
-            arguments.first_row = static_cast<uint32_t>(box_.origin[kRowPosition]);
-            arguments.row_count = static_cast<uint32_t>(cropped_[1]);
-            arguments.operand[1].stride[constants.item_dimension] = stride_of(1);
-        }
-        const Dimension items = dimension(constants.item_dimension);
-        constants.taps_follow_items = !items.holds_items || items.step[kPosition] != 0;
+        describe(0, arguments.axis_extent, arguments.axis_stride);
+        describe(1, arguments.second_extent, arguments.second_stride);
+        const auto leaves_items_out = [&](const Dimension &d) {
+            return d.holds_items && threads_along(d) * launch_.constants.items != d.extent;
+        };
+        set(arguments, device::kItemsFit,
+            std::none_of(box_.dimensions.begin(), box_.dimensions.end(), leaves_items_out));
     }
 
     const Launch &launch_;
@@ -212,7 +231,10 @@ void record_box(const Launch &launch, const Box &box, Recorder &recorder) {
     if (cut < 0) {
         return piece.dispatch(recorder);
     }
-    assert(cut < box.dimensions.size());
+    if (cut == box.dimensions.size()) {
+        fail(SYLVITE_UNSUPPORTED, "the kernel %s needs more of a tensor at once than the device binds",
+             launch.shader().name);
+    }
     // Cutting at a multiple of a warp keeps the second half as aligned as the first.
     const int64_t extent = box.dimensions[cut].extent;
     const int64_t middle = extent > 4 * kWarp ? round_up(extent / 2, kWarp) : extent / 2;
@@ -230,19 +252,13 @@ Launch::Launch(const Limits &device_limits, ShaderRow &kernel,
     }
 }
 
-void Launch::set_real(int index, double value, sylvite_dtype dtype) {
-    const uint64_t bits = constant_view(value, dtype).immediate;
-    arguments.real[index][0] = static_cast<uint32_t>(bits);
-    arguments.real[index][1] = static_cast<uint32_t>(bits >> 32);
-}
-
 void Launch::share_out(int most_items, bool at_one_position) {
     if (box.count() < limits->least_for_items) {
         return;
     }
     for (int items = std::min(shader().items, most_items); items > 1; items /= 2) {
         for (int d = whole_dimensions; d < box.dimensions.size(); ++d) {
-            Dimension &dimension = box.dimensions[d];
+            const Dimension &dimension = box.dimensions[d];
             // Items side by side would leave a warp with short pieces of memory to read and write.
             const bool interleaved = d == 0 || (std::abs(dimension.step[0]) < kShortPiece &&
                                                 dimension.extent >= 8 * kWarp * items);
@@ -251,21 +267,26 @@ void Launch::share_out(int most_items, bool at_one_position) {
                 (at_one_position && dimension.step[kPosition] != 0)) {
                 continue;
             }
-            dimension.holds_items = true;
-            constants.items = items;
-            constants.interleaved = interleaved;
-            // A workgroup that covers one run of a long dimension suits DRAM best.
-            const int64_t run = int64_t{items} * shader().workgroup_size;
-            if (d == 0 && box.dimensions.size() < device::kBoxRank && dimension.extent % run == 0) {
-                Dimension runs = {dimension.extent / run, dimension.step, false};
-                for (int64_t &step : runs.step) {
-                    step *= run;
-                }
-                dimension.extent = run;
-                box.dimensions.insert(1, runs);
-            }
-            return;
+            return give_items(d, items, interleaved);
         }
+    }
+}
+
+void Launch::give_items(int dimension, int items, bool interleaved) {
+    Dimension &holder = box.dimensions[dimension];
+    holder.holds_items = true;
+    constants.items = items;
+    constants.interleaved = interleaved;
+    // A workgroup that covers one run of a long dimension suits DRAM best.
+    const int64_t run = items * places_per_workgroup.value_or(lanes());
+    if (dimension == 0 && interleaved && box.dimensions.size() < device::kBoxRank &&
+        holder.extent % run == 0) {
+        Dimension runs = {holder.extent / run, holder.step, false};
+        for (int64_t &step : runs.step) {
+            step *= run;
+        }
+        holder.extent = run;
+        box.dimensions.insert(1, runs);
     }
 }
 
@@ -274,7 +295,9 @@ bool Launch::fits() const {
     smallest.box.dimensions.truncate(whole_dimensions);
     for (int w = 0; w < 2; ++w) {
         if (const auto &axis = windows[w]) {
-            smallest.operands[1].reach(std::min(axis->length, axis->extent), axis->stride);
+            for (int i = 0; i < operands.size(); ++i) {
+                smallest.operands[i].reach(std::min(axis->length, axis->extent), axis->stride[i]);
+            }
             smallest.windows[w].reset();
         }
     }

@@ -19,11 +19,11 @@ struct Operand {
     }
 };
 
-// From each place the kernel reads `length` elements along an axis of operand 1, starting at the
-// place's position and clipped to the axis.
+// From each place the kernel reads `length` elements along an axis, starting at the place's position
+// and clipped to the axis.
 struct WindowedAxis {
     int64_t extent;
-    int64_t stride;  // In bytes.
+    Steps stride;
     int64_t length;
 };
 
@@ -36,22 +36,29 @@ struct Launch {
     ShaderRow *row;
     device::Constants constants;
     device::Arguments arguments{};
+    const uint32_t *scalars = nullptr;  // The device::kScalarWords of a family's shader.
+    uint64_t first_index = 0;           // What the track kIndex counts from.
     FixedVector<Operand, device::kMaxOperands> operands;
     Box box;
-    std::array<std::optional<WindowedAxis>, 2> windows;  // At kPosition and kRowPosition.
+    std::array<std::optional<WindowedAxis>, 2> windows;  // At kPosition and kSecondPosition.
     int whole_dimensions = 0;                            // So many inner ones are never cut.
     std::optional<int64_t> places_per_workgroup;         // If not one for each thread.
 
     [[nodiscard]] const Shader &shader() const { return runnable(*row, *limits); }
+    [[nodiscard]] int lanes() const {
+        return constants.lanes != 0 ? constants.lanes : shader().workgroup_size;
+    }
 
     void set_unit(int operand, int64_t unit) {
         operands[operand] = {operands[operand].view, unit, {0, unit - 1}};
     }
-    void set_real(int index, double value, sylvite_dtype dtype);
 
     // Gives each thread up to the shader's items, or `most_items`, of a large folded box, along a
     // dimension that suits. With `at_one_position` they all have the same position.
     void share_out(int most_items = device::kMaxItems, bool at_one_position = false);
+
+    // As share_out(), once the dimension and the number are chosen.
+    void give_items(int dimension, int items, bool interleaved);
 
     // Whether the smallest piece that the box can be cut into is within the limits.
     [[nodiscard]] bool fits() const;

@@ -1,7 +1,6 @@
 #include "vulkan/recorder.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/arithmetic.h"
 #include "kernels/shaders.h"
@@ -176,9 +175,10 @@ VkDescriptorSet Recorder::next_descriptor_set(const Layout &layout) {
 
 void Recorder::dispatch(const Shader &shader, const device::Constants &constants,
                         const device::Arguments &arguments, const Bindings &operands,
-                        const std::array<uint32_t, 3> &workgroups) {
+                        const std::array<uint32_t, 3> &workgroups, const uint32_t *scalars) {
     const Functions &vk = gpu_.vk;
-    const VkPipeline pipeline = gpu_.pipeline(shader, constants);
+    auto [baked, pushed] = parameters_of(shader, constants, arguments, scalars);
+    const VkPipeline pipeline = gpu_.pipeline(shader, std::move(baked));
     const Layout &layout = gpu_.layout_of(shader);
     const Bindings bindings = bound_ranges(shader, operands);
     const VkDescriptorSet set = next_descriptor_set(layout);
@@ -195,13 +195,6 @@ void Recorder::dispatch(const Shader &shader, const device::Constants &constants
     write.descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     write.pBufferInfo = buffers.data();
     vk.UpdateDescriptorSets(gpu_.device(), 1, &write, 0, nullptr);
-
-    std::array<uint32_t, sizeof arguments / sizeof(uint32_t)> words;
-    std::memcpy(words.data(), &arguments, sizeof arguments);
-    std::array<uint32_t, device::kMaxPushWords> pushed{};
-    for (uint32_t i = 0; i < shader.push_count; ++i) {
-        pushed[i] = words[shader.pushed[i]];
-    }
 
     order(bindings, static_cast<int>(shader.written_count));
     // An application may have bound its own in between.

@@ -35,7 +35,7 @@ public:
 
     void dispatch(const Shader &shader, const device::Constants &constants,
                   const device::Arguments &arguments, const Bindings &operands,
-                  const std::array<uint32_t, 3> &workgroups);
+                  const std::array<uint32_t, 3> &workgroups, const uint32_t *scalars = nullptr);
 
     // Only in a recorder that holds no dispatch. What is copied becomes visible to the host.
     void copy(const Range &to, const Range &from);

@@ -1,6 +1,7 @@
 // How the runtime holds compiled GPU kernels.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -14,6 +15,19 @@ using Shader = sylvitek_shader;
 // A row of the table of kernels; the build declares these in "kernels/UNIT.h". They are
 // functions so that the tuner can put candidates in their place, as it does with the CPU's kernels.
 using ShaderRow = const Shader *();
+
+// What tells one pipeline of a shader from another: the Constants that it uses, and then a word for
+// each argument of a flexible one.
+using Specialisation = std::vector<uint32_t>;
+
+struct Parameters {
+    Specialisation baked;
+    std::array<uint32_t, device::kMaxPushWords> pushed{};
+};
+
+// `scalars` are those of a family's shader.
+Parameters parameters_of(const Shader &shader, const device::Constants &constants,
+                         const device::Arguments &arguments, const uint32_t *scalars);
 
 // The module for a device that has these of device::Trait.
 std::vector<uint32_t> spirv_of(const Shader &shader, uint32_t traits);

@@ -126,14 +126,18 @@ void record_as_copies(Work &work, const Launch &rest, const Channels &channels,
 
 }  // namespace
 
+void record_copy(Work &work, const View &to, const View &from) {
+    record_copy(work, work.launch(shaders::copy_u32, {&to, &from}));
+}
+
 void record(Work &work, const RearrangeProblem &problem) {
+    const View &out = work.output(problem.out);
     // Every input is checked before anything is recorded, so a refused call leaves a batch as it was.
     std::vector<std::pair<Rearrangement, View>> parts;
     problem.for_each_part([&](const Rearrangement &part) {
         const bool is_known = !parts.empty() && parts.back().first.x == part.x;
         parts.emplace_back(part, is_known ? View(parts.back().second) : work.input(*part.x));
     });
-    const View &out = work.out();
     for (const auto &[part, x] : parts) {
         Launch launch = work.launch(shaders::copy_u32, {&out, &x});
         Box &box = launch.box;
@@ -157,8 +161,9 @@ void record(Work &work, const RearrangeProblem &problem) {
 }
 
 void record(Work &work, const ShuffleProblem &problem) {
+    const View &out = work.output(problem.out);
     const View x = work.input(problem.x);
-    Launch rest = work.launch(shaders::shuffle_u32, {&work.out(), &x});
+    Launch rest = work.launch(shaders::shuffle_u32, {&out, &x});
     Channels channels = {rest.box.dimensions[problem.axis], {1, {}, false}};
     rest.box.dimensions[problem.axis].extent = 1;
     if (problem.block_axis >= 0) {

@@ -16,7 +16,8 @@ View layout_of(const Tensor &tensor) {
     return view;
 }
 
-FixedVector<int, SYLVITE_MAX_RANK> axes_by_stride(const View &view) {
+// Those with the smallest strides first, and broadcast ones last.
+static FixedVector<int, SYLVITE_MAX_RANK> axes_by_stride(const View &view) {
     FixedVector<int, SYLVITE_MAX_RANK> axes;
     for (int axis = view.rank() - 1; axis >= 0; --axis) {
         axes.push_back(axis);

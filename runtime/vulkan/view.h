@@ -22,9 +22,6 @@ struct View {
 // Without storage.
 View layout_of(const Tensor &tensor);
 
-// Its axes, those with the smallest strides first and broadcast ones last.
-FixedVector<int, SYLVITE_MAX_RANK> axes_by_stride(const View &view);
-
 // Gives `view` dense strides in the memory order of `model`, and returns its size in bytes.
 int64_t lay_out_like(View &view, const View &model);
 

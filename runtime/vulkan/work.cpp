@@ -52,9 +52,11 @@ struct HostImage {
 
 }  // namespace
 
-Work::Work(Session &session, Call &call, const Tensor &out, bool runs_at_once)
-    : session_(session), call_(call), out_tensor_(out), runs_at_once_(runs_at_once),
-      out_(out.on_device() ? resident(out) : staged(out)) {}
+const View &Work::output(const Tensor &tensor) {
+    View view = tensor.on_device() ? resident(tensor) : staged(tensor);
+    require_apart_from_outputs(tensor, false);
+    return outputs_.emplace_back(Output{tensor.name(), tensor.view(), std::move(view)}).view;
+}
 
 View Work::resident(const Tensor &tensor) const {
     const sylvite_buffer &buffer = *tensor.view().buffer;
@@ -92,25 +94,28 @@ View Work::staged(const Tensor &tensor) {
 }
 
 // Two imports of one VkBuffer look unrelated to the operation's own check.
-void Work::require_apart_from_out(const Tensor &tensor, bool may_be_out) const {
+void Work::require_apart_from_outputs(const Tensor &tensor, bool may_be_out) const {
     const sylvite_buffer *mine = tensor.view().buffer;
-    sylvite_buffer *outs = out_tensor_.view().buffer;
-    if (outs == nullptr || mine == outs || mine->range->handle != outs->range->handle) {
-        return;
+    for (const Output &output : outputs_) {
+        sylvite_buffer *outs = output.tensor.buffer;
+        if (mine == nullptr || outs == nullptr || mine == outs ||
+            mine->range->handle != outs->range->handle) {
+            continue;
+        }
+        sylvite_tensor input_view = tensor.view();
+        sylvite_tensor out_view = output.tensor;
+        input_view.buffer = outs;
+        input_view.byte_offset += mine->range->offset;
+        out_view.byte_offset += outs->range->offset;
+        (may_be_out ? require_same_view_or_disjoint : require_disjoint)(
+            Tensor(output.name, &out_view), Tensor(tensor.name(), &input_view));
     }
-    sylvite_tensor input_view = tensor.view();
-    sylvite_tensor out_view = out_tensor_.view();
-    input_view.buffer = outs;
-    input_view.byte_offset += mine->range->offset;
-    out_view.byte_offset += outs->range->offset;
-    (may_be_out ? require_same_view_or_disjoint : require_disjoint)(
-        Tensor(out_tensor_.name(), &out_view), Tensor(tensor.name(), &input_view));
 }
 
 View Work::input_or_out(const Tensor &tensor) {
     if (tensor.on_device()) {
         View view = resident(tensor);
-        require_apart_from_out(tensor, true);
+        require_apart_from_outputs(tensor, true);
         return view;
     }
     View view = staged(tensor);
@@ -130,7 +135,7 @@ View Work::input_or_out(const Tensor &tensor) {
 View Work::input(const Tensor &tensor) {
     View view = input_or_out(tensor);
     if (tensor.on_device()) {
-        require_apart_from_out(tensor, false);
+        require_apart_from_outputs(tensor, false);
     }
     return view;
 }
@@ -145,30 +150,28 @@ View Work::input_or_immediate(const Tensor &tensor) {
     return view;
 }
 
-View Work::scratch(sylvite_dtype dtype, const Shape &shape, const View &model) {
-    View view;
-    view.dtype = dtype;
-    view.shape = shape;
-    view.buffer = allocate(lay_out_like(view, model));
-    return view;
-}
-
 void Work::record(const Launch &launch) {
     launch.record(*recorder_);
     call_.report_kernel(launch.shader().name);
 }
 
 void Work::deliver() {
-    const Tensor &tensor = out_tensor_;
+    for (const Output &output : outputs_) {
+        deliver(output);
+    }
+}
+
+void Work::deliver(const Output &output) {
+    const Tensor tensor(output.name, &output.tensor);
     if (tensor.on_device()) {
         return;
     }
     const HostImage image(tensor);
     if (image.is_verbatim) {
-        return session_.read(*out_.buffer, 0, tensor.data() + tensor.lowest_offset(), image.size);
+        return session_.read(*output.view.buffer, 0, tensor.data() + tensor.lowest_offset(), image.size);
     }
     std::vector<char> packed(image.size);
-    session_.read(*out_.buffer, 0, packed.data(), image.size);
+    session_.read(*output.view.buffer, 0, packed.data(), image.size);
     image.for_each_run(packed.data(), tensor, [](const char *from, char *to, int64_t size) {
         std::memcpy(to, from, size);
     });

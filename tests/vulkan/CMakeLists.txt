@@ -2,7 +2,7 @@ find_package(SPIRV-Tools REQUIRED)
 
 sylvite_test(vulkan
     SOURCES application.cpp driver_test.cpp elementwise_test.cpp interop_test.cpp other_devices_test.cpp
-            runtime_test.cpp shuffle_test.cpp sums_test.cpp
+            recipes_test.cpp runtime_test.cpp shuffle_test.cpp sums_test.cpp
     LIBRARIES sylvite_vulkan_headers sylvite_kernels SPIRV-Tools-static)
 if(TARGET sylvite_accuracy_survey)
     target_sources(vulkan_test PRIVATE pow_test.cpp)

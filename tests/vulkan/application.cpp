@@ -226,7 +226,7 @@ void VulkanTest::pretend(Scale scale) {
     if (scale == Scale::kSeveralItems) {
         gpu().limits.least_for_items = 0;
     } else if (scale == Scale::kTinyLimits) {
-        gpu().limits = {4096, 256, 3, std::min<int64_t>(real.workgroup_size, 256)};
+        gpu().limits = {36864, 256, 3, std::min<int64_t>(real.workgroup_size, 256)};
     }
 }
 

@@ -1,15 +1,12 @@
 #include "kernels/pow.h"
-#include "kernels/shaders.h"
 #include "vulkan/work.h"
 
 namespace sylvite::internal::vulkan {
 namespace {
 
-void record_conversion(Work &work, Launch launch, int32_t mode) {
-    launch.constants.mode = mode;
-    launch.box.fold();
-    launch.share_out();
-    work.record(launch);
+// One shader for each float type, ordered as float_index.
+ShaderRow &for_type(const std::array<ShaderRow *, 4> &shaders, const View &view) {
+    return *shaders[float_index(view.dtype)];
 }
 
 ShaderRow &pow_shader(const PowProblem &problem, const View &out) {
@@ -41,30 +38,12 @@ int32_t pow_path(const PowProblem &problem) {
 
 }  // namespace
 
-void record(Work &work, const ToBf16Problem &problem) {
-    const int32_t mode =
-        (problem.truncate ? device::kTruncateMode : 0) | (problem.flush ? device::kFlushMode : 0);
-    const View x = work.input(problem.x);
-    if (problem.add != nullptr) {
-        const View add = work.input(*problem.add);
-        return record_conversion(work, work.launch(shaders::add_to_bf16, {&work.out(), &x, &add}),
-                                 mode);
-    }
-    ShaderRow &shader =
-        for_type({&shaders::to_bf16_f16, nullptr, &shaders::to_bf16_f32, &shaders::to_bf16_f64}, x);
-    record_conversion(work, work.launch(shader, {&work.out(), &x}), mode);
-}
-
-void record(Work &work, const FromBf16Problem &problem) {
-    const View x = work.input(problem.x);
-    record_conversion(work, work.launch(shaders::from_bf16, {&work.out(), &x}), 0);
-}
-
 void record(Work &work, const PowProblem &problem) {
-    ShaderRow &shader = pow_shader(problem, work.out());
+    const View &out = work.output(problem.out);
+    ShaderRow &shader = pow_shader(problem, out);
     const View x = work.input_or_immediate(problem.x);
     const View y = work.input_or_immediate(problem.y);
-    Launch launch = work.launch(shader, {&work.out(), &x, &y});
+    Launch launch = work.launch(shader, {&out, &x, &y});
     launch.constants.mode = pow_path(problem);
     launch.box.fold();
     launch.share_out();
