@@ -1,60 +1,41 @@
 # sylvite_add_kernel(<name> OPERATION <operation> TYPE <type> SHAPE <extent>... TARGET <variant>
 #                    [LAYOUT row_major|channels_last] [PARAMS <parameter>=<value>...]
 #                    [PROFILE <file>...] [FEATURES <further Halide feature>...]
-#                    [AUTOSCHEDULER Adams2019|Li2018|Mullapudi2016] [EMULATE_FMA])
+#                    [AUTOSCHEDULER Adams2019|Li2018|Mullapudi2016] [EMULATE_FMA]
+#                    [SOURCES <file with the operation's recipe>...])
 #
 # Makes the static library <name> and its C header <name>.h. docs/generating.md has the details.
 # Needs Halide's package and the target Sylvite::algorithms.
 include("${CMAKE_CURRENT_LIST_DIR}/SylviteKernels.cmake")
 
-# One executable serves all kernels. A cross build finds it in a host build of Sylvite.
+# _sylvite_recipe_generator(<package> <name> <source>...): a program that makes the sources'
+# operations at any one shape.
+function(_sylvite_recipe_generator package name)
+    _sylvite_root(root)
+    _sylvite_generator(${package} ${name} "${root}/generators/fixed/main.cpp" ${ARGN})
+endfunction()
+
+# One executable serves all of Sylvite's own. A cross build finds it in a host build of Sylvite.
 function(_sylvite_fixed_generator)
     _sylvite_root(root)
-    _sylvite_generator(Sylvite sylvite_generate_fixed "${root}/generators/register/fixed.cpp"
-                       "${root}/generators/fixed/main.cpp")
+    set(sources bf16 convert lrn normalize rms_norm sqsum)
+    list(TRANSFORM sources REPLACE "(.+)" "${root}/generators/operations/\\1.cpp")
+    _sylvite_recipe_generator(Sylvite sylvite_generate_fixed "${root}/generators/register/fixed.cpp" ${sources})
 endfunction()
 
 # The row of the library's table that does most of the same work, whose knobs the kernel takes.
 function(_sylvite_nearest_row result operation type is_innermost)
     string(REGEX MATCH "[0-9]+" bits "${type}")
+    set(row_for_${operation} ${operation}_${type})
     set(row_for_shuffle shuffle_runs)
     if(is_innermost)
         set(row_for_shuffle shuffle_lanes_${bits})
     endif()
     string(REGEX REPLACE "16$" "16_f32" row_for_sqsum sqsum_chain_${type})
-    set(row_for_normalize normalize_${type})
-    set(row_for_lrn lrn_${type})
-    set(row_for_pow pow_${type})
     set(row_for_to_bf16 to_bf16_${type}_bf16)
     set(row_for_add_to_bf16 add_to_bf16_f32_bf16)
     set(row_for_from_bf16 from_bf16_bf16_f32)
     set(${result} "${row_for_${operation}}" PARENT_SCOPE)
-endfunction()
-
-# Sets `c_parameters` and `c_arguments` for the kernel's function.
-function(_sylvite_c_signature operation type parameters)
-    string(REGEX REPLACE "^i([0-9]+)$" "int\\1_t" element "${type}")
-    string(REGEX REPLACE "^(u|b?f)(8|16)$|^u(32|64)$" "uint\\2\\3_t" element "${element}")
-    string(REPLACE f32 float element "${element}")
-    string(REPLACE f64 double element "${element}")
-    set(result ${element})
-    if(operation MATCHES "to_bf16$")
-        set(result uint16_t)
-    elseif(operation MATCHES "^(sqsum|from_bf16)$" AND NOT type STREQUAL "f64")
-        set(result float)
-    endif()
-    set(inputs x)
-    if(operation STREQUAL "add_to_bf16")
-        list(APPEND inputs add)
-    elseif(operation STREQUAL "pow" AND NOT parameters MATCHES "exponent=")
-        list(APPEND inputs y)
-    endif()
-    list(TRANSFORM inputs REPLACE "(.+)" "const ${element} *\\1, " OUTPUT_VARIABLE declared)
-    list(TRANSFORM inputs REPLACE "(.+)" "BUFFER(\\1), " OUTPUT_VARIABLE passed)
-    string(JOIN "" declared ${declared} "${result} *out")
-    string(JOIN "" passed ${passed} "BUFFER(out)")
-    set(c_parameters "${declared}" PARENT_SCOPE)
-    set(c_arguments "${passed}" PARENT_SCOPE)
 endfunction()
 
 # The generator's arguments for an autoscheduler, as in the tuner's trials. Sees its caller's `caller`.
@@ -73,7 +54,7 @@ endfunction()
 
 function(sylvite_add_kernel name)
     cmake_parse_arguments(PARSE_ARGV 1 kernel EMULATE_FMA "OPERATION;TYPE;LAYOUT;TARGET;AUTOSCHEDULER"
-                          "SHAPE;PARAMS;PROFILE;FEATURES")
+                          "SHAPE;PARAMS;PROFILE;FEATURES;SOURCES")
     set(caller "sylvite_add_kernel(${name})")
     _sylvite_check_call("${caller}" "${name}" "${kernel_UNPARSED_ARGUMENTS}")
     foreach(keyword IN ITEMS OPERATION TYPE SHAPE TARGET)
@@ -95,11 +76,9 @@ function(sylvite_add_kernel name)
     string(REGEX MATCH "^(${innermost_axis})$" is_innermost "${axis}")
     _sylvite_nearest_row(row ${kernel_OPERATION} ${kernel_TYPE} "${is_innermost}")
     _sylvite_platform()
-    if(NOT row OR NOT kernel_TARGET IN_LIST variants)
-        message(FATAL_ERROR
-            "${caller}: there is no OPERATION ${kernel_OPERATION} on TYPE ${kernel_TYPE} for TARGET "
-            "${kernel_TARGET}. The operations are shuffle, sqsum, normalize, lrn, pow, to_bf16, "
-            "add_to_bf16 and from_bf16; the targets are baseline, avx2 and avx512, or neon on Arm.")
+    if(NOT kernel_TARGET IN_LIST variants)
+        message(FATAL_ERROR "${caller}: there is no TARGET ${kernel_TARGET}. The targets are "
+                            "baseline, avx2 and avx512, or neon on Arm.")
     endif()
     _sylvite_root(root)
     file(GLOB shipped "${root}/schedules/profiles/*.json")
@@ -109,27 +88,29 @@ function(sylvite_add_kernel name)
 
     _sylvite_find_llvm_stage()
     list(TRANSFORM SYLVITE_LLVM_STAGE_COMMAND PREPEND stage= OUTPUT_VARIABLE stage)
-    _sylvite_fixed_generator()
-    set(generator Sylvite::halide_generators::sylvite_generate_fixed)
+    if(kernel_SOURCES)
+        _sylvite_recipe_generator(${PROJECT_NAME} ${name}_generator ${kernel_SOURCES})
+        set(generator ${PROJECT_NAME}::halide_generators::${name}_generator)
+    else()
+        _sylvite_fixed_generator()
+        set(generator Sylvite::halide_generators::sylvite_generate_fixed)
+    endif()
     set(scheduling "")
     if(DEFINED kernel_AUTOSCHEDULER)
         _sylvite_autoscheduling(scheduling "${kernel_AUTOSCHEDULER}")
     endif()
     list(JOIN kernel_SHAPE x shape)
-    list(JOIN kernel_PARAMS " " parameters)
     set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.kernel")
-    _sylvite_c_signature(${kernel_OPERATION} ${kernel_TYPE} "${parameters}")
-    configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/package/kernel.h.in"
-                   "${folder}/include/${name}.h" @ONLY)
-    configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/package/kernel.c.in" "${folder}/${name}.c" @ONLY)
-    add_custom_command(OUTPUT "${folder}/${name}_body.o" "${folder}/${name}_body.h"
+    set(files "${folder}/${name}.o" "${folder}/${name}.c" "${folder}/include/${name}.h")
+    file(MAKE_DIRECTORY "${folder}/include")
+    add_custom_command(OUTPUT ${files}
         COMMAND ${SYLVITE_GENERATOR_LAUNCHER} $<TARGET_FILE:${generator}>
-                operation=${kernel_OPERATION} function=${name}_body "out=${folder}"
+                operation=${kernel_OPERATION} function=${name} "out=${folder}"
                 platform=${platform} variant=${kernel_TARGET} ${features} row=${row} ${tuning}
                 ${stage} emulate_fma=$<BOOL:${kernel_EMULATE_FMA}> type=${kernel_TYPE}
                 shape=${shape} layout=${kernel_LAYOUT} ${scheduling} ${kernel_PARAMS}
         DEPENDS ${generator} ${profiles} VERBATIM)
-    add_library(${name} STATIC "${folder}/${name}.c" "${folder}/${name}_body.o" "${folder}/${name}_body.h")
+    add_library(${name} STATIC ${files})
     target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${folder}/include>")
     target_link_libraries(${name} PRIVATE $<BUILD_LOCAL_INTERFACE:Halide::Runtime>)
     set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_STANDARD 99)

@@ -25,8 +25,7 @@ install(FILES "${staging_dir}/SylviteConfig.cmake" "${staging_dir}/SylviteConfig
 
 # The component `algorithms`: the sources from which a user's build makes its generators.
 install(DIRECTORY generators schedules DESTINATION "${algorithms_dir}"
-        FILES_MATCHING PATTERN *.h PATTERN *.hpp PATTERN *.cpp PATTERN *.json PATTERN llvm_stage.py
-        PATTERN operations EXCLUDE)
+        FILES_MATCHING PATTERN *.h PATTERN *.hpp PATTERN *.cpp PATTERN *.json PATTERN llvm_stage.py)
 install(DIRECTORY runtime DESTINATION "${algorithms_dir}" FILES_MATCHING PATTERN *.h
         REGEX "runtime/(coo|include|ops|python)$" EXCLUDE)
 install(DIRECTORY apps/tune DESTINATION "${algorithms_dir}/apps"
@@ -35,8 +34,6 @@ find_path(SYLVITE_JSON_INCLUDE_DIR nlohmann/json.hpp CMAKE_FIND_ROOT_PATH_BOTH R
 install(DIRECTORY "${SYLVITE_JSON_INCLUDE_DIR}/nlohmann" DESTINATION "${algorithms_dir}/third_party")
 install(FILES cmake/SylviteAddKernel.cmake cmake/SylviteHalide.cmake cmake/SylviteKernels.cmake
         cmake/SylviteAddOperations.cmake cmake/SylviteTuning.cmake DESTINATION "${package_dir}")
-install(FILES cmake/package/kernel.c.in cmake/package/kernel.h.in
-        DESTINATION "${package_dir}/package")
 
 # pkg-config. -lsylvite finds the shared library first, so the static one has a file of its own.
 file(RELATIVE_PATH pc_to_include "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig"

@@ -85,9 +85,11 @@ function(_sylvite_driver)
         find_package(Halide 21 REQUIRED)
     endif()
     _sylvite_root(root)
-    set(patterns generators/compile generators/families generators/recipe generators/vulkan schedules)
+    set(patterns generators/compile generators/families generators/fixed generators/recipe
+                 generators/vulkan schedules)
     list(TRANSFORM patterns REPLACE "(.+)" "${root}/\\1/*.cpp")
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+    list(FILTER sources EXCLUDE REGEX "/fixed/main.cpp$")
     add_library(sylvite_driver STATIC EXCLUDE_FROM_ALL ${sources})
     target_link_libraries(sylvite_driver PUBLIC Halide::Halide Sylvite::algorithms
                           $<TARGET_NAME_IF_EXISTS:sylvite_warnings>)

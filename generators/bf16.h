@@ -30,9 +30,4 @@ inline Expr to_bf16(const Target &target, Format source, const Expr &stored,
     return f32_to_bf16(target, select(modes.flush, flush_subnormal(value), value), modes.truncate);
 }
 
-inline Expr add_to_bf16(const Target &target, const Expr &a, const Expr &b,
-                        const Bf16Modes &modes) {
-    return to_bf16(target, Format::kF32, a + b, modes);
-}
-
 }  // namespace sylvite::algorithms

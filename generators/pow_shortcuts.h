@@ -139,8 +139,10 @@ inline PowResult short_sequence(const Target &target, Format format, const Short
     // The highest power formed stays finite, and so far above the subnormals that its low part
     // keeps some bits.
     const int degree = shortcut.is_root ? 1 : std::abs(n);
-    const int highest = (in.bias() - 2) / degree;
-    const int lowest = (in.bias() - in.fraction_bits - 8) / degree;
+    // In f64 it keeps all of them, as an emulated FMA is exact only then.
+    const int spare = in.width == 64 ? (2 * in.fraction_bits) + 8 : 0;
+    const int highest = (in.bias() - std::max(spare, 2)) / degree;
+    const int lowest = (in.bias() - std::max(spare, in.fraction_bits + 8)) / degree;
     const Expr magnitude = in.magnitude(x);
     const Expr start = in.bits(in.real(std::ldexp(1.0, -lowest)));
     const Expr in_range = magnitude - start < in.word((highest + lowest) * in.smallest_normal());
@@ -148,8 +150,10 @@ inline PowResult short_sequence(const Target &target, Format format, const Short
     const Expr is_number = target.has_gpu_feature()
                                ? magnitude - in.word(1) < in.word(in.infinity())
                                : in.from_bits(magnitude) > in.real(0);
-    const Expr zero_or_nan =
-        (n % 2 != 0 ? in.bits(x) : magnitude) | in.word(n < 0 ? in.infinity() : 0);
+    Expr zero_or_nan = (n % 2 != 0 ? in.bits(x) : magnitude) | in.word(n < 0 ? in.infinity() : 0);
+    if (format == Format::kF16) {  // Only some processors make a NaN quiet as they widen it.
+        zero_or_nan = select(is_any_nan(in, x), in.word(in.quiet_nan()), zero_or_nan);
+    }
     return {
         narrow(target, format, select(in_range, result, is_number, x, in.from_bits(zero_or_nan))),
         is_number && !in_range};

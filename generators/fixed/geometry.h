@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -25,8 +26,6 @@ inline std::vector<int> integers(const std::string &name, const std::string &tex
 // A dense tensor around some of its axes, innermost first.
 struct Folded {
     int inner, axis, outer;
-
-    [[nodiscard]] std::vector<int> extents() const { return {inner, axis, outer}; }
 };
 
 class Geometry {
@@ -52,15 +51,36 @@ public:
     [[nodiscard]] int count() const { return count_; }
     [[nodiscard]] int extent(int axis) const { return shape_.at(axis); }
 
+    [[nodiscard]] std::vector<int> innermost_first() const {
+        return {outermost_first_.rbegin(), outermost_first_.rend()};
+    }
+
+    // In elements.
+    [[nodiscard]] int stride(int axis) const {
+        int step = 1;
+        for (auto inner = outermost_first_.rbegin(); *inner != axis; ++inner) {
+            step *= shape_[*inner];
+        }
+        return step;
+    }
+
+    // Ascending, and none negative.
+    [[nodiscard]] std::vector<int> checked_axes(const std::vector<int> &axes) const {
+        std::set<int> chosen;
+        for (const int axis : axes) {
+            _halide_user_assert(axis >= -rank() && axis < rank() &&
+                                chosen.insert((axis + rank()) % rank()).second)
+                << "axis lists " << axis << ", but the axes must be distinct and from " << -rank()
+                << " to " << rank() - 1;
+        }
+        return {chosen.begin(), chosen.end()};
+    }
+
     // The axes become one, so they must be neighbours in memory.
     [[nodiscard]] Folded around(const std::vector<int> &axes) const {
         std::vector<bool> chosen(rank());
-        for (const int axis : axes) {
-            _halide_user_assert(axis >= -rank() && axis < rank() &&
-                                !chosen[(axis + rank()) % rank()])
-                << "axis lists " << axis << ", but the axes must be distinct and from " << -rank()
-                << " to " << rank() - 1;
-            chosen[(axis + rank()) % rank()] = true;
+        for (const int axis : checked_axes(axes)) {
+            chosen[axis] = true;
         }
         Folded folded{1, 1, 1};
         for (const int axis : outermost_first_) {

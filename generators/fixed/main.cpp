@@ -1,12 +1,14 @@
-// The program that sylvite_add_kernel runs. It writes FUNCTION.o and FUNCTION.h.
+// The program that sylvite_add_kernel runs. It writes FUNCTION.o, FUNCTION.c and
+// include/FUNCTION.h.
 //
 //   operation=NAME function=NAME out=FOLDER platform=ARCH-BITS-OS variant=NAME
 //   row=NAME  The library's kernel that does most of the same work, whose knobs it takes.
 //   [feature=NAME...] [profile=FILE...] [stage=WORD...] [autoscheduler=NAME plugin=FILE]
-//   [emulate_fma=1] PARAMETER=VALUE...
+//   [emulate_fma=1] [for_tuner=1] PARAMETER=VALUE...
 #include "generators/compile/command_line.h"
 #include "generators/compile/llvm_stage.h"
 #include "generators/compile/variants.h"
+#include "generators/fixed/kernel.h"
 #include "generators/math/fma.h"
 
 namespace sylvite::compile {
@@ -30,7 +32,7 @@ CpuKernel nearest_kernel(const std::string &row, const std::string &type) {
         kernel.knobs.neon.vector_bytes = 32;
     }
     kernel.knobs = with_prefetch(kernel.knobs);
-    kernel.converts_f16 = type == "f16";
+    kernel.converts_f16 = type == "f16" || type[0] == 'e';
     kernel.moves_bits_only =
         type.find("64") == std::string::npos &&
         (starts_with(row, "shuffle") || (converts && !starts_with(row, "add")));
@@ -39,9 +41,9 @@ CpuKernel nearest_kernel(const std::string &row, const std::string &type) {
 
 // The generator's own parameters: the words that main() does not read.
 Halide::GeneratorParamsMap parameters_of(const CommandLine &line) {
-    const std::set<std::string> own = {"operation", "function", "out",           "platform",
-                                       "variant",   "feature",  "row",           "profile",
-                                       "stage",     "plugin",   "autoscheduler", "emulate_fma"};
+    const std::set<std::string> own = {
+        "operation", "function", "out",    "platform",      "variant",     "feature",  "row",
+        "profile",   "stage",    "plugin", "autoscheduler", "emulate_fma", "for_tuner"};
     Halide::GeneratorParamsMap parameters;
     for (const std::string &word : line.words()) {
         const size_t equals = word.find('=');
@@ -65,6 +67,50 @@ algorithms::FmaEmulation emulation_for(const CommandLine &line) {
                                                         : algorithms::FmaEmulation::kRefused;
 }
 
+// Of shuffle or pow.
+fixed::Kernel special_kernel(const std::string &operation, Halide::GeneratorParamsMap parameters,
+                             const fixed::Options &options) {
+    const auto generator = Halide::Internal::GeneratorRegistry::create(
+        operation, Halide::GeneratorContext(options.target, options.scheduler));
+    for (const auto &[knob, member] : CpuKnobs::members()) {
+        parameters[knob] = std::to_string(options.knobs.*member);
+    }
+    parameters["may_use_heap"] = options.may_use_heap ? "true" : "false";
+    generator->set_generatorparam_values(parameters);
+    fixed::Kernel kernel = {{}, {{generator->build_module(options.function + "_body"), {}}}};
+    const std::string type = parameters.emplace("type", "f32").first->second;
+    const int bits = std::stoi(type.substr(type.find_first_of("1368")));
+    const Halide::Type element = type[0] == 'i'                ? Halide::Int(bits)
+                                 : type[0] == 'f' && bits > 16 ? Halide::Float(bits)
+                                                               : Halide::UInt(bits);
+    for (const auto &argument : generator->arginfos()) {
+        kernel.operands.push_back(
+            {argument.name, element, argument.dir == Halide::Internal::ArgInfoDirection::Output});
+        kernel.calls[0].operands.push_back(argument.name);
+    }
+    return kernel;
+}
+
+fixed::Kernel kernel_of(const std::string &operation, const Halide::GeneratorParamsMap &parameters,
+                        const fixed::Options &options) {
+    std::string known;
+    for (const std::string &name : Halide::Internal::GeneratorRegistry::enumerate()) {
+        if (name == operation) {
+            return special_kernel(operation, parameters, options);
+        }
+        known += " " + name;
+    }
+    for (const auto &signature : recipe::detail::enlisted()) {
+        if (signature->name == operation) {
+            recipe::detail::check_signature(*signature);
+            return fixed::kernel_of(fixed::Request(*signature, parameters), options);
+        }
+        known += " " + signature->name;
+    }
+    throw std::runtime_error("there is no OPERATION " + operation +
+                             " for a fixed shape, only:" + known);
+}
+
 void run(const CommandLine &line) {
     const LlvmStage stage(line.all("stage"));
     const Platform platform(Halide::Target(line.value("platform")), {});
@@ -82,18 +128,28 @@ void run(const CommandLine &line) {
     }
     algorithms::fma_emulation() = emulation_for(line);
 
-    const auto generator = Halide::Internal::GeneratorRegistry::create(
-        line.value("operation"), Halide::GeneratorContext(target, scheduler));
     Halide::GeneratorParamsMap parameters = parameters_of(line);
-    for (const auto &[knob, member] : CpuKnobs::members()) {
-        parameters.emplace(knob, std::to_string(code.knobs.*member));
+    std::string description = line.value("operation") + " of dense tensors, for " +
+                              line.value("variant") + features + ":";
+    for (const auto &[name, value] : parameters) {
+        description += " " + name + "=" + value;
     }
-    generator->set_generatorparam_values(parameters);
     const std::string function = line.value("function");
-    const Halide::Module module = generator->build_module(function);
+    const bool for_tuner = line.value("for_tuner") == "1";
+    fixed::Options options = {function, target, code.knobs, scheduler, for_tuner};
+    for (const auto &[knob, member] : CpuKnobs::members()) {
+        if (const auto given = parameters.extract(knob)) {
+            options.knobs.*member = std::stoi(given.mapped());
+        }
+    }
+    const fixed::Kernel whole = kernel_of(line.value("operation"), parameters, options);
     const std::filesystem::path folder = line.value("out");
-    module.compile({{Halide::OutputFileType::c_header, folder / (function + ".h")}});
-    stage.write_object(target, {module}, folder / (function + ".o"));
+    std::vector<Halide::Module> modules;
+    for (const fixed::Kernel::Call &call : whole.calls) {
+        modules.push_back(call.module);
+    }
+    fixed::write_c(whole, function, description, folder, for_tuner);
+    stage.write_object(target, modules, folder / (function + ".o"));
 }
 
 }  // namespace

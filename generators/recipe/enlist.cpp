@@ -60,12 +60,18 @@ void add_operations(compile::Table &table, const std::vector<std::shared_ptr<Sig
     table.listed_shaders = shader_list;
 }
 
+std::vector<std::shared_ptr<Signature>> &roll() {
+    static std::vector<std::shared_ptr<Signature>> all;
+    return all;
+}
+
 }  // namespace
 
+const std::vector<std::shared_ptr<Signature>> &enlisted() { return roll(); }
+
 void enlist(const std::shared_ptr<Signature> &signature) {
-    static std::vector<std::shared_ptr<Signature>> all;
-    static const compile::Rows rows([](compile::Table &table) { add_operations(table, all); });
-    all.push_back(signature);
+    static const compile::Rows rows([](compile::Table &table) { add_operations(table, roll()); });
+    roll().push_back(signature);
 }
 
 }  // namespace sylvite::recipe::detail

@@ -91,6 +91,9 @@ void check_signature(const Signature &signature);
 // Has the build make the operation.
 void enlist(const std::shared_ptr<Signature> &signature);
 
+// All that were, in their order.
+const std::vector<std::shared_ptr<Signature>> &enlisted();
+
 // For an operation that keeps its own checks and kernels, and whose C function is hand-written: the
 // signature serves Python, the tool and the tuner. Its output has the shape of the whole.
 Declaration special(const std::string &name);

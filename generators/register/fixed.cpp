@@ -1,11 +1,11 @@
-// Whole operations with their type, shape and parameters fixed, for sylvite_add_kernel and for the
-// tuner's trials of the autoschedulers. Parameters are spelt as in Python.
+// Shuffle and pow with their type, shape and parameters fixed. They have no recipe, so each has a
+// generator of its own. Parameters are spelt as in Python.
 #include "schedules/cpu/fixed.h"
 
 #include <cmath>
 #include <iterator>
 
-#include "generators/bf16.h"
+#include "generators/fixed/geometry.h"
 #include "generators/register/cpu_generator.h"
 #include "schedules/cpu/shuffle.h"
 #include "schedules/cpu/standalone.h"
@@ -154,126 +154,6 @@ private:
     fixed::Folded folded_{};
 };
 
-// Halide does not hold values from the command line to a GeneratorParam's own limits.
-void require_within(const GeneratorParam<double> &parameter, double lowest, double highest) {
-    _halide_user_assert(parameter.value() >= lowest && parameter.value() <= highest)
-        << parameter.name() << " is " << parameter.value() << ", but must be from " << lowest
-        << " to " << highest;
-}
-
-fixed::Window checked_window(const char *name, int size, int stride, int lead) {
-    _halide_user_assert(size >= 1 && size <= fixed::kLongestWindow)
-        << name << " is " << size << ", but must be from 1 to " << fixed::kLongestWindow;
-    _halide_user_assert(stride >= 1 && stride <= 1 << 20)
-        << "stride is " << stride << ", but must be from 1 to 2^20";
-    _halide_user_assert(lead >= 0 && lead < size)
-        << "lead is " << lead << ", but must be from 0 to " << size - 1;
-    return {size, stride, lead};
-}
-
-class Sqsum : public FixedGenerator<Sqsum> {
-public:
-    GeneratorParam<std::string> window{"window", ""};
-    GeneratorParam<std::string> stride{"stride", ""};
-    GeneratorParam<std::string> lead{"lead", "0"};
-    GeneratorParam<bool> square{"square", true};
-
-    void configure() {
-        x = declare_input("x", storage_type(format()), 3);
-        out = declare_output(arithmetic_type(format()), 3);
-    }
-
-    void generate() {
-        const fixed::Geometry tensor = geometry();
-        const auto sizes = fixed::integers("window", window);
-        const auto strides = stride.value().empty() ? sizes : fixed::integers("stride", stride);
-        const auto leads = fixed::integers("lead", lead);
-        const int axes = static_cast<int>(sizes.size());
-        _halide_user_assert(axes <= std::min(2, tensor.rank()) && !channels_last())
-            << "window must cover the last one or two axes of a row_major tensor";
-        _halide_user_assert(strides.size() <= sizes.size() && leads.size() <= sizes.size())
-            << "stride and lead must have one entry, or one for each axis of window";
-        const fixed::Window across =
-            checked_window("window", sizes.back(), strides.back(), leads.back());
-        const fixed::Window down = axes == 2
-                                       ? checked_window("window", sizes[0], strides[0], leads[0])
-                                       : fixed::Window{1, 1, 0};
-        const int width = tensor.extent(tensor.rank() - 1);
-        const int height = axes == 2 ? tensor.extent(tensor.rank() - 2) : 1;
-        const int outer = tensor.count() / width / height;
-        auto sums = fixed::sqsum(get_target(), format(), square, *x, width, height, across, down);
-        *out = sums.across.sum.out;
-        fix_dense(*x, {width, height, outer});
-        fix_dense(*out, {across.outputs(width), down.outputs(height), outer});
-        if (needs_schedule()) {
-            schedules::schedule_fixed_sqsum(sums, knobs(), get_target());
-            prefetch(*out);
-        }
-    }
-};
-
-class Normalize : public FixedGenerator<Normalize> {
-public:
-    GeneratorParam<std::string> axis{"axis", "1"};
-    GeneratorParam<double> eps{"eps", 1e-12};
-    GeneratorParam<std::string> eps_mode{"eps_mode", "max_norm"};
-    GeneratorParam<double> scale{"scale", 1};
-
-    void configure() {
-        x = declare_input("x", storage_type(format()), 3);
-        out = declare_output(storage_type(format()), 3);
-    }
-
-    void generate() {
-        const fixed::Folded folded = geometry().around(fixed::integers("axis", axis));
-        const auto mode =
-            static_cast<algorithms::EpsMode>(choice(eps_mode, {"add", "max_norm", "max_sum"}));
-        require_within(eps, 0, HUGE_VAL);
-        auto normalize = fixed::normalize(get_target(), format(), *x, folded, eps, mode, scale);
-        *out = normalize.out;
-        fix_dense(*x, folded.extents());
-        fix_dense(*out, folded.extents());
-        if (needs_schedule()) {
-            schedules::schedule_fixed_normalize(normalize, knobs(), get_target());
-            prefetch(*out);
-        }
-    }
-};
-
-class Lrn : public FixedGenerator<Lrn> {
-public:
-    GeneratorParam<int> size{"size", 0};
-    GeneratorParam<int> axis{"axis", 1};
-    GeneratorParam<std::string> lead{"lead", ""};
-    GeneratorParam<double> alpha{"alpha", 1e-4};
-    GeneratorParam<double> beta{"beta", 0.75};
-    GeneratorParam<double> k{"k", 1};
-
-    void configure() {
-        x = declare_input("x", storage_type(format()), 3);
-        out = declare_output(storage_type(format()), 3);
-    }
-
-    void generate() {
-        const fixed::Folded folded = geometry().around({axis});
-        const fixed::Window window = checked_window(
-            "size", size, 1,
-            lead.value().empty() ? (size - 1) / 2 : fixed::integers("lead", lead)[0]);
-        // Within these ranges f32 arithmetic keeps the library's error bound.
-        require_within(alpha, 1e-15, 1e15);
-        require_within(beta, 0, 1);
-        require_within(k, 1e-15, 1e15);
-        auto lrn = fixed::lrn(get_target(), format(), *x, folded, window, alpha, beta, k);
-        *out = lrn.out;
-        fix_dense(*x, folded.extents());
-        fix_dense(*out, folded.extents());
-        if (needs_schedule()) {
-            schedules::schedule_fixed_lrn(lrn, knobs(), get_target());
-            prefetch(*out);
-        }
-    }
-};
-
 class Pow : public FixedGenerator<Pow> {
 public:
     // Correct rounding takes a second pass, which only the library has.
@@ -331,59 +211,8 @@ private:
     Input *y_ = nullptr;
 };
 
-template <bool Adds> class ToBf16 : public FixedGenerator<ToBf16<Adds>> {
-public:
-    GeneratorParam<std::string> rounding{"rounding", "nearest"};
-    GeneratorParam<std::string> subnormals{"subnormals", "keep"};
-
-    void configure() {
-        this->choice(this->type, Adds ? std::vector<std::string>{"f32"}
-                                      : std::vector<std::string>{"f16", "f32", "f64"});
-        inputs_.push_back(this->declare_input("x", storage_type(this->format()), 1));
-        if (Adds) {
-            inputs_.push_back(this->declare_input("add", Halide::Float(32), 1));
-        }
-        this->out = this->declare_output(Halide::UInt(16), 1);
-    }
-
-    void generate() {
-        using Halide::Internal::make_bool;
-        const algorithms::Bf16Modes modes = {
-            make_bool(this->choice(rounding, {"nearest", "truncate"}) == 1),
-            make_bool(this->choice(subnormals, {"keep", "flush"}) == 1)};
-        const Halide::Target machine = this->get_target();
-        this->map(inputs_, Halide::Float(32), [&](const Var &i) {
-            const Expr first = (*inputs_[0])(i);
-            return Adds ? algorithms::add_to_bf16(machine, first, (*inputs_[1])(i), modes)
-                        : algorithms::to_bf16(machine, this->format(), first, modes);
-        });
-    }
-
-private:
-    std::vector<Halide::GeneratorInput<Buffer<>> *> inputs_;
-};
-
-class FromBf16 : public FixedGenerator<FromBf16> {
-public:
-    void configure() {
-        choice(type, {"bf16"});
-        x = declare_input("x", UInt(16), 1);
-        out = declare_output(Float(32), 1);
-    }
-
-    void generate() {
-        map({x}, Float(32), [&](const Var &i) { return algorithms::bf16_to_f32((*x)(i)); });
-    }
-};
-
 }  // namespace
 }  // namespace sylvite::generators
 
 HALIDE_REGISTER_GENERATOR(sylvite::generators::Shuffle, shuffle)
-HALIDE_REGISTER_GENERATOR(sylvite::generators::Sqsum, sqsum)
-HALIDE_REGISTER_GENERATOR(sylvite::generators::Normalize, normalize)
-HALIDE_REGISTER_GENERATOR(sylvite::generators::Lrn, lrn)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::Pow, pow)
-HALIDE_REGISTER_GENERATOR(sylvite::generators::ToBf16<false>, to_bf16)
-HALIDE_REGISTER_GENERATOR(sylvite::generators::ToBf16<true>, add_to_bf16)
-HALIDE_REGISTER_GENERATOR(sylvite::generators::FromBf16, from_bf16)

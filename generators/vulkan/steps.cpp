@@ -29,9 +29,10 @@ class PlaceSteps : public IRMutator {
         }
         const ScopedValue<bool> inside(in_threads_, true);
         const Stmt threads = IRMutator::visit(op);
-        return shared_type_ ? Allocate::make(gpu::kSharedPrefix, *shared_type_, MemoryType::GPUShared,
-                                             {gpu::kSharedPlaces}, const_true(), threads)
-                            : threads;
+        return shared_type_
+                   ? Allocate::make(gpu::kSharedPrefix, *shared_type_, MemoryType::GPUShared,
+                                    {gpu::kSharedPlaces}, const_true(), threads)
+                   : threads;
     }
 
     Stmt visit(const Allocate *op) override {
@@ -52,7 +53,7 @@ class PlaceSteps : public IRMutator {
         const ScopedValue<bool> sharing(in_shared_step_, is_shared(op->name));
         const ScopedValue<bool> inside(in_step_, true);
         const Stmt own = mutate(op->body);
-        const Stmt body = is_const_one(hoisted_) ? own : IfThenElse::make(hoisted_, own);
+        const Stmt body = !hoisted_.defined() ? own : IfThenElse::make(hoisted_, own);
         const Stmt step = in_shared_step_ ? Block::make(body, barrier()) : body;
         const bool is_gated = gate_.defined() && !starts_with(op->name, gpu::kGatePrefix);
         return is_gated ? IfThenElse::make(gate_, step) : step;
@@ -63,7 +64,9 @@ class PlaceSteps : public IRMutator {
         if (in_step_ || !in_threads_ || op->else_case.defined()) {
             return IRMutator::visit(op);
         }
-        const ScopedValue<Expr> lifted(hoisted_, hoisted_ && mutate(op->condition));
+        const Expr condition = mutate(op->condition);
+        const ScopedValue<Expr> lifted(hoisted_,
+                                       hoisted_.defined() ? hoisted_ && condition : condition);
         return mutate(op->then_case);
     }
 
@@ -88,7 +91,8 @@ class PlaceSteps : public IRMutator {
     }
 
     Expr visit(const Load *op) override {
-        return Load::make(op->type, memory_of(op->name), mutate(op->index), {}, {}, const_true(), {});
+        return Load::make(op->type, memory_of(op->name), mutate(op->index), {}, {}, const_true(),
+                          {});
     }
 
     Expr visit(const Call *op) override {
@@ -105,7 +109,7 @@ class PlaceSteps : public IRMutator {
 
     std::optional<Type> shared_type_;
     bool in_threads_ = false, in_step_ = false, in_shared_step_ = false;
-    Expr hoisted_ = const_true();
+    Expr hoisted_;
     Expr gate_;
 };
 

@@ -22,7 +22,8 @@ struct ShuffleProblem {
     int64_t group_size;
 };
 
-// A loop that takes `out_step` along an axis of the output for each `x_step` along one of the input.
+// A loop that takes `out_step` along an axis of the output for each `x_step` along one of the
+// input.
 struct AxisPair {
     int64_t extent;
     int out_axis;
@@ -55,17 +56,6 @@ struct RearrangeProblem {
     const Tensor &out;
     FunctionRef<void(Visit)> for_each_part;
 };
-
-// Entry o covers `size` elements from o * stride - lead on, clipped to the axis. All three have
-// been clamped to what matters on that axis, so arithmetic on them cannot overflow.
-struct Window {
-    int64_t size;
-    int64_t stride;
-    int64_t lead;
-};
-
-// One for each axis of x; {1, 1, 0} where there is no window.
-using Windows = FixedVector<Window, SYLVITE_MAX_RANK>;
 
 using algorithms::PowFunction;
 

@@ -9,9 +9,9 @@
 #include "core/options.h"
 #include "core/overlap.h"
 #include "families/alternatives.h"
+#include "families/grid.h"
 #include "families/signatures.h"
 #include "sylvite/sqsum.h"
-#include "families/grid.h"
 
 namespace sylvite::internal {
 namespace {
@@ -80,16 +80,6 @@ void require_type_of(const Tensor &tensor, const sylvitek_operand &operand) {
     if (((operand.types >> tensor.dtype()) & 1U) == 0) {
         refuse_type(tensor, operand.types);
     }
-}
-
-Window clamped_window(int64_t size, int64_t stride, int64_t lead, int64_t extent) {
-    // Only an empty tensor, which is never summed, has longer axes than this.
-    extent = std::clamp<int64_t>(extent, 1, int64_t{1} << 56);
-    // A window that starts `extent` before the axis starts before it for every output; likewise
-    // for its end. One that ends that early is always empty.
-    const int64_t end = std::clamp(size - lead, -extent, extent);
-    const int64_t start = std::min(std::max(-lead, 1 - extent), end - 1);
-    return {end - start, std::min(stride, extent), -start};
 }
 
 Problem::Problem(Call *call, const sylvitek_operation &called, const sylvite_tensor *const *views,

@@ -8,13 +8,14 @@
 #include "core/call.h"
 #include "core/loop_nest.h"
 #include "families/operation.h"
+#include "families/sum_order.h"
 
 namespace sylvite::internal {
 
 inline constexpr Window kNoWindow = {1, 1, 0};
 
-// A window, cut to the part that can ever meet an axis of `extent` elements.
-Window clamped_window(int64_t size, int64_t stride, int64_t lead, int64_t extent);
+// One for each axis of the whole.
+using Windows = FixedVector<Window, SYLVITE_MAX_RANK>;
 
 // At least one output has elements, though the whole may have none.
 class Problem {

@@ -10,8 +10,7 @@
 //   3. A lane adds its chains of one part, from left to right.
 //   4. A part adds its lanes by halves: lane l and lane l + 16, then l and l + 8, and so on.
 //   5. Neighbouring parts are joined in pairs by join_parts(), level by level; an odd last one
-//   moves
-//      up as it is. The sum is total_of() what is left.
+//      moves up as it is. The sum is total_of() what is left.
 // A term meets at most 8 + 15 + 5 + 1 roundings, so a sum of squares in f32 is within 1.8e-6.
 //
 // Windows. Each windowed axis is one pass over the results of the pass before, after
@@ -29,6 +28,7 @@
 // A term meets at most 3 roundings for each digit, and one more.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -41,6 +41,25 @@ inline constexpr int kPartTerms = 16 * kBlockTerms;
 inline constexpr int kDeepestChain = 24;
 
 inline constexpr int kLadderBase = 4;
+
+// Entry o covers `size` elements from o * stride - lead on, clipped to the axis.
+struct Window {
+    int64_t size;
+    int64_t stride;
+    int64_t lead;
+};
+
+// A window, cut to the part that can ever meet an axis of `extent` elements. Arithmetic on it then
+// cannot overflow.
+inline Window clamped_window(int64_t size, int64_t stride, int64_t lead, int64_t extent) {
+    // Only an empty tensor, which is never summed, has longer axes than this.
+    extent = std::clamp<int64_t>(extent, 1, int64_t{1} << 56);
+    // A window that starts `extent` before the axis starts before it for every output; likewise
+    // for its end. One that ends that early is always empty.
+    const int64_t end = std::clamp(size - lead, -extent, extent);
+    const int64_t start = std::min(std::max(-lead, 1 - extent), end - 1);
+    return {end - start, std::min(stride, extent), -start};
+}
 
 // For a window that clamped_window() has cut.
 constexpr bool climbs_ladder(int64_t size, int64_t stride) {

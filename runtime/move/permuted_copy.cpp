@@ -64,13 +64,14 @@ float interleaving_cycles(int64_t few, int64_t stride, int64_t wide, int size) {
 
 }  // namespace
 
-PermutedCopy::PermutedCopy(const Call &call, const CopyNest &nest, const CopyHints &hints) : nest_(nest) {
+PermutedCopy::PermutedCopy(const Call &call, const CopyNest &nest, const CopyHints &hints)
+    : nest_(nest) {
     fold_into_words(nest_, hints.steps);
     const int64_t run_bytes = nest_.loops[0].extent * nest_.size;
     if (nest_.loops[0].extent > 1) {
         choose_for_runs(hints);
     } else if (nest_.bytes() <= 256) {
-        method_ = Method::kLanes;
+        method_ = Method::kInLanes;
         pad(nest_.loops);
     } else {
         choose_for_words();
@@ -119,7 +120,7 @@ void PermutedCopy::choose_for_words() {
     promote_densest_input(loops, 2);
     const CopyLoop groups = loops[1];
     const CopyLoop members = loops[2];
-    method_ = Method::kLanes;
+    method_ = Method::kInLanes;
     float each = 0;
     if (groups.to == size && members.from == size) {
         each = interleaving_cycles(groups.extent, members.to, members.extent, size);
@@ -133,7 +134,8 @@ void PermutedCopy::choose_for_words() {
         if (each == 0 && side >= kSmallestSquare && kernel_reaches(64, groups.from) &&
             kernel_reaches(64, members.to)) {
             method_ = Method::kSquares;
-            each = 2 * overlap(groups.extent, side) * overlap(members.extent, side) / as_float(side);
+            each =
+                2 * overlap(groups.extent, side) * overlap(members.extent, side) / as_float(side);
         }
     }
     if (each == 0) {
@@ -189,15 +191,16 @@ void PermutedCopy::consider_table(const Call &call, const CopyHints &hints) {
 }
 
 void PermutedCopy::find_kernel(const Call &call) {
-    static constexpr std::array kLanes = {&sylvitek_shuffle_lanes_8, &sylvitek_shuffle_lanes_16,
-                                          &sylvitek_shuffle_lanes_32, &sylvitek_shuffle_lanes_64};
+    static constexpr std::array kLaneKernels = {
+        &sylvitek_shuffle_lanes_8, &sylvitek_shuffle_lanes_16, &sylvitek_shuffle_lanes_32,
+        &sylvitek_shuffle_lanes_64};
     static constexpr std::array kSquares = {
         &sylvitek_shuffle_squares_8, &sylvitek_shuffle_squares_16, &sylvitek_shuffle_squares_32,
         &sylvitek_shuffle_squares_64};
     static constexpr std::array kTables = {&sylvitek_shuffle_table_8, &sylvitek_shuffle_table_16,
                                            &sylvitek_shuffle_table_32};
     const int width = __builtin_ctz(nest_.size);
-    const sylvitek_kernel *record = method_ == Method::kLanes     ? kLanes[width]
+    const sylvitek_kernel *record = method_ == Method::kInLanes   ? kLaneKernels[width]
                                     : method_ == Method::kSquares ? kSquares[width]
                                     : method_ == Method::kTable   ? kTables[width]
                                     : method_ == Method::kLines   ? &sylvitek_shuffle_lines
@@ -208,7 +211,7 @@ void PermutedCopy::find_kernel(const Call &call) {
 
 void PermutedCopy::cut_into_blocks() {
     CopyLoops &loops = nest_.loops;
-    const bool revisits_lines = (method_ == Method::kLanes || method_ == Method::kSquares) &&
+    const bool revisits_lines = (method_ == Method::kInLanes || method_ == Method::kSquares) &&
                                 std::abs(loops[2].from) < kLineBytes && loops[2].extent > 1 &&
                                 std::abs(loops[1].from) >= kLineBytes;
     bool is_cut = loops.size() > kKernelRank || (revisits_lines && loops[1].extent > kLinesInUse);
@@ -248,17 +251,17 @@ void PermutedCopy::run_block(char *to, const char *from) const {
     if (method_ == Method::kTable) {
         reinterpret_cast<int (*)(Buffer, Buffer, Buffer, int32_t, int32_t, int32_t, Buffer)>(
             code_->direct)(KernelBuffer(from, in(0), in(1), in(2), in(3)),
-                     KernelBuffer(table_.rows.data(), KernelAxis{kTableBytes, 1},
-                                  KernelAxis{PermutationTable::kRows, kTableBytes}),
-                     dense_buffer(table_.offsets.data(), kWindowCounts.back()), table_.windows,
-                     table_steps_[0], table_steps_[1], target);
+                           KernelBuffer(table_.rows.data(), KernelAxis{kTableBytes, 1},
+                                        KernelAxis{PermutationTable::kRows, kTableBytes}),
+                           dense_buffer(table_.offsets.data(), kWindowCounts.back()),
+                           table_.windows, table_steps_[0], table_steps_[1], target);
         return;
     }
     KernelBuffer source(from, in(0), in(2), in(1), in(3));
     if (method_ == Method::kLines) {
         const auto phase = static_cast<int32_t>(reinterpret_cast<uintptr_t>(to) % kLineBytes);
-        reinterpret_cast<int (*)(Buffer, int32_t, bool, Buffer)>(code_->direct)(source, phase, streams_,
-                                                                          target);
+        reinterpret_cast<int (*)(Buffer, int32_t, bool, Buffer)>(code_->direct)(source, phase,
+                                                                                streams_, target);
     } else {
         reinterpret_cast<int (*)(Buffer, Buffer)>(code_->direct)(source, target);
     }

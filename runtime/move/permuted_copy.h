@@ -27,7 +27,7 @@ public:
     [[nodiscard]] const char *kernel_name() const { return code_->name; }
 
 private:
-    enum class Method : uint8_t { kRuns, kLines, kStream, kLanes, kSquares, kTable };
+    enum class Method : uint8_t { kRuns, kLines, kStream, kInLanes, kSquares, kTable };
 
     void choose_for_runs(const CopyHints &hints);
     void choose_for_words();

@@ -128,7 +128,7 @@ def test_pow_broadcasts_as_numpy_does(rng, dtype, accuracy):
 def test_a_number_in_pow_takes_the_other_type(dtype):
     x = np.linspace(0.5, 30, 50).astype(dtype)
     for number in (2.2, 3, np.float64(2.2), np.int64(3), True):
-        one = np.full(1, float(number)).astype(dtype)
+        one = np.array(float(number)).astype(dtype)
         assert_same_bits(sylvite.pow(x, number), sylvite.pow(x, one))
         assert_same_bits(sylvite.pow(number, x), sylvite.pow(one, x))
 

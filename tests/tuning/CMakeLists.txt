@@ -30,6 +30,14 @@ fixed_kernel(pow_root pow f32 77 PARAMS exponent=0.5)
 fixed_kernel(truncate_doubles to_bf16 f64 7 11 PARAMS rounding=truncate)
 fixed_kernel(add_floats add_to_bf16 f32 77)
 fixed_kernel(widen_halves from_bf16 bf16 77)
+fixed_kernel(normalize_long normalize f32 2 13000)
+fixed_kernel(normalize_deep normalize f32 1 300 37 PARAMS scale=f16)
+fixed_kernel(sqsum_deep sqsum f32 2 30 41 PARAMS window=14x15 stride=1x4 lead=3)
+fixed_kernel(lrn_within_gradient lrn_backward f32 1 2 9 21 PARAMS size=3 axis=2x3 alpha=0.5)
+fixed_kernel(add_and_norm add_rms_norm bf16 5 600 PARAMS weight=bf16 round_before_weight=true)
+fixed_kernel(norm_gradients rms_norm_backward f32 70 96 PARAMS weight=f32)
+fixed_kernel(dither convert f32 1 5 6 7 LAYOUT channels_last
+             PARAMS dtype=e4m3fn rounding=stochastic seed=7 offset=4294967200)
 
 sylvite_test(fixed_kernel LIBRARIES ${fixed_kernels})
 

@@ -131,6 +131,20 @@ TEST_F(Gen, Normalize) {
     }
 }
 
+TEST_F(Gen, RowSumsHaveTheRangeOfF64AndANanSpreads) {
+    TestTensor x(SYLVITE_F32, {kRows, 16});
+    for (int64_t i = 0; i < x.count(); ++i) {
+        x.set_value(i, std::array<double, kRows>{0x1p100, 0x1p-100, NAN}[i / 16]);
+    }
+    const Func in = func_of(x, Format::kF32);
+    const gen::RowSums sums(target, Format::kF32, in, 16);
+    const TestTensor factors =
+        realized(gen::normalize_factor(sums(row), Halide::Float(32), 0), SYLVITE_F32, 1);
+    EXPECT_EQ(factors.value(0), 0x1p-102);
+    EXPECT_EQ(factors.value(1), 0x1p98);
+    EXPECT_TRUE(std::isnan(factors.value(2)));
+}
+
 TEST_F(Gen, ATinyEpsKeepsZerosZero) {
     using namespace gen;  // Which must make no name ambiguous.
     const auto x = TestTensor::of(SYLVITE_F32, {kRows, 1}, {0, 0, 0});

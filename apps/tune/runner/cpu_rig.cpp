@@ -112,13 +112,11 @@ public:
         setitimer(ITIMER_PROF, &timer, nullptr);
     }
 
-    // The kernel comes from generators/register/fixed.cpp, and reads only a buffer's address.
+    // The kernel comes from generators/fixed.
     Work load_whole(void *library, const std::vector<Tensor> &operands) override {
-        auto *const kernel = reinterpret_cast<int (*)(void **)>(symbol_of(library, "whole_argv"));
+        auto *const kernel = reinterpret_cast<void (*)(void **)>(symbol_of(library, "whole_argv"));
         for (size_t i = 0; i < operands.size(); ++i) {
-            buffers_.at(i).host = static_cast<uint8_t *>(operands[i].data);
-            buffers_[i].dim = unread_axes_.data();
-            arguments_[i] = &buffers_[i];
+            arguments_.at(i) = operands[i].data;
         }
         return [this, kernel] { kernel(arguments_.data()); };
     }
@@ -127,8 +125,6 @@ private:
     Context context_;
     bool threaded_;
     bool times_thread_ = !threaded_ && has_fine_thread_clock();
-    std::array<halide_dimension_t, 4> unread_axes_{};
-    std::array<halide_buffer_t, 8> buffers_{};
     std::array<void *, 8> arguments_{};
 };
 

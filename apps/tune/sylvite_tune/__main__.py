@@ -117,6 +117,8 @@ def _default_workloads(host: Build, names: list[str], on_cpu: bool) -> list[work
 
 
 def _open_session(host: Build, arguments: argparse.Namespace, folder: Path) -> Session:
+    if (arguments.shape or arguments.param) and len(arguments.op) != 1:
+        raise TuneError("--shape and --param need exactly one --op")
     target = Build(arguments.target_build) if arguments.target_build else host
     on_cpu = arguments.device == "cpu"
     place = (arguments.isa or host.machine("best").split()[0]) if on_cpu else arguments.device
@@ -130,7 +132,6 @@ def _open_session(host: Build, arguments: argparse.Namespace, folder: Path) -> S
         "" if arguments.export else host.machine(place),
         workloads.choose(
             _default_workloads(host, arguments.op, on_cpu),
-            arguments.op,
             arguments.type,
             arguments.shape,
             arguments.layout,

@@ -127,14 +127,14 @@ class Build:
             if word.startswith(("target=", "stage=")):
                 command.append(word.replace("target=", "platform=", 1))
         settings = {"type": workload.type, "shape": workload.shape, "variant": like.variant}
-        settings |= {"out": ".", "row": like.name, "emulate_fma": "1", "may_use_heap": "true"}
+        settings |= {"out": ".", "row": like.name, "emulate_fma": "1", "for_tuner": "1"}
         if schedule != HAND_SCHEDULE:
             plugin = f"{self.plugins}/libautoschedule_{schedule.lower()}.so"
             settings |= {"autoscheduler": schedule, "plugin": plugin}
         for given in (settings, like.knobs, workload.parameters):
             command += [f"{name}={value}" for name, value in given.items()]
         heap = str(Path(__file__).parents[1] / "heap.c")
-        self._compile(command, ["whole.o", heap, "-lm"], output, seconds, {})
+        self._compile(command, ["whole.o", "whole.c", heap, "-lm"], output, seconds, {})
 
     def _compile(
         self, generate: list[str], inputs: list[str], output: Path, limit: float, variants: object

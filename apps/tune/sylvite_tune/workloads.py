@@ -175,7 +175,6 @@ def _word(option: str, text: str) -> str:
 
 def choose(
     defaults: Sequence[Workload],
-    operations: Sequence[str],
     element: str | None,
     shape: str | None,
     layout: str | None,
@@ -185,8 +184,6 @@ def choose(
 
     A given shape names one call, which takes none of the defaults' parameters.
     """
-    if (shape or settings) and len(operations) != 1:
-        raise TuneError("--shape and --param need exactly one --op")
     parameters = {"layout": layout} if layout else {}
     for setting in settings:
         name, _, value = setting.partition("=")

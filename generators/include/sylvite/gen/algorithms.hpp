@@ -14,10 +14,10 @@
 #include <vector>
 
 #include "generators/bf16.h"
-#include "generators/lrn.h"
-#include "generators/normalize.h"
+#include "generators/gen/lrn.h"
+#include "generators/gen/normalize.h"
+#include "generators/gen/row_sums.h"
 #include "generators/pow.h"
-#include "generators/sqsum.h"
 
 namespace sylvite::gen {
 
@@ -117,20 +117,20 @@ inline Halide::Expr window_sum(const Halide::Target &target, Format format,
                                const std::vector<Halide::Expr> &stored,
                                Terms terms = Terms::kSquares) {
     _halide_user_assert(!stored.empty()) << "a window must hold an element";
-    // No features means no FMA, which changes no bit here.
-    const algorithms::Terms how =
-        algorithms::short_sum_terms(target.has_gpu_feature() ? Halide::Target() : target,
-                                    detail::own(format), terms == Terms::kSquares);
+    const Halide::Target machine = target.has_gpu_feature() ? Halide::Target() : target;
     Halide::Expr sum;
     for (const Halide::Expr &element : stored) {
         detail::require_stored(target, format, element.type());
-        sum = sum.defined() ? how.added_to(sum, element) : how.first(element);
+        const Halide::Expr term =
+            algorithms::term_of(machine, detail::own(format), element, terms == Terms::kSquares,
+                                algorithms::arithmetic_type(detail::own(format)));
+        sum = sum.defined() ? sum + term : term;
     }
     return sum;
 }
 
-// The sums of long rows, carried in f64, so that their error does not grow with their length. The
-// library's bits are those of rows up to 32,768. For a CPU; sylvite/gen/schedules.hpp schedules it.
+// The library's sums of long rows, as f64. A row whose sum leaves the range of f32 is added again
+// in f64. For a CPU; sylvite/gen/schedules.hpp schedules it.
 class RowSums {
 public:
     // `rows(k, row)` is a stored element, for k from 0 to `length`, which is at least 16.
@@ -138,26 +138,21 @@ public:
             Terms terms = Terms::kSquares) {
         detail::require_cpu(target, "RowSums");
         detail::require_stored(target, format, rows.type());
-        _halide_user_assert(length >= algorithms::kRowLanes)
+        _halide_user_assert(length >= 16)
             << "length is " << length << ", but must be at least 16; window_sum takes shorter rows";
-        const algorithms::SumVars at;
-        const Halide::Var k("k");
-        Halide::Func windows("windows");
-        windows(at.i, k, at.p, at.q) = rows(k, at.i);
-        stages_ = algorithms::row_sum(
-            algorithms::long_sum_terms(target, detail::own(format), terms == Terms::kSquares),
-            windows, length);
+        stages_ = algorithms::row_sums(target, detail::own(format), rows, length,
+                                       terms == Terms::kSquares);
     }
 
-    Halide::Expr operator()(const Halide::Expr &row) const { return stages_.out(row, 0, 0); }
+    Halide::Expr operator()(const Halide::Expr &row) const { return stages_.out(row); }
 
 private:
     friend void schedule_row_sums(RowSums &sums, const Halide::LoopLevel &level);
 
-    algorithms::RowSum stages_;
+    algorithms::RowSumStages stages_;
 };
 
-// normalize's factor for a sum of squares: computed in the sum's type, and rounded to `type`.
+// normalize's factor for a sum of squares: as `type`.
 inline Halide::Expr normalize_factor(const Halide::Expr &sum, Halide::Type type, double eps = 1e-12,
                                      EpsMode mode = EpsMode::kMaxNorm) {
     const auto is_wide = [](Halide::Type real) {
@@ -172,8 +167,7 @@ inline Halide::Expr normalize_factor(const Halide::Expr &sum, Halide::Type type,
     if (eps > 0 && sum.type().bits() == 32) {
         eps = std::max<double>(eps, std::numeric_limits<float>::min());
     }
-    return algorithms::normalize_factor(sum, Halide::Internal::make_const(sum.type(), eps),
-                                        static_cast<int>(mode), type);
+    return algorithms::normalize_factor(sum, eps, static_cast<algorithms::EpsMode>(mode), type);
 }
 
 // ---- Powers, for a CPU ----

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "schedules/cpu/long_sum.h"
 #include "schedules/cpu/prefetch.h"
-#include "schedules/cpu/sqsum.h"
 #include "sylvite/gen/algorithms.hpp"
 
 namespace sylvite::gen {
@@ -16,7 +16,8 @@ namespace sylvite::gen {
 // Computes the sums inside `level`, each in vector registers.
 inline void schedule_row_sums(RowSums &sums, const Halide::LoopLevel &level) {
     sums.stages_.out.compute_at(level);
-    schedules::schedule_row_sum(sums.stages_);
+    sums.stages_.tree.out.compute_at(sums.stages_.out, sums.stages_.out.args()[0]);
+    schedules::schedule_along(sums.stages_.tree);
 }
 
 // Vectorises the first dimension of `out`, of any extent, with `unroll` registers of `lane_type` in
