@@ -7,8 +7,8 @@
 namespace sylvite::compile {
 namespace {
 
-// T stands for each float type. A former name must not be a present one. Where several rows have
-// one successor, the later wins.
+// T stands for each float type, and H for f16 and bf16. A former name must not be a present one.
+// Where several rows have one successor, the later wins.
 struct Rename {
     const char *former;
     const char *present;
@@ -45,7 +45,31 @@ const std::vector<Rename> kOnCpu = {
     {"pow_f32_modest_all", "pow_f32_small_exponent_all"},
 };
 
-const std::vector<Rename> kOnVulkan = {};
+const std::vector<Rename> kOnVulkan = {
+    {"to_bf16_f16", "to_bf16_f32_bf16"},
+    {"to_bf16_T", "to_bf16_T_bf16"},
+    {"add_to_bf16", "add_to_bf16_f32_bf16"},
+    {"from_bf16", "from_bf16_bf16_f32"},
+    {"window_sum_H", "sqsum_f32"},
+    {"window_sum_T", "sqsum_T"},
+    {"long_sum_H", "sqsum_rows_f32"},
+    {"long_sum_T", "sqsum_rows_T"},
+    {"lrn_from_sums_H", "lrn_f32"},
+    {"lrn_from_sums_T", "lrn_T"},
+    {"lrn_across_lanes_H", "lrn_f32"},
+    {"lrn_across_lanes_T", "lrn_T"},
+    {"lrn_H", "lrn_f32"},
+    {"prepare_scale_H_to_T", "normalize_T"},
+    {"prepare_scale_f32_to_T", "normalize_T"},
+    {"prepare_scale_f64_to_T", "normalize_T"},
+    {"normalize_from_sums_H", "normalize_f32"},
+    {"normalize_from_sums_T", "normalize_T"},
+    {"normalize_strided_H_paired", "normalize_f32"},
+    {"normalize_strided_H", "normalize_f32"},
+    {"normalize_strided_T", "normalize_T"},
+    {"normalize_H_paired", "normalize_f32"},
+    {"normalize_H", "normalize_f32"},
+};
 
 }  // namespace
 
@@ -55,7 +79,11 @@ std::vector<std::string> former_names(const std::string &variant, const std::str
     for (const Rename &rename : variant == "vulkan" ? kOnVulkan : kOnCpu) {
         for (const char *type : {"f16", "bf16", "f32", "f64"}) {
             if (replace_all(rename.present, "T", type) == row) {
-                names.push_back(replace_all(rename.former, "T", type));
+                const std::string former = replace_all(rename.former, "T", type);
+                names.push_back(replace_all(former, "H", "f16"));
+                if (names.back() != former) {
+                    names.push_back(replace_all(former, "H", "bf16"));
+                }
                 break;
             }
         }

@@ -44,8 +44,10 @@ void add_row(compile::Table &table, const Shared &shared) {
             job->arithmetic, define, true);
 }
 
-// With the type of arithmetic if that tells it from the others, and else with those of its operands.
-std::string name_for(const Signature &signature, const Shared &own, const std::vector<Shared> &all) {
+// With the type of arithmetic if that tells it from the others, and else with those of its
+// operands.
+std::string name_for(const Signature &signature, const Shared &own,
+                     const std::vector<Shared> &all) {
     const auto is_rival = [&](const Shared &other) {
         return &other != &own && other.is_second == own.is_second &&
                other.job->arithmetic == own.job->arithmetic;
@@ -57,7 +59,7 @@ std::string name_for(const Signature &signature, const Shared &own, const std::v
     std::string types;
     for (const Type type : own.first->types) {
         const std::string word = std::string("_") + name_of(type);
-        types += types.find(word) == std::string::npos ? word : "";
+        types += type != Type::none && types.find(word) == std::string::npos ? word : "";
     }
     const bool is_alone = std::none_of(all.begin(), all.end(), is_rival);
     stem += is_alone && signature.family != SYLVITEK_MAP
@@ -69,6 +71,23 @@ std::string name_for(const Signature &signature, const Shared &own, const std::v
         name = stem + "_" + std::to_string(number);
     }
     return name;
+}
+
+// A driver folds a map's options by itself, so a program that fixes some needs no shader if one
+// that fixes none takes its types.
+bool is_redundant(const Signature &signature, const std::vector<Program> &programs,
+                  const Program &program) {
+    const auto stands_in = [&](const Program &other) {
+        for (size_t operand = 0; operand < other.types.size(); ++operand) {
+            if (other.types[operand] != program.types[operand] &&
+                ((other.converts >> operand) & 1U) == 0) {
+                return false;
+            }
+        }
+        return other.fixed.empty() && other.arithmetic == program.arithmetic;
+    };
+    return signature.family == SYLVITEK_MAP && !program.fixed.empty() &&
+           std::any_of(programs.begin(), programs.end(), stands_in);
 }
 
 // A sylvitek_family_shader.
@@ -123,10 +142,14 @@ void add_shaders(compile::Table &table, const Signature &signature,
     };
     std::vector<std::vector<size_t>> chosen;
     for (const Program &program : programs) {
+        if (is_redundant(signature, programs, program)) {
+            chosen.emplace_back();
+            continue;
+        }
         Jobs jobs = jobs_of(signature, program);
         if (heeds_flag) {
- give_flag(jobs.main);
- }
+            give_flag(jobs.main);
+        }
         chosen.push_back({share(jobs.main, program, false)});
         if (jobs.second) {
             chosen.back().push_back(share(*jobs.second, program, true));
@@ -153,8 +176,9 @@ std::string c_shaders_of(const Signature &signature) {
 }
 
 void add_join_shader(compile::Table &table, Type arithmetic) {
-    add_row(table, std::string("join_") + name_of(arithmetic), {}, arithmetic,
-            [=](Workgroup &group) { define_join(group, arithmetic); }, false);
+    add_row(
+        table, std::string("join_") + name_of(arithmetic), {}, arithmetic,
+        [=](Workgroup &group) { define_join(group, arithmetic); }, false);
 }
 
 }  // namespace sylvite::families

@@ -36,8 +36,11 @@ inline PowElement pow_element(const Target &target, Precision precision, const E
         scalar ? path_for_scalar(PowFunction::kPow, encoding_of(format).width, *scalar)
                : kGeneralPath;
     if (path >= kFirstSequencePath) {
-        return {short_sequence(target, format, kShortSequences.at(path - kFirstSequencePath), x),
-                power(target, PowFunction::kPow, format, Accuracy::kDefault, x, y)};
+        const PowResult quick =
+            short_sequence(target, format, kShortSequences.at(path - kFirstSequencePath), x);
+        return {quick, select(quick.unfinished,
+                              power(target, PowFunction::kPow, format, Accuracy::kDefault, x, y),
+                              quick.value)};
     }
     if (path >= kFirstShortcutPath) {
         return {{exact_shortcut(target, format, kExactShortcuts.at(path - kFirstShortcutPath), x)},

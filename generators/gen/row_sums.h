@@ -37,10 +37,10 @@ inline RowSumStages row_sums(const Target &target, Format format, const Func &ro
     const Elementary math(target, real);
     const Expr is_in_range = square ? math.is_between_powers(sum, -100, 127) : math.is_finite(sum);
     Halide::RDom again(0, length, "again");
-    again.where(!is_in_range);
-    s.rescued(row) = select(is_in_range, Halide::cast<double>(sum), Expr(0.0));
-    s.rescued(row) += term_of(target, format, rows(again, row), square, Halide::Float(64));
-    s.out(row) = s.rescued(row);
+    s.rescued(row) = Halide::Tuple(select(is_in_range, Halide::cast<double>(sum), Expr(0.0)), !is_in_range);
+    again.where(s.rescued(row)[1]);
+    s.rescued(row)[0] += term_of(target, format, rows(again, row), square, Halide::Float(64));
+    s.out(row) = s.rescued(row)[0];
     return s;
 }
 

@@ -41,8 +41,10 @@ public:
         return field<Field>(operation.options[index].field + (entry * sizeof(Field)));
     }
 
-    // The program that needs the fewest conversions. The options may ask for f64.
-    [[nodiscard]] const sylvitek_program &program(bool has_f64) const;
+    // The program that needs the fewest conversions. The options may ask for f64. With
+    // `shaders`, it must have one.
+    [[nodiscard]] const sylvitek_program &
+    program(bool has_f64, const sylvitek_program_shaders *shaders = nullptr) const;
 
     const sylvitek_operation &operation;
     std::array<const Tensor *, SYLVITEK_MOST_OPERANDS> tensors{};  // Null where absent.

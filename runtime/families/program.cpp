@@ -1,6 +1,7 @@
 // Chooses the program for a call's types, and works out its scalars.
 #include "families/scalar_steps.h"
 #include "families/scalars.h"
+#include "vulkan/shader_record.h"
 
 namespace sylvite::internal {
 namespace {
@@ -72,7 +73,8 @@ Scalars::Scalars(const Problem &problem, const sylvitek_scalar *steps, int count
     }
 }
 
-const sylvitek_program &Problem::program(bool has_f64) const {
+const sylvitek_program &Problem::program(bool has_f64,
+                                         const sylvitek_program_shaders *shaders) const {
     const int steps = has_f64 ? operation.f64_rule_length : 0;
     const bool in_f64 =
         lead().dtype() == SYLVITE_F64 ||
@@ -80,6 +82,9 @@ const sylvitek_program &Problem::program(bool has_f64) const {
     const sylvitek_program *best = nullptr;
     int least = kUnusable;
     for (int i = 0; i < operation.program_count && least != 0; ++i) {
+        if (shaders != nullptr && shaders[i].main == nullptr) {
+            continue;
+        }
         const sylvitek_program &candidate = operation.programs[i];
         const int extra = (candidate.arithmetic == SYLVITE_F64) == in_f64 ? 0
                           : in_f64                                        ? kUnusable

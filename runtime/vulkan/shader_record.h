@@ -35,15 +35,15 @@ struct sylvitek_family_shader {
     const struct sylvitek_shader *(*row)(void);
     const struct sylvitek_pass *passes;
     uint8_t pass_count, ordinary_passes; /* The rest are the wide graph's. */
-    uint8_t shared_values; /* Of a row, which its threads share. */
-    uint8_t left_count;    /* Values of a row that it leaves for a sum over rows. */
-    int8_t flag, left_values; /* The operands that hold these, or -1. */
+    uint8_t shared_values;               /* Of a row, which its threads share. */
+    uint8_t left_count;                  /* Values of a row that it leaves for a sum over rows. */
+    int8_t flag, left_values;            /* The operands that hold these, or -1. */
     uint8_t uses_index;
     uint32_t types[8]; /* Bit t for each sylvite_dtype t that the operand may have. */
 };
 
 struct sylvitek_program_shaders {
-    const struct sylvitek_family_shader *main;
+    const struct sylvitek_family_shader *main; /* NULL if another program stands in. */
     /* NULL, or takes rows: the sums over rows, or the long windows of a recipe that is one sum. */
     const struct sylvitek_family_shader *second;
 };

@@ -2,6 +2,7 @@
 // must give the same bits for all of them.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -26,6 +27,9 @@ struct RecipeCase {
 };
 
 enum class CaseGroup : uint8_t { kRows, kLongRows, kGradients, kWindows, kRange, kConversions };
+inline constexpr std::array kCaseGroups = {CaseGroup::kRows,      CaseGroup::kLongRows,
+                                           CaseGroup::kGradients, CaseGroup::kWindows,
+                                           CaseGroup::kRange,     CaseGroup::kConversions};
 
 void for_each_case(CaseGroup group, const std::function<void(RecipeCase &)> &visit);
 

@@ -7,8 +7,15 @@
 namespace sylvite::testing {
 namespace {
 
-class Recipes : public AtEachScale {
+class Recipes : public VulkanTest {
 protected:
+    static void expect_bits_of_cpu(CaseGroup group, std::initializer_list<Scale> scales) {
+        for (const Scale scale : scales) {
+            pretend(scale);
+            expect_bits_of_cpu(group);
+        }
+    }
+
     static void expect_bits_of_cpu(CaseGroup group) {
         for_each_case(group, [](RecipeCase &call) {
             if (call.needs_f64 && !can_run(SYLVITE_F64)) {
@@ -19,7 +26,9 @@ protected:
             std::deque<OnDevice> copies;
             std::vector<Tensor> views;
             for (const TestTensor &tensor : call.tensors) {
-                views.push_back(tensor.count() == 0 ? *tensor.view() : *copies.emplace_back(context(), tensor).view());
+                views.push_back(tensor.count() == 0
+                                    ? *tensor.view()
+                                    : *copies.emplace_back(context(), tensor).view());
             }
             call.run(views, context());
             for (const OnDevice &copy : copies) {
@@ -28,20 +37,35 @@ protected:
             const std::vector<uint64_t> found = call.take_results();
             const auto [ours, theirs] = std::mismatch(found.begin(), found.end(), expected.begin());
             EXPECT_TRUE(ours == found.end())
-                << call.name << " by " << sylvite_last_kernel() << ": result " << ours - found.begin()
-                << std::hex << " is " << *ours << ", but " << *theirs << " on the CPU";
+                << call.name << " by " << sylvite_last_kernel() << ": result "
+                << ours - found.begin() << std::hex << " is " << *ours << ", but " << *theirs
+                << " on the CPU";
         });
     }
 };
 
-TEST_P(Recipes, Rows) { expect_bits_of_cpu(CaseGroup::kRows); }
-TEST_P(Recipes, LongRows) { expect_bits_of_cpu(CaseGroup::kLongRows); }
-TEST_P(Recipes, Gradients) { expect_bits_of_cpu(CaseGroup::kGradients); }
-TEST_P(Recipes, Windows) { expect_bits_of_cpu(CaseGroup::kWindows); }
-TEST_P(Recipes, Range) { expect_bits_of_cpu(CaseGroup::kRange); }
-TEST_P(Recipes, Conversions) { expect_bits_of_cpu(CaseGroup::kConversions); }
+// Each layout is a pipeline of its own, which a software driver is slow to compile. So a group runs
+// only at the scales that change its way.
+TEST_F(Recipes, Rows) {
+    expect_bits_of_cpu(CaseGroup::kRows, {Scale::kAsItIs, Scale::kSeveralItems});
+}
+TEST_F(Recipes, LongRows) {
+    expect_bits_of_cpu(CaseGroup::kLongRows, {Scale::kSeveralItems, Scale::kTinyLimits});
+}
+TEST_F(Recipes, Gradients) { expect_bits_of_cpu(CaseGroup::kGradients, {Scale::kAsItIs}); }
+TEST_F(Recipes, Windows) {
+    expect_bits_of_cpu(CaseGroup::kWindows, {Scale::kAsItIs, Scale::kSeveralItems});
+}
+TEST_F(Recipes, Range) { expect_bits_of_cpu(CaseGroup::kRange, {Scale::kAsItIs}); }
+TEST_F(Recipes, Conversions) {
+    expect_bits_of_cpu(CaseGroup::kConversions, {Scale::kSeveralItems});
+}
 
-SYLVITE_AT_EACH_SCALE(Recipes);
+TEST_F(Recipes, DISABLED_EveryGroupAtEveryScale) {
+    for (const CaseGroup group : kCaseGroups) {
+        expect_bits_of_cpu(group, {Scale::kAsItIs, Scale::kSeveralItems, Scale::kTinyLimits});
+    }
+}
 
 }  // namespace
 }  // namespace sylvite::testing

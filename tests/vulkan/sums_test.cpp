@@ -205,7 +205,7 @@ TEST_P(Sums, NormalizeInOnePass) {
     expect_normalize(dense(SYLVITE_F32, {5, 768}), nullptr, NormalizeOptions());
     expect_normalize(dense(SYLVITE_F32, {1, 90, 19}), nullptr, NormalizeOptions());
     if (GetParam() == Scale::kAsItIs) {
-        EXPECT_STREQ(sylvite_last_kernel(), "normalize_strided_f32_vulkan");
+        EXPECT_STREQ(sylvite_last_kernel(), "normalize_f32_vulkan");
     }
 }
 

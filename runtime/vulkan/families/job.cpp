@@ -124,9 +124,11 @@ Launch Job::launch(const Work &work) const {
 }
 
 FamilyCall::FamilyCall(Work &work, const Problem &problem)
-    : program(problem.program(work.has_f64())),
-      shaders(shaders_of(problem.operation)[&program - problem.operation.programs]), work_(work),
-      problem_(problem) {
+    : FamilyCall(work, problem, shaders_of(problem.operation)) {}
+
+FamilyCall::FamilyCall(Work &work, const Problem &problem, const sylvitek_program_shaders *all)
+    : program(problem.program(work.has_f64(), all)),
+      shaders(all[&program - problem.operation.programs]), work_(work), problem_(problem) {
     write_scalars(problem, program, scalars_.data());
     if (program.wide != nullptr) {
         write_scalars(problem, *program.wide, &scalars_[size_t{2} * device::kFirstWideScalar]);
@@ -257,8 +259,8 @@ void take_pieces(Launch &launch, const Job &job, int bits, Box &inner, const Box
 
 void record(Work &work, const Problem &problem) {
     if (problem.operation.family != SYLVITEK_MAP) {
-        return (problem.operation.family == SYLVITEK_WINDOW ? record_windows : record_along_axes)(
-            work, problem);
+        return (problem.operation.family == SYLVITEK_WINDOW ? record_windows
+                                                            : record_along_axes)(work, problem);
     }
     FamilyCall call(work, problem);
     Loops loops;

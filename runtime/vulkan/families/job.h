@@ -24,7 +24,7 @@ struct Job {
     const uint32_t *scalars = nullptr;
     bool needs_flag = false;
     bool leaves_values = false;  // Of its rows, for a sum over them.
-    int plane_count = 0;  // The values at each place of the planes that it reads.
+    int plane_count = 0;         // The values at each place of the planes that it reads.
 
     [[nodiscard]] int real_size() const { return dtype_info(arithmetic).size; }
     [[nodiscard]] bool is_given(int operand) const { return views[operand].buffer != nullptr; }
@@ -55,6 +55,7 @@ public:
     const sylvitek_program_shaders &shaders;
 
 private:
+    FamilyCall(Work &work, const Problem &problem, const sylvitek_program_shaders *all);
     View view_of(int operand, const Loops &loops, const Shape *output_extents);
 
     Work &work_;

@@ -25,7 +25,9 @@ def _concat(shape: Shape, layout: str, kind: str) -> Work:
     views = (native.Tensor * 2)(*map(native.view, halves))
 
     def sylvite(setup: Setup) -> Runner:
-        return native.runner("sylvite_concat_shuffle", setup.context, views, 2, native.view(out), None)
+        return native.runner(
+            "sylvite_concat_shuffle", setup.context, views, 2, native.view(out), None
+        )
 
     def two_steps(setup: Setup) -> Runner:
         shuffle = operations.contender("shuffle", joined, out, groups=2)(setup).repeat

@@ -7,6 +7,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def repeated_in_torch(call: Callable[[], object]) -> Callable[[], None]:
 
 def require_right(result: Any, work: rows.Work) -> None:
     if work.tolerance == 0:
-        right = torch.equal(result, work.expected)
+        right = torch.equal(result.float(), work.expected.float())
     else:
         format_ = torch.finfo(result.dtype)
         relative, absolute = work.tolerance + format_.eps, format_.tiny * format_.eps
@@ -62,10 +63,10 @@ def require_right(result: Any, work: rows.Work) -> None:
 
 def measure(row: rows.Row, size: int) -> Record:
     work = row.prepare(size)
-    inputs = [device.Tensor(tensor, upload=True) for tensor in work.inputs]
-    out = device.Tensor(work.expected, upload=False)
-    moved = sum(tensor.size for tensor in (*inputs, out))
-    views = [tensor.view for tensor in (*inputs, out)]
+    inputs = [None if t is None else device.Tensor(t, upload=True) for t in work.inputs]
+    out, *others = (device.Tensor(t, upload=False) for t in (work.expected, *work.further_outputs))
+    moved = sum(tensor.size for tensor in (*inputs, out, *others) if tensor)
+    views = [tensor and tensor.view for tensor in (*inputs, out, *others)]
     buffers = [device.Buffer(moved // 2) for _ in range(2)]
     to, source = (torch.zeros(moved // 2, dtype=torch.uint8, device=rows.PEER_DEVICE) for _ in "ab")
     contenders: dict[str, Callable[[], object]] = {
@@ -77,6 +78,8 @@ def measure(row: rows.Row, size: int) -> Record:
     kernel = native.text("sylvite_last_kernel")
     seconds = median_seconds(contenders, REPEATS)
     require_right(out.fetch(), work)
+    for other, expected in zip(others, work.further_outputs, strict=True):
+        require_right(other.fetch(), replace(work, expected=expected, tolerance=0))
     seconds["copy"] = min(seconds["Vulkan copy"], seconds["PyTorch copy"])
     if row.name.startswith("image"):
         try:

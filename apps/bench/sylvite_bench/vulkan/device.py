@@ -11,7 +11,7 @@ import torch
 from .. import native
 
 _DTYPES = {torch.uint8: 2, torch.float16: 9, torch.bfloat16: 10, torch.float32: 11}
-_DTYPES[torch.float64] = 12
+_DTYPES |= {torch.float64: 12, torch.float8_e4m3fn: 16}
 
 
 def _create(function: str, *arguments: Any) -> int:

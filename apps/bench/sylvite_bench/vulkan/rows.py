@@ -14,19 +14,20 @@ from .. import operations
 
 PEER_DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 DTYPES = {"u8": torch.uint8, "f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32}
-DTYPES["f64"] = torch.float64
+DTYPES |= {"f64": torch.float64, "e4m3fn": torch.float8_e4m3fn}
 LAYOUTS = {"nchw": torch.contiguous_format, "nhwc": torch.channels_last}
 
 
 @dataclass(frozen=True)
 class Work:
     function: str
-    inputs: Sequence[Any]
+    inputs: Sequence[Any]  # None for one that is left out.
     options: Any
     peer: Callable[[], Any]  # PyTorch's way.
     expected: Any  # Laid out as Sylvite's output.
     tolerance: float = 0  # Relative, beyond the rounding of the output.
     ncnn: str = ""  # The layer's type and parameters, for one image.
+    further_outputs: Sequence[Any] = ()  # What they must hold, exactly.
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,42 @@ def _normalize(inner: Sequence[int], layout: str, kind: str, size: int) -> Work:
     return Work("sylvite_normalize", [x], options, peer, expected, 4e-6, ncnn)
 
 
+def _rms_norm(length: int, kind: str, adds: bool, size: int) -> Work:
+    x = _random(size, [length], kind)
+    weight = _random(1, [length], kind)[0]
+    residual = torch.randn_like(x)
+    summed = x + residual if adds else x
+
+    def peer() -> Any:
+        return functional.rms_norm(x + residual if adds else x, [length], weight, 1e-6)
+
+    expected = functional.rms_norm(summed.double(), [length], weight.double(), 1e-6).to(x.dtype)
+    if not adds:
+        return Work("sylvite_rms_norm", [x, weight], None, peer, expected, 4e-6)
+    inputs = [x, residual, weight]
+    return Work("sylvite_add_rms_norm", inputs, None, peer, expected, 4e-6, "", [summed])
+
+
+def _convert(source: str, target: str, size: int) -> Work:
+    x = _random(size, [4096], source)
+    out = x.to(DTYPES[target])
+    return Work("sylvite_convert", [x, None], None, lambda: out.copy_(x), out.clone())
+
+
+def _quantize_mxfp8(kind: str, size: int) -> Work:
+    x = _random(size, [4096], kind)
+
+    def peer() -> Any:
+        blocks = x.float().unflatten(1, (-1, 32))
+        exponents = blocks.abs().amax(2, keepdim=True).frexp().exponent - 9
+        data = blocks.ldexp(-exponents).clamp(-448, 448).to(torch.float8_e4m3fn)
+        return data.flatten(1), (exponents + 127).to(torch.uint8).flatten(1)
+
+    data, scales = peer()
+    options = operations.options("quantize", format="mxfp8")
+    return Work("sylvite_quantize", [x], options, peer, data, further_outputs=[scales])
+
+
 def _lrn(image: Sequence[int], layout: str, beta: float, size: int) -> Work:
     x = _random(size, image, "f32", layout)
     options = operations.options("lrn", size=5, alpha=1.0, beta=beta)
@@ -120,6 +157,17 @@ def every_row() -> Iterator[Row]:
         yield Row(_name("shuffle", image, layout, kind), prepare, moves)
     for way in ("to", "from", "add"):
         yield Row(_name("bf16", way), functools.partial(_bf16, way), streams)
+    pairs = [("f32", "f16"), ("f16", "f32"), ("f32", "e4m3fn"), ("bf16", "e4m3fn")]
+    for source, target in [*pairs, ("e4m3fn", "bf16")]:
+        prepare = functools.partial(_convert, source, target)
+        yield Row(_name("convert", source, target), prepare, {"copy": 0.8})
+    for kind in ("f32", "bf16"):
+        prepare = functools.partial(_quantize_mxfp8, kind)
+        yield Row(_name("quantize", "mxfp8", kind), prepare, {"copy": 0.8})
+    for adds, length, kind in itertools.product([False, True], [576, 4096], ["f32", "bf16"]):
+        prepare = functools.partial(_rms_norm, length, kind, adds)
+        name = _name("add_rms_norm" if adds else "rms_norm", length, kind)
+        yield Row(name, prepare, streams | {"PyTorch": 1})
     for side, window, kind in itertools.product([75, 1024], [(1, 4), (2, 2)], ["f32", "f16"]):
         prepare = functools.partial(_sqsum, side, window, False, kind)
         yield Row(_name("sqsum", (side, side), "tiled", window, kind), prepare, streams)
