@@ -37,10 +37,12 @@ inline RowSumStages row_sums(const Target &target, Format format, const Func &ro
     const Elementary math(target, real);
     const Expr is_in_range = square ? math.is_between_powers(sum, -100, 127) : math.is_finite(sum);
     Halide::RDom again(0, length, "again");
-    s.rescued(row) = Halide::Tuple(select(is_in_range, Halide::cast<double>(sum), Expr(0.0)), !is_in_range);
-    again.where(s.rescued(row)[1]);
-    s.rescued(row)[0] += term_of(target, format, rows(again, row), square, Halide::Float(64));
-    s.out(row) = s.rescued(row)[0];
+    // Entry 1 says whether it is needed. Halide fails on a condition that reads an inlined sum.
+    s.rescued(k, row) = select(k == 0, select(is_in_range, Halide::cast<double>(sum), Expr(0.0)),
+                               Halide::cast<double>(!is_in_range));
+    again.where(s.rescued(1, row) != Expr(0.0));
+    s.rescued(0, row) += term_of(target, format, rows(again, row), square, Halide::Float(64));
+    s.out(row) = s.rescued(0, row);
     return s;
 }
 
