@@ -18,8 +18,8 @@ endfunction()
 # One executable serves all of Sylvite's own. A cross build finds it in a host build of Sylvite.
 function(_sylvite_fixed_generator)
     _sylvite_root(root)
-    set(sources bf16 convert lrn normalize rms_norm sqsum)
-    list(TRANSFORM sources REPLACE "(.+)" "${root}/generators/operations/\\1.cpp")
+    file(GLOB sources CONFIGURE_DEPENDS "${root}/generators/operations/*.cpp")
+    list(FILTER sources EXCLUDE REGEX "/(plain_sums|pow|quantize|shaders|shuffle|special_signatures|staging).cpp$")
     _sylvite_recipe_generator(Sylvite sylvite_generate_fixed "${root}/generators/register/fixed.cpp" ${sources})
 endfunction()
 

@@ -17,5 +17,6 @@ if(NOT SYLVITE_KERNELS_FROM)
     if(Halide_CMAKE_TARGET MATCHES "^x86-64")
         set(lowest baseline)
     endif()
-    sylvite_add_operations(own SOURCES python/own_operations.cpp VARIANTS ${lowest} EMULATE_FMA)
+    sylvite_add_operations(own SOURCES python/own_operations.cpp ../apps/examples/own_operations/layers.cpp
+                           VARIANTS ${lowest} EMULATE_FMA)
 endif()

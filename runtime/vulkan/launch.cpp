@@ -81,8 +81,9 @@ public:
                 unread = {bindings[i].buffer, start, std::min<int64_t>(bindings[i].size, 8)};
             }
         }
-        std::replace_if(bindings.begin(), bindings.end(),
-                        [](const Range &range) { return range.size == 0; }, unread);
+        std::replace_if(
+            bindings.begin(), bindings.end(), [](const Range &range) { return range.size == 0; },
+            unread);
         arguments.position = affine(kPosition, 0, 1);
         if (shader_.is_flexible != 0) {
             describe_for_family(arguments);
@@ -138,7 +139,8 @@ private:
             return dimension.extent;
         }
         const int64_t threads = ceil_div(dimension.extent, launch_.constants.items);
-        return launch_.constants.interleaved != 0 ? round_up(threads, kWarp) : threads;
+        const int64_t together = std::min(kWarp, launch_.places_per_workgroup.value_or(kWarp));
+        return launch_.constants.interleaved != 0 ? round_up(threads, together) : threads;
     }
 
     [[nodiscard]] int64_t workgroups() const {
@@ -232,7 +234,8 @@ void record_box(const Launch &launch, const Box &box, Recorder &recorder) {
         return piece.dispatch(recorder);
     }
     if (cut == box.dimensions.size()) {
-        fail(SYLVITE_UNSUPPORTED, "the kernel %s needs more of a tensor at once than the device binds",
+        fail(SYLVITE_UNSUPPORTED,
+             "the kernel %s needs more of a tensor at once than the device binds",
              launch.shader().name);
     }
     // Cutting at a multiple of a warp keeps the second half as aligned as the first.

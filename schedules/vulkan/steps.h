@@ -9,7 +9,10 @@ namespace sylvite::schedules {
 
 inline void schedule_steps(families::gpu::Workgroup &group) {
     group.output.output_buffer().dim(0).set_min(0);
-    group.output.update().allow_race_conditions().gpu_blocks(group.work.y).gpu_threads(group.work.x);
+    group.output.update()
+        .allow_race_conditions()
+        .gpu_blocks(group.work.y)
+        .gpu_threads(group.work.x);
     for (families::gpu::Workgroup::Step &step : group.steps) {
         // generators/vulkan moves the shared ones to the workgroup's memory.
         step.func.compute_at(group.output, group.work.y)
@@ -28,8 +31,8 @@ inline void schedule_steps(families::gpu::Workgroup &group) {
 }
 
 // `items` counts the elements of a thread.
-inline VulkanKnobs map_shader_knobs() { return {128, 8}; }
-inline VulkanKnobs window_shader_knobs() { return {128, 16}; }
-inline VulkanKnobs row_shader_knobs() { return {128, 32}; }
+inline VulkanKnobs map_shader_knobs() { return {128, 16}; }
+inline VulkanKnobs window_shader_knobs() { return {256, 8}; }
+inline VulkanKnobs row_shader_knobs() { return {256, 32}; }
 
 }  // namespace sylvite::schedules

@@ -2,6 +2,14 @@
 add_executable(output_hashes output_hashes.cpp)
 target_link_libraries(output_hashes PRIVATE sylvite_test_support)
 add_dependencies(kernel_tests output_hashes)
+# A hash changes only on purpose, and docs/interface.md then names the operation.
+if(NOT CMAKE_CROSSCOMPILING)
+    file(STRINGS pinned_hashes.txt pinned)
+    list(JOIN pinned "\n" pinned)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pinned_hashes.txt)
+    add_test(NAME pinned_hashes COMMAND output_hashes)
+    set_tests_properties(pinned_hashes PROPERTIES PASS_REGULAR_EXPRESSION "^variant [a-z0-9]+\n${pinned}\n$")
+endif()
 
 # All that an app links if it calls every CPU function.
 if(CMAKE_CROSSCOMPILING AND LINUX)

@@ -115,13 +115,34 @@ void window_operations(const TestTensor &x, const TestTensor &scale) {
         options.scale_vector = mode == 1 ? scale.view() : nullptr;
         normalize(x, out, options);
         record("normalize", x.dtype(), out, Nans::kAlike);
+        const TestTensor grad_x = like(x);
+        normalize_backward(out, x, grad_x, options);
+        record("normalize_backward", x.dtype(), grad_x, Nans::kAlike);
     }
     for (LrnOptions options : {LrnOptions(5), LrnOptions(3, {2, 3})}) {
         for (const double beta : {0.75, 0.6}) {
             options.beta = beta;
             lrn(x, out, options);
             record("lrn", x.dtype(), out, Nans::kAlike);
+            const TestTensor grad_x = like(x);
+            lrn_backward(out, x, grad_x, options);
+            record("lrn_backward", x.dtype(), grad_x, Nans::kAlike);
         }
+    }
+    RmsNormOptions channels({1});
+    channels.eps = 0;
+    const TestTensor other = like(x);
+    const TestTensor third = like(x);
+    const TestTensor of_scale = like(scale);
+    for (const int rounds_first : {0, 1}) {
+        channels.round_before_weight = rounds_first;
+        rms_norm(x, scale.view(), out, channels);
+        record("rms_norm", x.dtype(), out, Nans::kAlike);
+        add_rms_norm(x, out, nullptr, other, third, channels);
+        record("add_rms_norm", x.dtype(), other, Nans::kAlike);
+        rms_norm_backward(out, x, scale.view(), other, of_scale.view(), channels);
+        record("rms_norm_backward", x.dtype(), other, Nans::kAlike);
+        record("rms_norm_backward", x.dtype(), of_scale, Nans::kAlike);
     }
 }
 

@@ -156,4 +156,4 @@ def test_links_and_paths(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
     for span in code_spans(prose(page)):
         if re.fullmatch(r"(apps|cmake|generators|runtime|schedules|tests)/[a-z0-9_./]+", span):
-            assert (ROOT / span).exists() or page == "adding-an-operation.md", span  # It adds some.
+            assert (ROOT / span).exists(), span

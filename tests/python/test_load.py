@@ -130,3 +130,24 @@ def test_other_files_are_refused(tmp_path):
     ]:
         with pytest.raises(error, match=words):
             sylvite.load(path)
+
+
+@pytest.mark.parametrize("length", [3, 100, 5000])
+def test_the_examples_layers_are_right_and_the_same_on_a_device(own, length):
+    x, up = np.random.default_rng(length).normal(0, 3, (2, 9, length)).astype(np.float32)
+    x[1] *= 1e25
+    wide = x.astype(np.float64)
+    centred = wide - wide.mean(1, keepdims=True)
+    weights = np.exp(wide - wide.max(1, keepdims=True))
+    padded = np.pad(wide, [(1, 1), (0, 0)])
+    calls = [
+        (own.swiglu, (x[2:], up[2:]), {}, wide[2:] / (1 + np.exp(-wide[2:])) * up[2:]),
+        (own.layer_norm, (x, up[0]), {}, centred / np.sqrt(wide.var(1)[:, None] + 1e-5) * up[0]),
+        (own.softmax, (x,), {}, weights / weights.sum(1, keepdims=True)),
+        (own.box_mean, (x, 3), {"axis": 0}, (padded[:-2] + padded[1:-1] + padded[2:]) / 3),
+    ]
+    for function, arguments, options, expected in calls:
+        found = function(*arguments, **options)
+        np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
+        if sylvite.info()["vulkan"]:
+            assert function(*arguments, **options, device="vulkan").tobytes() == found.tobytes()

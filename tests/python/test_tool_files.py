@@ -107,7 +107,7 @@ def test_bad_npy(tool, source, contents, cause):
 def test_bad_paths(tool, source, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     assert "cannot read: No such file" in tool.fails(*copy(tmp_path / "absent.npy", source))
-    assert "is a directory" in tool.fails(*copy(tmp_path, source))
+    assert "exists and is not a folder" in tool.fails(*copy(tmp_path, source))
     assert "is a pipe" in tool.fails(*copy(tmp_path / "pipe", source))
     assert "cannot write: No such file" in tool.fails(*copy(source, tmp_path / "absent/out.npy"))
     assert "cannot write: Is a directory" in tool.fails(*copy(source, tmp_path))

@@ -45,6 +45,7 @@ sylvite_test(gen LIBRARIES Sylvite::algorithms Halide::Halide)
 set_source_files_properties(gen_test.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 if(SYLVITE_BUILD_PYTHON AND TARGET sylvite_tune_runner)
-    add_dependencies(fixed_kernel_test sylvite_tune_runner)
+    _sylvite_generator(Sylvite mistaken_recipes mistaken_recipes.cpp)
+    add_dependencies(fixed_kernel_test sylvite_tune_runner mistaken_recipes)
     sylvite_pytest(tuning tests/tuning)
 endif()

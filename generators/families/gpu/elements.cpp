@@ -1,9 +1,12 @@
 // Maps and short windows on a GPU: each thread works out its items on its own.
 //
-// A launch takes one pass of window sums, over up to two axes, and writes either those to the planes
-// or else the results. Threads whose items are neighbours along a sliding axis repeat their loads
-// and terms, which the driver then shares.
+// A launch takes one pass of window sums, over up to two axes, and writes either those to the
+// planes or else the results. Threads whose items are neighbours along a sliding axis repeat their
+// loads and terms, which the driver then shares.
+#include <numeric>
+
 #include "generators/families/gpu/operands.h"
+#include "generators/math/elementary.h"
 
 namespace sylvite::families::gpu {
 namespace {
@@ -25,23 +28,32 @@ public:
             group_.only_if(finishes(0));
             hold_centres(ordinary);
         }
-        const Array results = run(0, is_live, [&](int pass) { return is_pass(pass); });
+        const Array results = run_ordinary(is_live);
         if (job_.versions.size() == 1) {
             return;
         }
-        const Array any = group_.own({Halide::Bool()}, 1);
-        const Expr before = Workgroup::turn() != u32(0) && group_.read(any, u32(0))[0];
-        group_.fill(any, {{word(items())}}, u32(0),
-                    {before || group_.read(results, Workgroup::turn()).back()});
-        const Expr doubts = finishes(0) && places_.exists(u32(0)) && group_.read(any, u32(0))[0];
-        group_.only_if(doubts && !holds(device::kMends));
-        group_.write({}, {operands_.raised_flag(always())});
-        held_.clear();
-        ordinary_results_ = results;
+        // For each output, bit i if item i is in doubt.
+        const Array masks = group_.own(std::vector(ordinary.results.size(), Halide::UInt(32)), 1);
+        const Expr item = Workgroup::turn();
+        Exprs bits = group_.read(masks, u32(0));
+        for (size_t n = 0; n < bits.size(); ++n) {
+            const Expr is_nan = group_.read(results, item)[(2 * bits.size()) + n];
+            bits[n] = select(item == u32(0), u32(0), bits[n]) |
+                      select(is_nan, power_of_two(item), u32(0));
+        }
+        group_.fill(masks, {{word(items())}}, u32(0), bits);
+        bits = group_.read(masks, u32(0));
+        const Expr any = std::accumulate(bits.begin(), bits.end(), u32(0), std::bit_or<Expr>());
+        const Expr doubts = finishes(0) && places_.exists(u32(0)) && any != u32(0);
         const Expr mends = holds(device::kMends);
-        const auto before_wide = static_cast<int>(ordinary.passes.size());
-        run(1, select(mends, doubts, is_live),
-            [&](int pass) { return mends || is_pass(before_wide + pass); });
+        group_.only_if(doubts && !mends);
+        group_.write({}, {operands_.raised_flag(always())});
+        for (size_t pass = 0; pass < job_.versions[1].passes.size(); ++pass) {
+            group_.only_if(
+                select(mends, doubts,
+                       is_live && is_pass(static_cast<int>(ordinary.passes.size() + pass))));
+            run_wide(pass, bits);
+        }
     }
 
 private:
@@ -123,121 +135,156 @@ private:
         held_values_ = group_.keep({{word(items())}}, values);
     }
 
-    [[nodiscard]] Expr count_in(int version, const Expr &count) const {
-        return version == 0 ? count : rolled(count);
-    }
+    static Taps tap() { return {Workgroup::turn(1), Workgroup::turn(0)}; }
+    static Taps tap_counts() { return {form(device::taps_field(0)), form(device::taps_field(1))}; }
 
-    // Entries have the sums, and then the sums along the second axis that are under way.
-    Array add_windows(int version, const Nodes &sums) {
-        const Taps taps = {Workgroup::turn(1), Workgroup::turn(0)};
-        const Taps counts = {form(device::taps_field(0)), form(device::taps_field(1))};
+    // One turn over the taps of item Workgroup::turn(2). `values` has the sums, and then the sums
+    // along the second axis that are under way.
+    [[nodiscard]] Exprs with_tap(const Version &version, const Nodes &sums, Exprs values) const {
+        const Taps taps = tap();
         const Expr item = Workgroup::turn(2);
         Nodes roots;
         for (const Node *sum : sums) {
             roots.push_back(sum->in[0]);
         }
-        const Exprs terms = job_.evaluate(roots, [&](const Node *node) {
-            return leaf(job_.versions[version], node, item, taps);
-        });
-        const Array array =
-            group_.own(std::vector(2 * sums.size(), job_.real()), device::kMaxItems);
-        Exprs values = group_.read(array, item);
+        const Exprs terms =
+            job_.evaluate(roots, [&](const Node *node) { return leaf(version, node, item, taps); });
         const Expr zero = Halide::Internal::make_zero(job_.real());
         for (size_t n = 0; n < sums.size(); ++n) {
             Expr &inner = values[sums.size() + n];
             const Expr term =
                 select(is_inside(0, item, taps) && is_inside(1, item, taps), terms[n], zero);
             inner = select(taps[1] == u32(0), term, inner + term);
-            values[n] = select(taps[1] + 1 == counts[1],
+            values[n] = select(taps[1] + 1 == tap_counts()[1],
                                select(taps[0] == u32(0), zero, values[n]) + inner, values[n]);
         }
-        group_.fill(array,
-                    {{count_in(version, counts[1]), count_in(version, counts[0]),
-                      count_in(version, word(items()))}},
-                    item, values);
-        return array;
+        return values;
     }
 
-    // Returns the encoded results, and after them whether they are in doubt.
-    Array run(int number, const Expr &is_live, const std::function<Expr(int pass)> &is_due) {
-        const Version &version = job_.versions[number];
-        const Expr slots = count_in(number, word(items()) << piece_bits_);
+    void add_plane_stores(Stores &stores, const Exprs &sums, size_t count, const Expr &item,
+                          const Expr &wanted) const {
+        for (int n = 0; n < static_cast<int>(count); ++n) {
+            operands_.add_plane_stores(stores,
+                                       plane_address(form(device::kFirstPlane) + n, item, centre()),
+                                       sums[n], wanted);
+        }
+    }
+
+    // `sums` are those of the last pass, if this launch took them.
+    [[nodiscard]] Exprs results_of(const Version &version, const Exprs &sums, const Expr &slot,
+                                   const std::function<Expr(const Node *)> &known) const {
+        Nodes roots;
+        for (const Result &result : version.results) {
+            roots.push_back(result.node);
+        }
+        return job_.evaluate(roots, [&](const Node *node) {
+            if (Expr value = known(node); value.defined()) {
+                return value;
+            }
+            const Expr value = leaf(version, node, slot, centre());
+            const int sum = place_in(version.passes.back(), node);
+            return sum < 0 ? value : select(holds(device::kSums), sums[sum], value);
+        });
+    }
+
+    // Returns the encoded results, and after them whether each is a NaN.
+    Array run_ordinary(const Expr &is_live) {
+        const Version &version = job_.versions[0];
+        const Expr slots = word(items()) << piece_bits_;
         const Expr slot = Workgroup::turn();
-        Array sums;
+        Exprs sums;
         int pass = -1;
         for (const Nodes &own : version.passes) {
             ++pass;
             if (own.empty()) {
                 continue;
             }
-            const Expr adds = is_live && is_due(pass) && holds(device::kSums);
+            const Expr adds = is_live && is_pass(pass) && holds(device::kSums);
             group_.only_if(adds);
-            sums = add_windows(number, own);
+            const Array array =
+                group_.own(std::vector(2 * own.size(), job_.real()), device::kMaxItems);
+            const Expr item = Workgroup::turn(2);
+            group_.fill(array, {{tap_counts()[1], tap_counts()[0], word(items())}}, item,
+                        with_tap(version, own, group_.read(array, item)));
+            sums = group_.read(array, slot);
             group_.only_if(adds && !holds(device::kFinishes));
             Stores stores;
-            for (int n = 0; n < static_cast<int>(own.size()); ++n) {
-                operands_.add_plane_stores(
-                    stores, plane_address(form(device::kFirstPlane) + n, slot, centre()),
-                    group_.read(sums, slot)[n], places_.exists(slot));
-            }
+            add_plane_stores(stores, sums, own.size(), slot, places_.exists(slot));
             group_.write({{slots}}, stores);
         }
-        const Expr is_last =
-            is_map_ ? is_live : is_live && is_due(pass) && holds(device::kFinishes);
+        const Expr is_last = is_live && finishes(0);
         group_.only_if(is_last);
-        const Array results = group_.keep({{slots}}, encoded_results(version, sums, slot));
-        // A guard on each store would have the driver move each load down to it.
-        const Expr has_all = number == 0 ? places_.exists(word(items()) - 1) : !always();
-        if (number == 0) {
-            group_.only_if(is_last && has_all);
-            write(version, results, slots, always());
+        const Exprs values = results_of(version, sums, slot, [&](const Node *node) {
+            const int held = place_in(held_, node);
+            return held >= 0 ? group_.read(held_values_, slot)[held] : Expr();
+        });
+        Exprs kept;
+        for (size_t n = 0; n < values.size(); ++n) {
+            const Exprs words = operands_.encoded(version.results[n].operand, values[n]);
+            kept.insert(kept.end(), words.begin(), words.end());
         }
-        group_.only_if(is_last && !has_all && (number != 0 || !holds(device::kItemsFit)));
-        write(version, results, slots, places_.exists(item_of(slot)));
+        for (size_t n = 0; n < values.size() && version.doubt != nullptr; ++n) {
+            kept.push_back(algorithms::Elementary(target(), job_.real()).is_nan(values[n]));
+        }
+        const Array results = group_.keep({{slots}}, kept);
+        // A guard on each store would have the driver move each load down to it.
+        const Expr has_all = places_.exists(word(items()) - 1);
+        group_.only_if(is_last && has_all);
+        write(results, slots, always());
+        group_.only_if(is_last && !has_all && !holds(device::kItemsFit));
+        write(results, slots, places_.exists(item_of(slot)));
         group_.only_if(is_last);
         return results;
     }
 
-    [[nodiscard]] Exprs encoded_results(const Version &version, const Array &sums,
-                                        const Expr &slot) const {
-        const Exprs values = job_.evaluate(version.roots(), [&](const Node *node) {
-            if (const int held = place_in(held_, node); held >= 0) {
-                return group_.read(held_values_, slot)[held];
-            }
-            const Expr value = leaf(version, node, slot, centre());
-            if (is_operand(node) && node->index >= job_.first_output) {
-                const Exprs words = group_.read(ordinary_results_, slot);
-                const size_t n = node->index - job_.first_output;
-                return select(holds(device::kMends),
-                              operands_.element_in(node, {words[2 * n], words[(2 * n) + 1]}), value);
-            }
-            const int sum = place_in(version.passes.back(), node);
-            return sum < 0 ? value
-                           : select(holds(device::kSums), group_.read(sums, slot)[sum], value);
-        });
-        Exprs encoded;
-        for (size_t n = 0; n < version.results.size(); ++n) {
-            const Exprs words = operands_.encoded(version.results[n].operand, values[n]);
-            encoded.insert(encoded.end(), words.begin(), words.end());
+    void write(const Array &results, const Expr &slots, const Expr &wanted) {
+        const std::vector<Result> &outputs = job_.versions[0].results;
+        const Expr slot = Workgroup::turn();
+        const Exprs words = group_.read(results, slot);
+        const Array array = group_.own(std::vector(outputs.size(), Halide::UInt(32)), 1);
+        Exprs units = group_.read(array, u32(0));
+        Stores stores;
+        for (size_t n = 0; n < outputs.size(); ++n) {
+            const int operand = outputs[n].operand;
+            operands_.add_stores(stores, operand, places_.at(operand, item_of(slot)),
+                                 piece_of(slot), wanted, {words[2 * n], words[(2 * n) + 1]},
+                                 units[n]);
         }
-        if (version.doubt != nullptr) {
-            encoded.push_back(values.back());
-        }
-        return encoded;
+        group_.fill(array, {{slots}}, u32(0), units, stores);
     }
 
-    void write(const Version &version, const Array &results, const Expr &slots, const Expr &wanted) {
-        const Expr slot = Workgroup::turn();
+    // One rolled loop, which writes at an item's last tap. A thread that mends its own results has
+    // `masks` of them; otherwise the graph reads the outputs to find the NaNs.
+    void run_wide(size_t pass, const Exprs &masks) {
+        const Version &version = job_.versions[1];
+        const Nodes &own = version.passes[pass];
+        const Expr mends = holds(device::kMends);
+        const Expr item = Workgroup::turn(2);
+        const Array array = group_.own(std::vector(2 * own.size(), job_.real()), 1);
+        const Exprs sums = with_tap(version, own, group_.read(array, u32(0)));
+        const Expr is_due = tap()[0] + 1 == tap_counts()[0] && tap()[1] + 1 == tap_counts()[1] &&
+                            places_.exists(item);
         Stores stores;
-        for (size_t n = 0; n < version.results.size(); ++n) {
-            const int operand = version.results[n].operand;
-            operands_.add_stores(stores, operand, places_.at(operand, item_of(slot)), piece_of(slot),
-                                 wanted, [&](const Expr &later) {
-                                     const Exprs all = group_.read(results, slot + later);
-                                     return Exprs{all[2 * n], all[(2 * n) + 1]};
-                                 });
+        add_plane_stores(stores, sums, own.size(), item, is_due && !holds(device::kFinishes));
+        if (pass + 1 == version.passes.size()) {
+            const Exprs values = results_of(version, sums, item, [&](const Node *node) {
+                const bool is_output = is_operand(node) && node->index >= job_.first_output;
+                return is_output
+                           ? select(mends, algorithms::Elementary(target(), job_.real()).real(NAN),
+                                    leaf(version, node, item, centre()))
+                           : Expr();
+            });
+            for (size_t n = 0; n < values.size(); ++n) {
+                const int operand = version.results[n].operand;
+                const Expr is_wanted =
+                    holds(device::kFinishes) && (!mends || ((masks[n] >> item) & 1) != u32(0));
+                operands_.add_stores(stores, operand, places_.at(operand, item),
+                                     is_due && is_wanted, values[n]);
+            }
         }
-        group_.write({{slots}}, stores);
+        group_.fill(array,
+                    {{rolled(tap_counts()[1]), rolled(tap_counts()[0]), rolled(word(items()))}},
+                    u32(0), sums, stores);
     }
 
     Workgroup &group_;
@@ -248,7 +295,6 @@ private:
     const Expr piece_bits_;
     Nodes held_;
     Array held_values_;
-    Array ordinary_results_;  // The wide graph reads them as the outputs.
 };
 
 }  // namespace

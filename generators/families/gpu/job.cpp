@@ -52,8 +52,8 @@ Nodes values_for_other_rows(const Graph &graph) {
     const auto is_of_rows = [](const Node *node) { return node->level == Level::kRow; };
     Nodes values;
     for (const Node *result : graph.results) {
-        for (const Node *node : in_order(result->op == Op::kSumOverRows ? result->in : Nodes(),
-                                         is_of_rows)) {
+        for (const Node *node :
+             in_order(result->op == Op::kSumOverRows ? result->in : Nodes(), is_of_rows)) {
             if (is_of_rows(node)) {
                 add_once(values, node);
             }
@@ -86,9 +86,26 @@ const Node *as_row_sum(const Node *sum, const Nodes &left, int first) {
     return recipe::sum(done.at(sum->in[0])).node();
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): through selections.
+bool is_computed(const Job &job, const Node *node) {
+    if (node->is(Step::kSelect)) {
+        return is_computed(job, node->in[1]) && is_computed(job, node->in[2]);
+    }
+    return node->is(Step::kConstant) || node->op == Op::kSum || node->op == Op::kWindowSum ||
+           rounds_to_lead(job, node) ||
+           (node->op == Op::kStep && node->step >= Step::kAdd && node->step <= Step::kDivide);
+}
+
 // Finds the passes, and forgets the types of operands that nothing touches.
 void complete(Job &job) {
     std::set<int> touched = {device::kPlanes};
+    job.has_only_quiet_nans = job.family != SYLVITEK_MAP;
+    for (const Result &result : job.versions[0].results) {
+        job.has_only_quiet_nans &= is_computed(job, result.node);
+    }
+    for (const Node *node : in_order(job.versions[0].roots())) {
+        job.has_only_quiet_nans &= !rounds_to_lead(job, node) || is_computed(job, node->in[0]);
+    }
     for (Version &version : job.versions) {
         std::map<std::pair<int, int>, Nodes> passes;
         for (const Node *node : in_order(version.roots())) {
@@ -213,9 +230,9 @@ int Job::left_count() const {
 Exprs Job::evaluate(const Nodes &roots, const std::function<Expr(const Node *)> &leaf) const {
     const auto scalar = [&](const Node *node) {
         const int ordinary = place_in(versions[0].scalars, node);
-        const int number = ordinary >= 0 ? ordinary
-                                         : device::kFirstWideScalar +
-                                               place_in(versions.at(1).scalars, node);
+        const int number = ordinary >= 0
+                               ? ordinary
+                               : device::kFirstWideScalar + place_in(versions.at(1).scalars, node);
         const Halide::Type type = type_of(node);
         const Expr low = word_after_arguments(2 * number);
         return from_bits(type, type.bits() == 64
@@ -300,7 +317,8 @@ Jobs jobs_of(const Signature &signature, const Program &program) {
     second.family = SYLVITEK_ALONG_AXES;
     main.vector_checks = program.graph.vector_checks;
     for (const Program *each = &program; each != nullptr; each = each->wide.get()) {
-        Version own = {{}, each->graph.doubt, values_for_other_rows(each->graph), each->scalars, {}};
+        Version own = {
+            {}, each->graph.doubt, values_for_other_rows(each->graph), each->scalars, {}};
         Version other = {{}, nullptr, {}, each->scalars, {}};
         int index = main.first_output;
         for (const Node *result : each->graph.results) {
@@ -331,8 +349,8 @@ Jobs jobs_of(const Signature &signature, const Program &program) {
     }
     complete(second);
     if (program.wide) {
- give_flag(second);
- }
+        give_flag(second);
+    }
     if (main.left_count() != 0) {
         second.left_values = spare_operand(second, main.arithmetic);
     }

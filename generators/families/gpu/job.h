@@ -53,6 +53,8 @@ struct Job {
 
     std::vector<Version> versions;  // The wide one is second, if there is one.
     Nodes vector_checks;
+    // Everything that it rounds comes from arithmetic, which makes any NaN quiet.
+    bool has_only_quiet_nans;
 
     [[nodiscard]] int operand_of(const Node *leaf) const;
     [[nodiscard]] int operand_of(int index) const {

@@ -1,8 +1,8 @@
 // Reads and writes operands whose type, and whose packing into words, the form chooses.
 #pragma once
 
-#include "generators/families/gpu/job.h"
 #include "generators/device/f64_words.h"
+#include "generators/families/gpu/job.h"
 #include "generators/vulkan/compile.h"
 
 namespace sylvite::families::gpu {
@@ -23,7 +23,8 @@ public:
     }
 
     // `piece` is left out where a thread takes single elements.
-    [[nodiscard]] Expr element(const Node *leaf, const Expr &address, const Expr &piece = {}) const {
+    [[nodiscard]] Expr element(const Node *leaf, const Expr &address,
+                               const Expr &piece = {}) const {
         const int operand = job_.operand_of(leaf);
         if (leaf->index >= kFirstLeftValue) {
             const Expr stride = argument(&Arguments::piece_stride, operand);
@@ -32,11 +33,8 @@ public:
                                   (leaf->index - kFirstLeftValue),
                               operand);
         }
-        return element_in(leaf, loaded_words(operand, address, piece));
-    }
-
-    [[nodiscard]] Expr element_in(const Node *leaf, const Words &words) const {
-        return by_type(job_.operand_of(leaf), [&](Type type) { return decoded(leaf, type, words); });
+        const Words words = loaded_words(operand, address, piece);
+        return by_type(operand, [&](Type type) { return decoded(leaf, type, words); });
     }
 
     // A result in the operand's type, as a low and a high word.
@@ -45,33 +43,38 @@ public:
                 by_type(operand, [&](Type type) { return encoded_as(type, value).high; })};
     }
 
-    // `later(n)` is what encoded() gave for the piece n after this one. The first piece of a unit
-    // writes all of it.
+    // `words` are what encoded() gave. A unit is written with its last piece, and `unit` carries
+    // the earlier ones from turn to turn.
     void add_stores(Stores &stores, int operand, Expr address, const Expr &piece, Expr wanted,
-                    const std::function<Exprs(const Expr &)> &later) const {
-        const Exprs own = later(u32(0));
-        Expr unit = without_neighbour(operand, own[0]);
-        if (piece.defined()) {
+                    const Exprs &words, Expr &unit) const {
+        const Expr bits = without_neighbour(operand, words[0]);
+        if (piece.defined() && narrowest(operand) < 4) {
             const Expr packing = form(device::packing_field(operand));
-            for (int n = 1; n < 4 / narrowest(operand); ++n) {
-                const Expr is_in_unit = u32(n) < power_of_two(packing);
-                const Expr bits =
- without_neighbour(operand, later(select(is_in_unit, u32(n), u32(0)))[0]);
-                unit = unit | select(is_in_unit, bits << shift_of(operand, u32(n)), u32(0));
-            }
-            wanted = wanted && low_bits(piece, packing) == u32(0);
+            unit = select(low_bits(piece, packing) == u32(0), bits,
+                          unit | bits << shift_of(operand, piece));
+            wanted = wanted && low_bits(piece + 1, packing) == u32(0);
+        } else {
+            unit = bits;
         }
         wanted = wanted && is_given(operand);
         address = unit_address(operand, address, piece);
         for (const int bytes : unit_sizes(operand, piece.defined())) {
             const Expr is_chosen = wanted && has_unit(operand, bytes, piece.defined());
             if (bytes == 8) {
-                stores.push_back({operand, address * 2, own[0], is_chosen});
-                stores.push_back({operand, address * 2 + 1, own[1], is_chosen});
+                stores.push_back({operand, address * 2, words[0], is_chosen});
+                stores.push_back({operand, address * 2 + 1, words[1], is_chosen});
             } else {
-                stores.push_back({operand, address, cast(Halide::UInt(8 * bytes), unit), is_chosen});
+                stores.push_back(
+                    {operand, address, cast(Halide::UInt(8 * bytes), unit), is_chosen});
             }
         }
+    }
+
+    // Of a single element.
+    void add_stores(Stores &stores, int operand, const Expr &address, const Expr &wanted,
+                    const Expr &value) const {
+        Expr unit;
+        add_stores(stores, operand, address, {}, wanted, encoded(operand, value), unit);
     }
 
     // A plane holds any value in a place as wide as a real.
@@ -96,9 +99,9 @@ public:
     }
 
     [[nodiscard]] Expr flag() const {
-        return job_.flag < 0 ? !always()
-                             : is_given(job_.flag) &&
-                                   load(job_.flag, Halide::UInt(32), u32(0)) != u32(0);
+        return job_.flag < 0
+                   ? !always()
+                   : is_given(job_.flag) && load(job_.flag, Halide::UInt(32), u32(0)) != u32(0);
     }
     [[nodiscard]] Store raised_flag(const Expr &wanted) const {
         return {job_.flag, u32(0), u32(1), wanted && is_given(job_.flag)};
@@ -113,7 +116,11 @@ public:
 
     [[nodiscard]] Expr rounded_to_lead(const Expr &value) const {
         return among(job_.lead_types, form(device::kLeadType), [&](Type type) {
-            return decoded(recipe::Value(0).node(), type, encoded_as(type, value));
+            Words words = encoded_as(type, value);
+            if (converts_by_instruction(type)) {  // NVIDIA's driver would drop the round trip.
+                words.low = words.low * argument(&Arguments::one);
+            }
+            return decoded(recipe::Value(0).node(), type, words);
         });
     }
 
@@ -123,7 +130,8 @@ private:
         Expr value;
         for (const Type type : types) {
             const Expr own = value_for(type);
-            value = value.defined() ? select(chosen == u32(static_cast<int>(type)), own, value) : own;
+            value =
+                value.defined() ? select(chosen == u32(static_cast<int>(type)), own, value) : own;
         }
         return value;
     }
@@ -179,8 +187,9 @@ private:
                 return select(is_chosen, word(load(operand, type, select(is_chosen, at, u32(0)))),
                               otherwise);
             };
-            words = bytes == 8 ? Words{read(address * 2, words.low), read(address * 2 + 1, words.high)}
-                               : Words{read(address, words.low), words.high};
+            words = bytes == 8
+                        ? Words{read(address * 2, words.low), read(address * 2 + 1, words.high)}
+                        : Words{read(address, words.low), words.high};
         }
         if (piece.defined() && narrowest(operand) < 4) {
             words.low = without_neighbour(operand, words.low >> shift_of(operand, piece));
@@ -216,6 +225,13 @@ private:
         if (is_f32 && type == Type::f64) {
             const auto [low, high] = words_of_f64(value);
             return {low, high};
+        }
+        if (is_f32 && type == Type::bf16 && job_.has_only_quiet_nans) {
+            // Two minima keep a NaN's rounding from carrying into its sign.
+            const Expr bits =
+                word(min(Halide::cast<int32_t>(min(algorithms::f32_bits(value), u32(0xFFC00000))),
+                         0x7FC00000));
+            return {(bits + u32(0x7FFF) + ((bits >> 16) & 1)) >> 16};
         }
         const Expr element = is_f32 && converts_by_instruction(type)
                                  ? store_real(target(), format_of(type), value)

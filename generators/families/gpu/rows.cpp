@@ -1,11 +1,11 @@
-// Rows on a GPU. A workgroup holds a tile of them in its registers while it takes every pass of sums,
-// so they make one trip through memory. If any row of the tile is in doubt it writes nothing, takes
-// the wide graph's passes, and then writes each row from the graph that is right for it.
+// Rows on a GPU. A workgroup holds a tile of them in its registers while it takes every pass of
+// sums, so they make one trip through memory. If any row of the tile is in doubt it writes nothing,
+// takes the wide graph's passes, and then writes each row from the graph that is right for it.
 //
 // A row that is too long is split: a team takes one part, and a launch one pass, whose sums it
 // leaves in the planes to be joined. The planes of a row are the values that it leaves, and then
-// for each part and each sum two places, for the sum and what it lost. Totals come back in the first
-// part's.
+// for each part and each sum two places, for the sum and what it lost. Totals come back in the
+// first part's.
 #include "generators/families/gpu/team.h"
 
 namespace sylvite::families::gpu {
@@ -45,8 +45,12 @@ public:
 
         group_.only_if(is_ordinary && finishes);
         write_row_values(0, !doubt_of_leader(), always());
-        group_.only_if(is_ordinary && finishes && !any_doubt);
-        write_elements(tile_.slots(), [&](const Tile::Slot &slot) { return results(0, slot); });
+        group_.only_if(is_ordinary && finishes && !any_doubt && members_.exists(u32(0)));
+        // Working out all results first spares reading shared values again after each store.
+        const Array kept =
+            group_.keep({{tile_.slots()}}, results(0, tile_.slot(Workgroup::turn())));
+        write_elements(tile_.slots(),
+                       [&](const Tile::Slot &) { return group_.read(kept, Workgroup::turn()); });
         if (job_.versions.size() == 1) {
             return;
         }
@@ -55,7 +59,7 @@ public:
         find_row_values(1, is_wide);
         group_.only_if(is_wide && finishes);
         write_row_values(1, !is_forced_ && doubt_of_leader(), is_forced_);
-        group_.only_if(is_wide && finishes && !is_forced_);
+        group_.only_if(is_wide && finishes && !is_forced_ && members_.exists(u32(0)));
         write_elements(rolled(tile_.slots()), [&](const Tile::Slot &slot) {
             const Expr doubt = evaluate(0, {job_.versions[0].doubt}, slot)[0];
             const Exprs ordinary = results(0, slot);
@@ -88,9 +92,9 @@ private:
 
     [[nodiscard]] Expr exists(const Tile::Slot &slot) const {
         const auto signed_word = [](const Expr &value) { return Halide::cast<int32_t>(value); };
-        const Expr end =
-            min(signed_word(members_.at(device::kPosition, slot.item) + argument(&Arguments::window)),
-                signed_word(argument(&Arguments::axis_extent)));
+        const Expr end = min(
+            signed_word(members_.at(device::kPosition, slot.item) + argument(&Arguments::window)),
+            signed_word(argument(&Arguments::axis_extent)));
         return slot.most < form(device::kShortest) ||
                (slot.least < form(device::kLongest) &&
                 signed_word(start(slot.item) + slot.position) < end);
@@ -150,7 +154,8 @@ private:
         return evaluate(version, roots, slot);
     }
 
-    void write_elements(const Expr &slots, const std::function<Exprs(const Tile::Slot &)> &values_at) {
+    void write_elements(const Expr &slots,
+                        const std::function<Exprs(const Tile::Slot &)> &values_at) {
         std::vector<int> outputs;
         for (const Result &result : job_.versions[0].results) {
             if (!result.is_per_row) {
@@ -162,23 +167,16 @@ private:
         }
         const Tile::Slot slot = tile_.slot(Workgroup::turn());
         const Exprs values = values_at(slot);
-        Exprs encoded;
-        for (size_t n = 0; n < outputs.size(); ++n) {
-            const Exprs words = operands_.encoded(outputs[n], values[n]);
-            encoded.insert(encoded.end(), words.begin(), words.end());
-        }
-        const Array kept = group_.keep({{slots}}, encoded);
+        const Array array = group_.own(std::vector(outputs.size(), Halide::UInt(32)), 1);
+        Exprs units = group_.read(array, u32(0));
+        const Expr wanted =
+            exists(slot) && (holds(device::kItemsFit) || members_.exists(slot.item));
         Stores stores;
         for (size_t n = 0; n < outputs.size(); ++n) {
-            const Expr wanted =
-                exists(slot) && (holds(device::kItemsFit) || members_.exists(slot.item));
             operands_.add_stores(stores, outputs[n], address(outputs[n], slot), slot.piece, wanted,
-                                 [&](const Expr &later) {
-                                     const Exprs all = group_.read(kept, Workgroup::turn() + later);
-                                     return Exprs{all[2 * n], all[(2 * n) + 1]};
-                                 });
+                                 operands_.encoded(outputs[n], values[n]), units[n]);
         }
-        group_.write({{slots}, members_.exists(u32(0))}, stores);
+        group_.fill(array, {{slots}}, u32(0), units, stores);
     }
 
     // ---- Leaders ----
@@ -230,14 +228,15 @@ private:
             reductions.emplace_back(target(), job_.arithmetic, sum);
         }
         Tree tree(group_, tile_, reductions, tile_.rows() * shared_count_ + 1);
-        tree.add(is_due, version == 0 ? tile_.slots() : rolled(tile_.slots()),
-                 evaluate(version, roots, slot), exists(slot));
+        tree.add(is_due, version != 0, evaluate(version, roots, slot), exists(slot));
         Stores stores;
         std::map<const Node *, Expr> totals;
         for (size_t n = 0; n < sums.size(); ++n) {
             const Expr own = tree.total(n);
-            operands_.add_plane_stores(stores, sum_address(version, sums[n], part()), own, always());
-            const Expr joined = operands_.from_plane(own.type(), sum_address(version, sums[n], u32(0)));
+            operands_.add_plane_stores(stores, sum_address(version, sums[n], part()), own,
+                                       always());
+            const Expr joined =
+                operands_.from_plane(own.type(), sum_address(version, sums[n], u32(0)));
             totals[sums[n]] = reductions[n].result(select(is_split_, joined, own));
         }
         group_.write({{}, is_split_ && leads_a_row()}, stores);
@@ -323,10 +322,8 @@ private:
         Stores stores;
         for (const Result &result : version.results) {
             if (result.is_per_row) {
-                const Exprs words =
-                    operands_.encoded(result.operand, evaluate_in_leader(number, {result.node})[0]);
-                operands_.add_stores(stores, result.operand, row_address(result.operand), {},
-                                     gives_results, [&](const Expr &) { return words; });
+                operands_.add_stores(stores, result.operand, row_address(result.operand),
+                                     gives_results, evaluate_in_leader(number, {result.node})[0]);
             }
         }
         int place = number == 0 ? 0 : static_cast<int>(job_.versions[0].left.size());
@@ -379,21 +376,23 @@ void define_join(Workgroup &group, Type arithmetic) {
     // The parts, and after them each pair's sum. A maximum is an integer, as Reduction gathers it.
     constexpr int kParts = device::kJoinedParts;
     const Array tree = group.own({real, real}, (2 * kParts) - 1);
-    group.fill(tree, {{u32(kParts)}}, turn,
-               {select(exists || is_maximum, operands.from_plane(real, at), zero),
-                select(exists && !holds(device::kIsFirst), operands.from_plane(real, at + 1), zero)});
+    group.fill(
+        tree, {{u32(kParts)}}, turn,
+        {select(exists || is_maximum, operands.from_plane(real, at), zero),
+         select(exists && !holds(device::kIsFirst), operands.from_plane(real, at + 1), zero)});
     const Exprs a = group.read(tree, turn * 2);
     const Exprs b = group.read(tree, turn * 2 + 1);
     const Halide::Type key = Halide::Int(real.bits());
     const Expr larger = reinterpret(real, max(reinterpret(key, a[0]), reinterpret(key, b[0])));
     const Exprs sum = join_parts(a, b);
-    group.fill(tree, {{u32(kParts - 1)}}, turn + kParts, {select(is_maximum, larger, sum[0]), sum[1]});
+    group.fill(tree, {{u32(kParts - 1)}}, turn + kParts,
+               {select(is_maximum, larger, sum[0]), sum[1]});
 
     const Exprs root = group.read(tree, u32((2 * kParts) - 2));
     Stores stores;
-    operands.add_plane_stores(stores, address(first),
-                              select(holds(device::kIsLast) && !is_maximum, total_of(root), root[0]),
-                              always());
+    operands.add_plane_stores(
+        stores, address(first),
+        select(holds(device::kIsLast) && !is_maximum, total_of(root), root[0]), always());
     operands.add_plane_stores(stores, address(first) + 1, root[1], always());
     group.write({}, stores);
 }

@@ -62,7 +62,8 @@ public:
         const Expr first_lane = low_bits(turn, lane_turn_bits_) << lane_thread_bits_;
         const Expr first_block = ((turn >> lane_turn_bits_) - slot.item * block_turns_)
                                  << block_thread_bits_;
-        slot.lane = ((first_lane + own_lane_) << lane_piece_bits_) + select(columns_, u32(0), slot.piece);
+        slot.lane =
+            ((first_lane + own_lane_) << lane_piece_bits_) + select(columns_, u32(0), slot.piece);
         slot.block = first_block + own_block_;
         slot.row = (((slot.item << teams_bits) + team) << row_piece_bits) +
                    select(columns_, slot.piece, u32(0));
@@ -112,21 +113,25 @@ public:
     }
 
     // `terms` and `exists` are those of the slot Workgroup::turn().
-    void add(const Expr &is_due, const Expr &slots, const Exprs &terms, const Expr &exists) {
+    void add(const Expr &is_due, bool is_rolled, const Exprs &terms, const Expr &exists) {
         group_.only_if(is_due);
         const Tile::Slot slot = tile_.slot(Workgroup::turn());
-        const Workgroup::Array chains = group_.own(types_, device::kMostSlots);
-        Exprs values = group_.read(chains, slot.chain);
+        const Workgroup::Array chains =
+            is_rolled ? group_.shared(types_, first_) : group_.own(types_, device::kMostSlots);
+        const Expr chain = is_rolled ? entry(slot.row, slot.block, slot.lane) : slot.chain;
+        Exprs values = group_.read(chains, chain);
         for (size_t n = 0; n < sums_.size(); ++n) {
             const Expr before = select(slot.step == u32(0), sums_[n].identity(), values[n]);
             values[n] = select(exists, sums_[n].joined(before, sums_[n].of_term(terms[n])), before);
         }
-        group_.fill(chains, {{slots}}, slot.chain, values);
+        group_.fill(chains, {{is_rolled ? rolled(tile_.slots()) : tile_.slots()}}, chain, values);
 
-        const Tile::Slot first = tile_.first_slot_of(Workgroup::turn());
-        const Workgroup::Array shown = group_.shared(types_, first_);
-        group_.fill(shown, {{tile_.chains()}}, entry(first.row, first.block, first.lane),
-                    group_.read(chains, Workgroup::turn()));
+        const Workgroup::Array shown = is_rolled ? chains : group_.shared(types_, first_);
+        if (!is_rolled) {
+            const Tile::Slot first = tile_.first_slot_of(Workgroup::turn());
+            group_.fill(shown, {{tile_.chains()}}, entry(first.row, first.block, first.lane),
+                        group_.read(chains, Workgroup::turn()));
+        }
         group_.only_if(is_due && tile_.blocks() > 1);
         const Workgroup::Array lanes = add_blocks(shown);
         group_.only_if(is_due);
@@ -187,23 +192,18 @@ private:
             return Lane{number < count, number - rest * tile_.rows(), rest % internal::kLanes,
                         rest / internal::kLanes * kPartBlocks};
         };
-        const Expr step = Workgroup::turn(0);
-        const Expr turn = Workgroup::turn(1);
-        const Lane own = lane_at(turn);
+        const Expr step = Workgroup::turn(0) + 1;
+        const Lane own = lane_at(Workgroup::turn(1));
         const Expr exists = tile_.blocks() % kPartBlocks == 0 || tile_.parts() == 1 ||
                             own.first_block + step < tile_.blocks();
-        const Exprs next =
-            group_.read(chains, entry(own.row, own.first_block + select(exists, step, u32(0)), own.lane));
-        const Workgroup::Array totals = group_.own(types_, device::kMostSlots);
-        const Exprs before = group_.read(totals, turn);
-        group_.fill(totals, {{min(tile_.blocks(), u32(kPartBlocks)), turns}, own.exists}, turn,
-                    either(step == u32(0), next, either(exists, joined(before, next), before)));
-
-        const Lane again = lane_at(Workgroup::turn());
-        Workgroup::Array shown = group_.shared(types_, first_);
-        group_.fill(shown, {{turns}, again.exists}, entry(again.row, again.first_block, again.lane),
-                    group_.read(totals, Workgroup::turn()));
-        return shown;
+        const Expr first = entry(own.row, own.first_block, own.lane);
+        Workgroup::Array totals = group_.shared(types_, first_);
+        group_.fill(totals,
+                    {{min(tile_.blocks(), u32(kPartBlocks)) - 1, turns}, own.exists && exists},
+                    first,
+                    joined(group_.read(totals, first),
+                           group_.read(chains, entry(own.row, own.first_block + step, own.lane))));
+        return totals;
     }
 
     // From the last lane down, each is added to the one that lacks the highest bit of its number.

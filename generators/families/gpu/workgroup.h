@@ -128,7 +128,8 @@ public:
         const int last = domain.dimensions() - 1;
         const auto in_domain = [&](Expr expression) {
             for (int loop = 0; loop < last; ++loop) {
-                expression = graph_substitute("turn" + std::to_string(loop), domain[loop], expression);
+                expression =
+                    graph_substitute("turn" + std::to_string(loop), domain[loop], expression);
             }
             return common_subexpression_elimination(
                 graph_substitute(lane.name(), domain[last], expression));
@@ -255,7 +256,9 @@ private:
 
 inline Expr second_stride(int track) { return argument(&Arguments::second_stride, track); }
 
-// A count that the driver cannot know, so that it leaves a loop that rarely runs as it is.
+// A count that the driver cannot know, so that it leaves a loop that rarely runs as it is. Such a
+// loop must not index a thread's own array: NVIDIA's driver then moves all of them out of
+// registers.
 inline Expr rolled(const Expr &count) { return count * argument(&Arguments::one); }
 
 }  // namespace sylvite::families::gpu

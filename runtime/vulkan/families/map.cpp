@@ -6,7 +6,9 @@ namespace sylvite::internal::vulkan {
 void record_map(Work &work, const Job &job) {
     Box box = job.box(0, job.shape.size());
     box.fold();
-    for (int bits = piece_bits_for(job, box, {});; bits = 0) {
+    // Pieces would have neighbouring threads write wide elements with gaps between them.
+    const bool writes_narrow = job.views[0].element_size() < 4;
+    for (int bits = writes_narrow ? piece_bits_for(job, box, {}) : 0;; bits = 0) {
         Launch launch = job.launch(work);
         launch.box.dimensions = box.dimensions;
         take_pieces(launch, job, bits, launch.box, {});

@@ -55,11 +55,12 @@ private:
     }
 
     [[nodiscard]] std::optional<RowTile> with_items(RowTile tile) const {
-        const int slots = tile.block_turns << (tile.lane_turn_bits + step_bits_ + request_.piece_bits);
+        const int slots = tile.block_turns
+                          << (tile.lane_turn_bits + step_bits_ + request_.piece_bits);
         const int blocks = tile.block_turns << tile.block_thread_bits;
         for (tile.items = request_.may_have_items ? device::kMaxItems : 1;; tile.items /= 2) {
-            const int rows = tile.items
-                             << (tile.teams_bits + (request_.are_columns ? request_.piece_bits : 0));
+            const int rows =
+                tile.items << (tile.teams_bits + (request_.are_columns ? request_.piece_bits : 0));
             tile.shared_places = 1 + (rows * request_.shared_values) +
                                  (((blocks << lane_bits_) * (rows | 1)) * request_.sums);
             const int most_slots = tile.items == 1
@@ -68,7 +69,6 @@ private:
             if (tile.items * slots <= most_slots && rows <= tile.threads() &&
                 tile.threads() <= std::min<int64_t>(limits_.workgroup_size, device::kMostLanes) &&
                 blocks <= device::kMostParts * kPartBlocks &&
-                rows * ceil_div(blocks, kPartBlocks) * kLanes <= int64_t{device::kMostSlots} * tile.threads() &&
                 int64_t{tile.shared_places} * request_.real_size <= limits_.shared_bytes) {
                 return tile;
             }

@@ -21,4 +21,8 @@ if(variant STREQUAL "baseline")
     set_target_properties(slow_gates PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
+sylvite_add_kernel(gate_four SOURCES gates.cpp OPERATION gate TYPE f32 SHAPE 4 PARAMS slope=2
+                   TARGET ${variant} EMULATE_FMA)
+target_link_libraries(own_operation PRIVATE gate_four)
+
 add_subdirectory(../../../apps/examples/fused fused)

@@ -1,6 +1,7 @@
 /* Calls an operation of sylvite_add_operations on a strided input and a broadcast one. */
 #include <stdio.h>
 
+#include "gate_four.h"
 #include "gates.h"
 
 int main(void) {
@@ -16,6 +17,13 @@ int main(void) {
     options.slope = 2;
     if (gate(NULL, &xs, &ys, &outs, &options) != SYLVITE_OK) {
         puts(sylvite_last_error());
+        return 1;
+    }
+    const float tens[] = {10, 10, 10, 10};
+    float fixed[4];
+    gate_four(x, tens, fixed);
+    if (fixed[0] != out[0] || fixed[2] != out[1]) {
+        puts("the kernel of a fixed shape disagrees");
         return 1;
     }
     printf("%g %g %g\n", out[0], out[1], out[2]);
