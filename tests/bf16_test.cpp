@@ -19,11 +19,12 @@ ToBf16Options modes(sylvite_rounding rounding, sylvite_subnormals subnormals) {
     return options;
 }
 
+// The default comes last, as some of the others have only the plainest variant.
 std::vector<ToBf16Options> all_modes() {
-    return {modes(SYLVITE_ROUND_NEAREST, SYLVITE_SUBNORMALS_KEEP),
-            modes(SYLVITE_ROUND_NEAREST, SYLVITE_SUBNORMALS_FLUSH),
+    return {modes(SYLVITE_ROUND_TRUNCATE, SYLVITE_SUBNORMALS_FLUSH),
             modes(SYLVITE_ROUND_TRUNCATE, SYLVITE_SUBNORMALS_KEEP),
-            modes(SYLVITE_ROUND_TRUNCATE, SYLVITE_SUBNORMALS_FLUSH)};
+            modes(SYLVITE_ROUND_NEAREST, SYLVITE_SUBNORMALS_FLUSH),
+            modes(SYLVITE_ROUND_NEAREST, SYLVITE_SUBNORMALS_KEEP)};
 }
 
 // The sign and the first seven bits of the payload survive.

@@ -99,7 +99,7 @@ void CpuKernels::add_settings(const Signature &signature) {
         // prefetchers follow, gain more than a band read twice from L3 in place of L2 loses.
         const int tile_bytes = signature.family == SYLVITEK_WINDOW ? 131072 : 65536;
         table_.settings.push_back(
-            {signature.name + "_tiles", {{"tile_bytes", tile_bytes}, {"band_bytes", 4194304}}});
+            {signature.name + "_tiles", {{"tile_bytes", tile_bytes}, {"band_bytes", 8388608}}});
     }
 }
 

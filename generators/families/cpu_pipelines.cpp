@@ -75,7 +75,12 @@ CpuPipeline finished(const Func &out, const StageInputs &inputs, const CpuKnobs 
 
 Exprs results_of(const StageInputs &inputs, Exprs values) {
     for (size_t port = 0; port < values.size(); ++port) {
-        values[port] = stored(inputs.target, inputs.stage.outputs[port].type, values[port]);
+        const Port &output = inputs.stage.outputs[port];
+        const bool is_rounded = output.type == recipe::Type::bf16 &&
+                                output.node->name == "round_to_bf16" &&
+                                inputs.arithmetic == recipe::Type::f32;
+        values[port] = is_rounded ? Halide::cast<uint16_t>(algorithms::f32_bits(values[port]) >> 16)
+                                  : stored(inputs.target, output.type, values[port]);
     }
     return values;
 }
@@ -140,7 +145,8 @@ CpuPipeline build_short_map(const Job &job, const Target &target, const CpuKnobs
                             inputs.index_at(k, j));
     };
     const bool in_pairs = job.stage.outputs[0].in_pairs;
-    const Exprs values = in_pairs ? Exprs{(at(2 * i)[0] & Expr(0xFU)) | (at(2 * i + 1)[0] << 4)} : at(i);
+    const Exprs values =
+        in_pairs ? Exprs{(at(2 * i)[0] & Expr(0xFU)) | (at(2 * i + 1)[0] << 4)} : at(i);
     const Func out = output_of({i, j}, results_of(inputs, values));
     schedules::schedule_short_map(out, inputs.flags(false), job.row_length / (in_pairs ? 2 : 1),
                                   target);

@@ -75,12 +75,18 @@ Value round_to(Type type, Value a) {
     if (type == Type::f64) {
         return a;
     }
-    return function_of(std::string("round_to_") + name_of(type), Kind::real, {real(a)},
-                       [=](const Halide::Target &target, const Exprs &in) {
-                           return cast(
-                               in[0].type(),
-                               algorithms::widen(target, format, stored(target, type, in[0])));
-                       });
+    return function_of(
+        std::string("round_to_") + name_of(type), Kind::real, {real(a)},
+        [=](const Halide::Target &target, const Exprs &in) {
+            // The instruction would pack the lanes, only for them to be spread again.
+            if (type == Type::bf16 && in[0].type().bits() == 32) {
+                const Expr top =
+                    algorithms::bf16_in_top_half(target, in[0], Halide::Internal::const_false());
+                return algorithms::f32_from_bits(top & algorithms::u32(0xFFFF0000));
+            }
+            return cast(in[0].type(),
+                        algorithms::widen(target, format, stored(target, type, in[0])));
+        });
 }
 
 Value halide(Kind kind, const std::vector<Value> &arguments, HalideFunction function) {

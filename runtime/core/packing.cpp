@@ -47,6 +47,15 @@ void weave(char *__restrict rows, int64_t pitch, char *__restrict woven, int64_t
     }
 }
 
+// The lanes with these numbers, of `a` followed by `b`.
+template <int... Lanes, class Vector> Vector picked(Vector a, Vector b) {
+#if defined(__clang__)
+    return __builtin_shufflevector(a, b, Lanes...);
+#else
+    return __builtin_shuffle(a, b, Vector{Lanes...});
+#endif
+}
+
 // Squares of 4 by 4 elements go through registers, so that both sides see runs.
 template <class Element> void transpose(Lattice to, Lattice from, int64_t width, int64_t rows) {
     using Four [[gnu::vector_size(4 * sizeof(Element))]] = Element;
@@ -61,14 +70,14 @@ template <class Element> void transpose(Lattice to, Lattice from, int64_t width,
             for (int n = 0; n < 4; ++n) {
                 std::memcpy(&in[n], from.data + ((x + n) * from.step) + (y * kSize), sizeof(Four));
             }
-            const Four a = {in[0][0], in[1][0], in[0][1], in[1][1]};
-            const Four b = {in[2][0], in[3][0], in[2][1], in[3][1]};
-            const Four c = {in[0][2], in[1][2], in[0][3], in[1][3]};
-            const Four d = {in[2][2], in[3][2], in[2][3], in[3][3]};
-            in[0] = Four{a[0], a[1], b[0], b[1]};
-            in[1] = Four{a[2], a[3], b[2], b[3]};
-            in[2] = Four{c[0], c[1], d[0], d[1]};
-            in[3] = Four{c[2], c[3], d[2], d[3]};
+            const Four a = picked<0, 4, 1, 5>(in[0], in[1]);
+            const Four b = picked<0, 4, 1, 5>(in[2], in[3]);
+            const Four c = picked<2, 6, 3, 7>(in[0], in[1]);
+            const Four d = picked<2, 6, 3, 7>(in[2], in[3]);
+            in[0] = picked<0, 1, 4, 5>(a, b);
+            in[1] = picked<2, 3, 6, 7>(a, b);
+            in[2] = picked<0, 1, 4, 5>(c, d);
+            in[3] = picked<2, 3, 6, 7>(c, d);
             for (int n = 0; n < 4; ++n) {
                 std::memcpy(to.data + ((y + n) * to.pitch) + (x * kSize), &in[n], sizeof(Four));
             }

@@ -10,9 +10,8 @@
 namespace sylvite::internal {
 namespace {
 
-int64_t env(const char*n,int64_t d){const char*v=getenv(n);return v?atoll(v):d;}
 // Small enough that reading the next tile overlaps the writing of this one.
-const int64_t kStreamedTileBytes = env("T_STREAM",2048);
+constexpr int64_t kStreamedTileBytes = 2048;
 constexpr int64_t kTransposedTileBytes = 8192;
 // Cycles a byte, below which no three passes win.
 constexpr float kSlowCycles = 0.2F;
@@ -31,13 +30,15 @@ const char *stream_through_tiles(const Call &call, const CopyNest &nest) {
         is_open = is_open && loop.to == span && 2 * span <= kStreamedTileBytes + span / 2;
         if (is_open) {
             const int64_t granule = kLineBytes >> __builtin_ctzll(span | kLineBytes);
-            tiles.push_back(tile_of(loop.extent, ceil_div(kStreamedTileBytes, span),
-                                    std::min(granule, std::max<int64_t>(4 * kStreamedTileBytes / span, 1))));
+            tiles.push_back(
+                tile_of(loop.extent, ceil_div(kStreamedTileBytes, span),
+                        std::min(granule, std::max<int64_t>(4 * kStreamedTileBytes / span, 1))));
             span *= tiles.back().size;
             is_open = tiles.back().size == loop.extent;
         } else {
             const bool shares_lines = loop.from != 0 && std::abs(loop.from) < kLineBytes;
-            tiles.push_back(tile_of(loop.extent, shares_lines ? kLineBytes / std::abs(loop.from) : 1));
+            tiles.push_back(
+                tile_of(loop.extent, shares_lines ? kLineBytes / std::abs(loop.from) : 1));
             pieces *= tiles.back().size;
         }
     }
@@ -62,7 +63,8 @@ const char *stream_through_tiles(const Call &call, const CopyNest &nest) {
 
 // A transposition whose sides are several loops, or have gaps, becomes a plain one between two
 // tiles. One side of the matrix is made of the output's densest loops, the other of the input's.
-const char *transpose_through_tiles(const Call &call, const CopyNest &nest, float direct_cycles, bool stream) {
+const char *transpose_through_tiles(const Call &call, const CopyNest &nest, float direct_cycles,
+                                    bool stream) {
     const CopyLoops &loops = nest.loops;
     Tiles tiles;
     for (const CopyLoop &loop : loops) {
@@ -74,15 +76,17 @@ const char *transpose_through_tiles(const Call &call, const CopyNest &nest, floa
     const int64_t area = kTransposedTileBytes / nest.size;
     for (int placed = 1; placed < loops.size() && 2 * sides[0] * sides[1] <= area; ++placed) {
         const int side = sides[1] < sides[0] ? 1 : 0;
-        const auto stride = [&](int i) { return side == 0 ? loops[i].to : std::abs(loops[i].from); };
+        const auto stride = [&](int i) {
+            return side == 0 ? loops[i].to : std::abs(loops[i].from);
+        };
         int next = 0;
         for (int level = 1; level < loops.size(); ++level) {
             if (places[level].second == 0 && (next == 0 || stride(level) < stride(next))) {
                 next = level;
             }
         }
-        const int64_t other = placed + 1 < loops.size() ? std::max<int64_t>(sides[1 - side], 64)
-                                                        : sides[1 - side];
+        const int64_t other =
+            placed + 1 < loops.size() ? std::max<int64_t>(sides[1 - side], 64) : sides[1 - side];
         tiles[next] = tile_of(loops[next].extent, std::max<int64_t>(area / other / sides[side], 2),
                               sides[side] == 1 ? 16 : 1);
         places[next] = {side, sides[side]};

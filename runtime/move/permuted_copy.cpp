@@ -171,7 +171,11 @@ void PermutedCopy::consider_table(const Call &call, const CopyHints &hints) {
                           as_float(rest[1].extent) * as_float(along);
     // A vector costs a cycle for each window and this much besides.
     const float besides = 1 + (2 / as_float(along));
-    const float budget = ((cycles_ - (kCyclesToPlanTable / as_float(hints.repeats))) / vectors);
+    // Where permutes and masked stores are slow, as on a Zen 4, it beats other vector code only if
+    // the estimates are far apart.
+    const float margin = cycles_ < as_float(nest.bytes() / nest.size) ? 1.7F : 1;
+    const float budget =
+        (((cycles_ / margin) - (kCyclesToPlanTable / as_float(hints.repeats))) / vectors);
     if (budget < besides + 1 ||
         !table_.plan(nest, static_cast<int>(std::min(budget - besides, 64.0F)))) {
         return;

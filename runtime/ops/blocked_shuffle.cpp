@@ -13,14 +13,12 @@
 
 namespace sylvite::internal {
 namespace {
-int64_t env(const char*n,int64_t d){const char*v=getenv(n);return v?atoll(v):d;}
-const int64_t kTileBytes = env("T_BLOCK",8192);
-const int64_t kMode = env("T_MODE",0);
+constexpr int64_t kTileBytes = 8192;
 
 struct BlockedLayout {
     explicit BlockedLayout(const ShuffleProblem &problem)
-        : pixels(copy_between(problem.out, problem.x,
-                              1U << problem.axis | 1U << problem.block_axis)),
+        : pixels(
+              copy_between(problem.out, problem.x, 1U << problem.axis | 1U << problem.block_axis)),
           lanes(loop_along(problem, problem.block_axis)), blocks(loop_along(problem, problem.axis)),
           row_bytes(lanes.extent * blocks.extent * pixels.size) {
         fold(pixels);
@@ -127,7 +125,8 @@ private:
         const int64_t x_step = blocks.from / size_;
         const int64_t out_step = blocks.to / size_;
         using Buffer = halide_buffer_t *;
-        const auto kernel = reinterpret_cast<int (*)(Buffer, Buffer, int32_t, Buffer)>(code_->direct);
+        const auto kernel =
+            reinterpret_cast<int (*)(Buffer, Buffer, int32_t, Buffer)>(code_->direct);
         std::array<std::array<int32_t, 3>, shuffle_forms::kFew.back()> plan;
         for (int64_t member = 0, first_block = 0; member < problem_.group_size;
              member += lanes, first_block += groups) {
@@ -141,14 +140,13 @@ private:
                 plan[group] = {static_cast<int32_t>(here), static_cast<int32_t>(next),
                                static_cast<int32_t>(lanes - lane)};
             }
-            kernel(
-                dense_buffer(from - (lanes * size_),
-                             (blocks.extent * x_step) + ((count + 2) * lanes)),
-                KernelBuffer(plan.data(), KernelAxis{3, 1}, KernelAxis{groups, 3}),
-                static_cast<int32_t>(std::min(lanes, problem_.group_size - member)),
-                KernelBuffer(to + (first_block * blocks.to), KernelAxis{lanes, 1},
-                             KernelAxis{std::min(groups, blocks.extent - first_block), out_step},
-                             KernelAxis{count, lanes}));
+            kernel(dense_buffer(from - (lanes * size_),
+                                (blocks.extent * x_step) + ((count + 2) * lanes)),
+                   KernelBuffer(plan.data(), KernelAxis{3, 1}, KernelAxis{groups, 3}),
+                   static_cast<int32_t>(std::min(lanes, problem_.group_size - member)),
+                   KernelBuffer(to + (first_block * blocks.to), KernelAxis{lanes, 1},
+                                KernelAxis{std::min(groups, blocks.extent - first_block), out_step},
+                                KernelAxis{count, lanes}));
         }
     }
 
@@ -164,7 +162,7 @@ void shuffle_blocked(Call &call, const ShuffleProblem &problem) {
     const BlockedLayout layout(problem);
     const bool stream = should_stream_copy(problem.out);
     const int64_t cost = saturating_product(problem.out.count(), 4 * int64_t{layout.pixels.size});
-    const bool in_registers = InRegisters::suits(problem, layout) && (kMode==2 || (kMode==0 && !stream));
+    const bool in_registers = InRegisters::suits(problem, layout) && !stream;
     share_out(call, layout.pixels.loops, cost, [&](const Slice &slice) {
         CopyNest pixels = layout.pixels;
         slice.narrow(pixels);

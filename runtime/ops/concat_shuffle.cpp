@@ -102,7 +102,8 @@ private:
         }
         if (!fits) {
             refuse("%s has shape %s, but must match the shape %s of %s apart from axis %d",
-                   x.name(), x.shape_text().c_str(), first.shape_text().c_str(), first.name(), axis);
+                   x.name(), x.shape_text().c_str(), first.shape_text().c_str(), first.name(),
+                   axis);
         }
         if (__builtin_add_overflow(shape[axis], x.extent(axis), &shape[axis])) {
             refuse("%s has shape %s, but the joined extent must fit 64 bits", x.name(),
@@ -147,7 +148,7 @@ public:
     }
 
 private:
-    static inline const int64_t kTileBytes = getenv("T_CAT") ? atoi(getenv("T_CAT")) : 8192;
+    static constexpr int64_t kTileBytes = 8192;
 
     // A loop that is cut into tiles. Along the joined axis it runs over a group's members.
     struct Step {
@@ -270,7 +271,8 @@ sylvite_status sylvite_concat_shuffle(sylvite_context *context, const sylvite_te
                                       int64_t count, const sylvite_tensor *out,
                                       const sylvite_concat_shuffle_options *options) {
     return run_operation("concat_shuffle", context, [&](Call &call) {
-        const Joined joined(tensors, count, read_options(options, sylvite_concat_shuffle_defaults()));
+        const Joined joined(tensors, count,
+                            read_options(options, sylvite_concat_shuffle_defaults()));
         for (const Input &input : joined) {
             call.admit(input.x);
         }
@@ -297,7 +299,8 @@ sylvite_status sylvite_concat_shuffle_describe(const sylvite_tensor *tensors, in
                                                sylvite_tensor *out,
                                                const sylvite_concat_shuffle_options *options) {
     return guarded([&] {
-        const Joined joined(tensors, count, read_options(options, sylvite_concat_shuffle_defaults()));
+        const Joined joined(tensors, count,
+                            read_options(options, sylvite_concat_shuffle_defaults()));
         const auto is_smaller = [](const Input &a, const Input &b) {
             return a.x.count() < b.x.count();
         };
