@@ -6,11 +6,14 @@ from sylvite._types import _Array, _ArrayT, _Device, _DType, _Ints
 
 __all__ = [
     "add_rms_norm",
+    "convert",
     "from_bf16",
     "lrn",
     "lrn_backward",
     "normalize",
     "normalize_backward",
+    "pixel_shuffle",
+    "pixel_unshuffle",
     "pow",
     "pown",
     "powr",
@@ -48,6 +51,35 @@ def add_rms_norm(
         device: 'cpu' or 'vulkan'.
 
     Returns (out, sum).
+    """
+
+def convert(
+    x: _ArrayT,
+    dtype: _DType,
+    *,
+    add: _Array | None = None,
+    rounding: Literal["nearest", "truncate", "stochastic"] = "nearest",
+    seed: int | None = None,
+    offset: int = 0,
+    saturate: bool = False,
+    out: _ArrayT | None = None,
+    device: _Device = "cpu",
+) -> _ArrayT:
+    """Rounds once to another float type. A NaN stays a NaN.
+
+    Args:
+        dtype: The result's type: float16, bfloat16, float32, float64, float8_e4m3fn,
+            float8_e5m2.
+        add: An array of the same shape, summed with x in f32.
+        rounding: 'nearest' breaks ties to even, 'truncate' goes toward zero, and 'stochastic'
+            to either neighbour, with chances that make the mean exact.
+        seed: Stochastic rounding needs it.
+        offset: Added to each element's row-major index. That sum and the seed give its random
+            bits.
+        saturate: Clamps what is too large, infinities included, to the largest finite value.
+            Otherwise it becomes infinite, or NaN in float8_e4m3fn.
+        out: An array to write into and return. An input of the same type and shape may serve.
+        device: 'cpu' or 'vulkan'.
     """
 
 def from_bf16(x: _ArrayT, *, out: _ArrayT | None = None, device: _Device = "cpu") -> _ArrayT:
@@ -157,6 +189,30 @@ def normalize_backward(
         device: 'cpu' or 'vulkan'.
     """
 
+def pixel_shuffle(
+    x: _ArrayT, factor: int, *, out: _ArrayT | None = None, device: _Device = "cpu"
+) -> _ArrayT:
+    """Turns channels into pixels, as PyTorch does: the result is (..., C, H * r, W * r).
+
+    Args:
+        x: (..., C * r * r, H, W) in any memory order, with elements of 1, 2, 4 or 8 bytes.
+        factor: r, the side of a square of pixels.
+        out: An array to write into and return.
+        device: 'cpu' or 'vulkan'.
+    """
+
+def pixel_unshuffle(
+    x: _ArrayT, factor: int, *, out: _ArrayT | None = None, device: _Device = "cpu"
+) -> _ArrayT:
+    """Turns pixels into channels, as PyTorch does: the result is (..., C * r * r, H, W).
+
+    Args:
+        x: (..., C, H * r, W * r) in any memory order, with elements of 1, 2, 4 or 8 bytes.
+        factor: r, the side of a square of pixels.
+        out: An array to write into and return.
+        device: 'cpu' or 'vulkan'.
+    """
+
 @overload
 def pow(
     x: _ArrayT,
@@ -168,12 +224,13 @@ def pow(
 ) -> _ArrayT:
     """x ** y with C's special cases.
 
-    The two broadcast as in NumPy. A number takes the other operand's type.
+    The two broadcast as in NumPy. A number takes a float array's type. In Python, other types
+    promote as in numpy.power or torch.pow.
 
     Args:
-        accuracy: 'default' is within 1 ULP. 'high' is correctly rounded, and within 0.52 ULP in
-            f64. 'fast' is within 256 ULP in f32, for normal or zero x, finite y and a normal or
-            zero result.
+        accuracy: 'default' is within 1 ULP. 'high' is correctly rounded; on Vulkan, f64 is
+            within 0.52 ULP. 'fast' is within 256 ULP in f32, for normal or zero x, finite y and
+            a normal or zero result.
         out: An array to write into and return. An input of the same type and shape may serve.
         device: 'cpu' or 'vulkan'.
     """
@@ -370,8 +427,10 @@ def to_bf16(
     x: _ArrayT,
     *,
     add: _Array | None = None,
-    rounding: Literal["nearest", "truncate"] = "nearest",
+    rounding: Literal["nearest", "truncate", "stochastic"] = "nearest",
     subnormals: Literal["keep", "flush"] = "keep",
+    seed: int | None = None,
+    offset: int = 0,
     out: _ArrayT | None = None,
     device: _Device = "cpu",
 ) -> _ArrayT:
@@ -379,8 +438,12 @@ def to_bf16(
 
     Args:
         add: An f32 array of the same shape, added to an f32 x in the same pass.
-        rounding: 'nearest' breaks ties to even; 'truncate' is ncnn's rule.
+        rounding: 'nearest' breaks ties to even, 'truncate' goes toward zero, and 'stochastic'
+            to either neighbour, with chances that make the mean exact.
         subnormals: 'flush' turns subnormal inputs into signed zeros, as vcvtneps2bf16 does.
+        seed: Stochastic rounding needs it.
+        offset: Added to each element's row-major index. That sum and the seed give its random
+            bits.
         out: An array to write into and return.
         device: 'cpu' or 'vulkan'.
     """
