@@ -19,7 +19,7 @@ endfunction()
 function(_sylvite_fixed_generator)
     _sylvite_root(root)
     file(GLOB sources CONFIGURE_DEPENDS "${root}/generators/operations/*.cpp")
-    list(FILTER sources EXCLUDE REGEX "/(plain_sums|pow|quantize|shaders|shuffle|special_signatures|staging).cpp$")
+    list(FILTER sources EXCLUDE REGEX "/(plain_sums|pow|quantize|shaders|shuffle|special_signatures|staging_.*).cpp$")
     _sylvite_recipe_generator(Sylvite sylvite_generate_fixed "${root}/generators/register/fixed.cpp" ${sources})
 endfunction()
 

@@ -17,12 +17,13 @@ endif()
 
 if(APPLE)
     target_link_options(sylvite_shared PRIVATE LINKER:-exported_symbol,_sylvite_* LINKER:-dead_strip
-                        LINKER:-exported_symbol,_sylvitek_run* LINKER:-exported_symbol,_sylvitek_describe)
+                        LINKER:-exported_symbol,_sylvitek_run* LINKER:-exported_symbol,_sylvitek_describe
+                        LINKER:-exported_symbol,_sylvitek_*conversion)
 else()
     # Hidden visibility covers neither the generated kernels nor the standard library's templates.
     # The pool's threads run until the process ends, so dlclose must leave their code mapped.
     set(exports "${CMAKE_CURRENT_BINARY_DIR}/exports.map")
-    file(CONFIGURE OUTPUT "${exports}" CONTENT "{ global: sylvite_*; sylvitek_run*; sylvitek_describe; local: *; };\n")
+    file(CONFIGURE OUTPUT "${exports}" CONTENT "{ global: sylvite_*; sylvitek_run*; sylvitek_describe; sylvitek_*conversion; local: *; };\n")
     target_link_options(sylvite_shared PRIVATE "LINKER:--version-script=${exports}"
                         LINKER:--gc-sections $<$<NOT:$<BOOL:${WIN32}>>:LINKER:-z,nodelete>)
 endif()

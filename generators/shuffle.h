@@ -112,9 +112,10 @@ inline ShuffleByTable shuffle_by_table(const Halide::Target &target, const Halid
             const Expr is_wanted = table(lane, 0) == window;
             // Halide wants some bound on an index that comes from memory.
             const Expr offset = unsafe_promise_clamped(offsets(window), -(1 << 29), 1 << 29);
-            const Expr loaded = Call::make(
-                x.type(), Call::if_then_else,
-                {is_wanted, x(offset + lane, start(0, a), start(1, b), outer)}, Call::PureIntrinsic);
+            const Expr loaded =
+                Call::make(x.type(), Call::if_then_else,
+                           {is_wanted, x(offset + lane, start(0, a), start(1, b), outer)},
+                           Call::PureIntrinsic);
             value = select(is_wanted, loaded, value);
         }
         const Halide::Func gathered("gathered");

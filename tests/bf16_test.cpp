@@ -168,6 +168,8 @@ TEST_P(Bf16, AnyShapeAndStrides) {
         const TestTensor out = TestTensor::with_random_layout(random, SYLVITE_BF16, shape, false);
         expect_converts(x, out, random_choice(random, all_modes()));
     }
+    // Rare combinations have baseline code only, so the last call is one that has this variant's.
+    EXPECT_EQ(convert_one(0x3F800000), 0x3F80);
 }
 
 TEST_P(Bf16, AddsInF32ThenConverts) {

@@ -1,5 +1,5 @@
-// Conversions between f32 and the two words of an f64, on integers alone. A shader that only reads or
-// writes f64 elements then needs no feature, and keeps subnormals on every driver.
+// Conversions between f32 and the two words of an f64, on integers alone. A shader that only reads
+// or writes f64 elements then needs no feature, and keeps subnormals on every driver.
 #pragma once
 
 #include "generators/device/scalars.h"
@@ -30,7 +30,8 @@ inline std::pair<Expr, Expr> words_of_f64(const Expr &value) {
     const Expr magnitude = bits & u32(0x7FFFFFFF);
     const Expr is_subnormal = magnitude < u32(1 << 23);
     const Expr normal = select(is_subnormal, f32_bits(Halide::cast<float>(magnitude)), magnitude);
-    const Expr rebias = select(is_subnormal, u32((1023 - 127 - 149) << 20), u32((1023 - 127) << 20));
+    const Expr rebias =
+        select(is_subnormal, u32((1023 - 127 - 149) << 20), u32((1023 - 127) << 20));
     const Expr high = select(magnitude == u32(0), u32(0), magnitude > u32(0x7F800000),
                              (normal >> 3) | u32(0x7FF80000), magnitude == u32(0x7F800000),
                              u32(0x7FF00000), (normal >> 3) + rebias);

@@ -27,7 +27,7 @@ constexpr Field unit_field(int operand) { return {operand / 3, (operand % 3 * 10
 // each of which holds 2^this elements.
 constexpr Field packing_field(int operand) { return {operand / 3, (operand % 3 * 10) + 7, 2}; }
 
-constexpr Field kLeadType = {2, 20, 5};  // As the recipe saw it.
+constexpr Field kLeadType = {2, 20, 5};   // As the recipe saw it.
 constexpr Field kPieceBits = {2, 25, 2};  // A thread takes 2^this neighbours, its pieces, together.
 constexpr Field kItemsFit = {2, 27, 1};   // A thread has all its items or none.
 constexpr Field kNeedsFlag = {2, 28, 1};  // The launch does nothing unless the flag is set.
@@ -54,7 +54,7 @@ constexpr Field clips_field(int axis) { return {4, (13 * axis) + 12, 1}; }
 // A team of threads takes a row. Its lanes and its blocks (sum_order.h) are each shared out among
 // threads, which take several in turn.
 
-constexpr Field kIsSplit = {3, 6, 1};  // A team takes one part, and a launch one pass.
+constexpr Field kIsSplit = {3, 6, 1};   // A team takes one part, and a launch one pass.
 constexpr Field kIsForced = {3, 7, 1};  // It leaves wide values of all rows in planes, and no more.
 constexpr Field kAreColumns = {3, 8, 1};  // Neighbouring threads and pieces have different rows.
 constexpr Field kHasTwoAxes = {3, 9, 1};

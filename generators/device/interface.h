@@ -69,7 +69,7 @@ struct Arguments {
     uint32_t plane_pitch;
     uint32_t index_high;  // The upper word of operand[kIndex].offset.
     uint32_t form[5];     // See form.h.
-    uint32_t one;  // Which the driver cannot know.
+    uint32_t one;         // Which the driver cannot know.
 
     Divisor groups;  // Of a shuffle.
     uint32_t group_size, block_stride;
@@ -89,7 +89,7 @@ struct Constants {
     int32_t interleaved =
         0;  // A thread's items lie threads[item_dimension] apart, not side by side.
     int32_t immediates = 0;  // Bit i: operand i is one value, passed in Arguments.
-    int32_t mode = 0;  // The path of pow.
+    int32_t mode = 0;        // The path of pow.
     int32_t block = 1;       // Channels in a block of a blocked layout.
 
     // Of a flexible kernel.

@@ -83,8 +83,8 @@ inline Expr with_next(const Expr &result, int distance, const Expr &value) {
 // A flexible kernel is a sequence of stages, which generators/vulkan knows by these names.
 constexpr const char *kNoOutputName = "no_output";
 constexpr const char *kSharedPrefix = "shared";  // All lie in one memory, and a barrier follows.
-constexpr const char *kGatePrefix = "gate";  // It decides whether those up to the next one run.
-constexpr int kSharedPlaces = 65521;         // Stands for Constants::shared_places.
+constexpr const char *kGatePrefix = "gate";      // It decides whether those up to the next one run.
+constexpr int kSharedPlaces = 65521;             // Stands for Constants::shared_places.
 
 constexpr const char *kLoadName = "sylvite_load";
 constexpr const char *kAfterName = "sylvite_after";

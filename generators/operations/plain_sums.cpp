@@ -11,9 +11,17 @@ using namespace detail;
 // A device adds windows of any size and rank with these two, and joins the parts of long rows.
 void add_shaders(compile::Table &table) {
     const Types reals = {Type::f32, Type::f64};
-    Signature four = *map("add_four").input("a").types(reals).input("b").input("c").input("d").output("out").signature();
+    Signature four = *map("add_four")
+                          .input("a")
+                          .types(reals)
+                          .input("b")
+                          .input("c")
+                          .input("d")
+                          .output("out")
+                          .signature();
     four.recipe = [](Operands &in) { return in["a"] + in["b"] + in["c"] + in["d"] + 0; };
-    Signature row = *along_axes("add_row").input("x").types(reals).output("out").per_row().signature();
+    Signature row =
+        *along_axes("add_row").input("x").types(reals).output("out").per_row().signature();
     row.recipe = [](Operands &in) { return sum(in["x"]); };
     for (const Signature &signature : {four, row}) {
         families::add_shaders(table, signature, programs_of(signature), true);

@@ -53,7 +53,8 @@ public:
         start_at_zero(x, out);
         schedules::schedule_shuffle_stream(shuffle);
         prefetch(x);
-        schedules::stream_stores_unfenced(get_pipeline(), out, Halide::Internal::const_true(), get_target());
+        schedules::stream_stores_unfenced(get_pipeline(), out, Halide::Internal::const_true(),
+                                          get_target());
     }
 };
 
@@ -100,8 +101,8 @@ public:
 
     void generate() {
         const int lanes = kTableBytes * 8 / bits;
-        const bool has_masks = get_target().has_feature(bits == 8 ? Halide::Target::AVX512_Cannonlake
-                                                            : Halide::Target::AVX512_Skylake);
+        const bool has_masks = get_target().has_feature(
+            bits == 8 ? Halide::Target::AVX512_Cannonlake : Halide::Target::AVX512_Skylake);
         std::vector<int> counts(kWindowCounts.begin(), kWindowCounts.end());
         if (!has_masks) {
             counts = {counts.back()};
@@ -132,7 +133,8 @@ public:
         out = shuffle.out;
         start_at_zero(x, out);
         // Squares have a kernel of their own.
-        schedules::schedule_shuffle_lanes(shuffle, Halide::ImageParam(x), knobs(), get_target(), {});
+        schedules::schedule_shuffle_lanes(shuffle, Halide::ImageParam(x), knobs(), get_target(),
+                                          {});
         prefetch(x, out);
     }
 };

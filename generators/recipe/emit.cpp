@@ -255,6 +255,22 @@ std::string c_function(const Signature &signature, const std::string &stem) {
            (has_options(signature) ? "options" : "NULL") + ");\n}\n";
 }
 
+// Defines sylvitek_operation::conversions, and returns its name. It is a function of the unit's
+// own, as the address of one in a DLL is not a constant.
+std::string conversions(std::string &source, const std::string &name, const Signature &signature) {
+    bool has_only_floats = true;
+    for (const Operand &operand : signature.operands) {
+        for (const Type type : operand.types) {
+            has_only_floats &=
+                type == Type::f16 || type == Type::bf16 || type == Type::f32 || type == Type::f64;
+        }
+    }
+    source += "static const struct sylvitek_stage *" + name + "(int from, int to) {\n    return " +
+              (has_only_floats ? "sylvitek_float_conversion" : "sylvitek_conversion") +
+              "(from, to);\n}\n";
+    return name;
+}
+
 // Defines sylvitek_operation::describe, and returns its name.
 std::string describer(std::string &source, const std::string &name, const Signature &signature) {
     if (!signature.described_by_hand) {
@@ -381,7 +397,8 @@ std::string c_definitions(const Signature &signature, const std::vector<Program>
         array(source, "struct sylvitek_program", stem + "_programs", entries),
         scalar_array(source, stem + "_f64_rule", rule, Type::f64), setting("_grain", !special),
         setting("_tiles", !special && signature.family != SYLVITEK_MAP), vulkan,
-        special ? stem + "_special" : "NULL", describer(source, stem + "_describe", signature));
+        special ? stem + "_special" : "NULL", describer(source, stem + "_describe", signature),
+        special ? "NULL" : conversions(source, stem + "_conversions", signature));
     return source + c_function(signature, stem) +
            "const struct sylvitek_operation sylvitek_operation_" + signature.name + " =\n    " +
            operation + ";\n\n";

@@ -9,7 +9,8 @@ namespace sylvite::shaders::spirv {
 
 class BufferRewriter {
 public:
-    // `operands` has the device::view_of() an operand that each buffer is, by the buffer's variable.
+    // `operands` has the device::view_of() an operand that each buffer is, by the buffer's
+    // variable.
     BufferRewriter(Module &module, const std::map<Id, uint32_t> &operands) : module_(module) {
         for (const auto &[variable, operand] : operands) {
             const Id block = module.original(module.original(variable).type()).operands[2];

@@ -32,7 +32,8 @@ inline void free_sizes(Module &module) {
     const Id triple = module.type(spv::OpTypeVector, {module.u32(), 3});
     const Id size = module.new_id();
     declarations.push_back(lanes);
-    declarations.push_back({spv::OpSpecConstantComposite, {triple, size, lanes.result(), one, one}});
+    declarations.push_back(
+        {spv::OpSpecConstantComposite, {triple, size, lanes.result(), one, one}});
     module.decorations.push_back(
         {spv::OpDecorate, {size, spv::DecorationBuiltIn, spv::BuiltInWorkgroupSize}});
     for (auto &[op, operands, when] : module.preamble) {

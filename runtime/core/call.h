@@ -13,6 +13,8 @@
 
 struct halide_buffer_t;
 
+struct sylvitek_stage;
+
 namespace sylvite::internal {
 
 template <class Function> struct Kernel;
@@ -22,6 +24,7 @@ struct Planning {
     using Row = sylvitek_setting;
     const Row *grain = nullptr;  // Without it, parallel_ranges stays on the calling thread.
     const Row *tiles = nullptr;
+    const sylvitek_stage *(*conversions)(int from, int to) = nullptr;  // For staged operands.
 };
 
 struct TileSizes {
@@ -60,6 +63,9 @@ public:
 
     void plan_by(const Planning &planning) { planning_ = planning; }
     [[nodiscard]] TileSizes tile_sizes() const;
+    [[nodiscard]] const sylvitek_stage &conversion(sylvite_dtype from, sylvite_dtype to) const {
+        return *planning_.conversions(from, to);
+    }
 
     // Runs task(i) for each i in [0, count), perhaps one after another, so no task may wait for
     // one that has not started. Rethrows the first exception once all have ended. Does not nest.

@@ -162,6 +162,11 @@ struct sylvitek_shader_source {
     const struct sylvitek_program_shaders *programs;
 };
 
+/* The stage that converts between two types, one of them f32 or f64. */
+typedef const struct sylvitek_stage *sylvitek_conversions(int from, int to);
+SYLVITE_API sylvitek_conversions sylvitek_conversion;
+SYLVITE_API sylvitek_conversions sylvitek_float_conversion; /* Only f16, bf16, f32 and f64. */
+
 struct sylvitek_operation {
     uint32_t layout;
     uint8_t family;
@@ -193,6 +198,7 @@ struct sylvitek_operation {
     /* NULL, or what stands in for sylvitek_describe. */
     sylvite_status (*describe)(const sylvite_tensor *const *tensors, const void *options,
                                sylvite_tensor *outputs);
+    sylvitek_conversions *conversions; /* Those of its operands' types, so that it links no more. */
 };
 
 /* A shared library of users' operations exports one of these, under the same name. */

@@ -97,7 +97,7 @@ void run_problem(Call &call, const Problem &problem) {
     if (call.device() != nullptr) {
         return call.device()->run(call, problem);
     }
-    call.plan_by({problem.operation.grain, problem.operation.tiles});
+    call.plan_by({problem.operation.grain, problem.operation.tiles, problem.operation.conversions});
     RunOnCpu(call, problem);
 }
 

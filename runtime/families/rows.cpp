@@ -122,9 +122,11 @@ IndexRange Rows::band(int64_t index) const {
 
 template <class Visit>
 void Rows::for_each_row(Site site, IndexRange rows, const Visit &visit) const {
-    Loops lines = elements_;
-    Loops along;
-    along.push_back(lines.take(0));
+    const Loops along = {elements_[0]};
+    Loops lines;
+    for (int level = 1; level < elements_.size(); ++level) {
+        lines.push_back(elements_[level]);
+    }
     site.planes.indexing = Planes::kOneEntry;
     const int64_t first_entry = site.planes.first;
     for (int64_t row = rows.begin; row < rows.end; ++row) {

@@ -6,7 +6,6 @@
 #include "core/blocks.h"
 #include "core/streaming.h"
 #include "families/invocation.h"
-#include "kernels/staging.h"
 
 namespace sylvite::internal {
 namespace {
@@ -205,7 +204,7 @@ void map_as_it_comes(const Site &site, const sylvitek_stage &stage, const Grid &
 
 void convert_panel(const Call &call, Panel to, sylvite_dtype to_type, Panel from,
                    sylvite_dtype from_type, int64_t width, int64_t height) {
-    const sylvitek_stage &stage = *sylvitek_conversion(from_type, to_type);
+    const sylvitek_stage &stage = call.conversion(from_type, to_type);
     Invocation invocation(stage, nullptr, {});
     invocation.set_port(0, from, width, height);
     invocation.set_port(1, to, width, height);
@@ -300,8 +299,8 @@ void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, L
               {{0, iteration_count(inner, 0)}, {0, iteration_count(loops, 0)}}, element_cost);
 }
 
-void map_by_hand(Call &call, const sylvitek_stage &stage, const Origins &origins,
-                 Loops &loops, int64_t element_cost, const HandMadeKernel &kernel) {
+void map_by_hand(Call &call, const sylvitek_stage &stage, const Origins &origins, Loops &loops,
+                 int64_t element_cost, const HandMadeKernel &kernel) {
     Scalars none;
     Workspace workspace;
     map_loops({call, none, {}, workspace, true, {}, &kernel}, stage, origins, loops, element_cost);

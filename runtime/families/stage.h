@@ -59,8 +59,8 @@ void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, L
                int64_t element_cost);
 
 // The same for a stage that has only ports, on the call's threads.
-void map_by_hand(Call &call, const sylvitek_stage &stage, const Origins &origins,
-                 Loops &loops, int64_t element_cost, const HandMadeKernel &kernel);
+void map_by_hand(Call &call, const sylvitek_stage &stage, const Origins &origins, Loops &loops,
+                 int64_t element_cost, const HandMadeKernel &kernel);
 
 // Whether the stores of the stage that writes the outputs should pass the caches by.
 bool should_stream(const Problem &problem, const sylvitek_stage &stage, const Operands &operands);

@@ -22,7 +22,8 @@ const char *Relay::add(const Call &call, CopyNest nest, Ends ends, bool stream) 
         CopyLoop &loop = nest.loops[level];
         loop.extent = tiles_[level].size;
         if (loop.extent < tiles_[level].whole) {
-            walk.push_back({1, ends == kToTensor ? loop.to : 0, ends == kFromTensor ? loop.from : 0});
+            walk.push_back(
+                {1, ends == kToTensor ? loop.to : 0, ends == kFromTensor ? loop.from : 0});
             const int64_t starts = loop.extent | tiles_[level].whole;
             hints.steps |= (walk.back().to | walk.back().from) * (starts & -starts);
         }

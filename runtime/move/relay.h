@@ -25,7 +25,8 @@ public:
 
 private:
     struct Leg {
-        Leg(const Call &call, const CopyNest &nest, const CopyHints &hints) : copy(call, nest, hints) {}
+        Leg(const Call &call, const CopyNest &nest, const CopyHints &hints)
+            : copy(call, nest, hints) {}
         PermutedCopy copy;
         CopyLoops walk;  // Along `walked_`.
     };

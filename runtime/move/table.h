@@ -19,7 +19,7 @@ struct PermutationTable {
     enum Row : uint8_t { kWindow, kSource, kStored, kRows };
     std::array<std::array<uint8_t, shuffle_forms::kTableBytes>, kRows> rows;
     std::array<int32_t, shuffle_forms::kWindowCounts.back()> offsets;  // In elements.
-    int32_t windows;  // One of kWindowCounts.
+    int32_t windows;                                                   // One of kWindowCounts.
 
     // A vector covers the nest's first `whole_loops` loops, and `step` iterations of the next.
     int whole_loops;

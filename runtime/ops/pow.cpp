@@ -35,7 +35,8 @@ void run_in_type_of_out(Call &call, PowFunction function, const Tensor &x, const
     require_distinct_elements(out);
     require_same_view_or_disjoint(out, x);
     require_same_view_or_disjoint(out, y);
-    dispatch(call, PowProblem{x, y, out, function, accuracy}, pow_on_cpu, {&sylvitek_pow_grain});
+    dispatch(call, PowProblem{x, y, out, function, accuracy}, pow_on_cpu,
+             {&sylvitek_pow_grain, nullptr, sylvitek_conversion});
 }
 
 void check_and_run(Call &call, PowFunction function, const Tensor &x, const Tensor &y,
@@ -91,7 +92,7 @@ public:
         const Tensor copy = tensor();
         if (!copy.empty()) {
             const Number one("y", 1, copy);
-            call.plan_by({&sylvitek_pow_grain});
+            call.plan_by({&sylvitek_pow_grain, nullptr, sylvitek_conversion});
             pow_on_cpu(call, {given, one.tensor(), copy, PowFunction::kPow, {}});
         }
     }

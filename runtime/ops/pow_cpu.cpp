@@ -85,8 +85,8 @@ public:
 private:
     void add(const Tensor &tensor, sylvite_dtype type) {
         tensors_[ports_.size()] = &tensor;
-        ports_.push_back(
-            {static_cast<uint8_t>(ports_.size()), static_cast<uint8_t>(type), SYLVITEK_ELEMENT, 0, 0});
+        ports_.push_back({static_cast<uint8_t>(ports_.size()), static_cast<uint8_t>(type),
+                          SYLVITEK_ELEMENT, 0, 0});
     }
 
     void run_piece(const Piece &piece, int inputs) const {

@@ -115,7 +115,8 @@ struct Views {
                  int64_t blocks, int64_t index_stride) {
         for (const Role role : {kValues, kData, kScales}) {
             // Packed data has no partial blocks, so it never moves along its last axis.
-            const int64_t bytes = whole[role]->byte_stride(axis) * (role == kScales ? blocks : elements);
+            const int64_t bytes =
+                whole[role]->byte_stride(axis) * (role == kScales ? blocks : elements);
             if (whole[role]->on_device()) {
                 tensors[role].byte_offset += bytes;
             } else {  // An offset may not be negative.

@@ -56,6 +56,8 @@ nb::object concat_shuffle(handle tensors, handle axis, handle groups, handle out
 
 }  // namespace
 
-void define_concat_shuffle(nb::module_ &module) { define(module, "concat_shuffle", concat_shuffle); }
+void define_concat_shuffle(nb::module_ &module) {
+    define(module, "concat_shuffle", concat_shuffle);
+}
 
 }  // namespace sylvite::python

@@ -204,7 +204,9 @@ Owned<VkPipeline> Gpu::compile(const Shader &shader, const Specialisation &chose
     for (uint32_t i = 0; i < entries.size(); ++i) {
         entries[i] = {i, static_cast<uint32_t>(i * sizeof(int32_t)), sizeof(int32_t)};
     }
-    const VkSpecializationInfo specialisation = {static_cast<uint32_t>(entries.size()), entries.data(), words.size() * sizeof(int32_t), words.data()};
+    const VkSpecializationInfo specialisation = {static_cast<uint32_t>(entries.size()),
+                                                 entries.data(), words.size() * sizeof(int32_t),
+                                                 words.data()};
     auto pipeline =
         described<VkComputePipelineCreateInfo>(VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO);
     pipeline.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;

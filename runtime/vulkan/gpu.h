@@ -26,7 +26,7 @@ struct Limits {
 
     [[nodiscard]] bool admit(const Shader &shader) const {
         return shader.is_flexible != 0 ||
- (shader.workgroup_size <= workgroup_size && shader.shared_bytes <= shared_bytes);
+               (shader.workgroup_size <= workgroup_size && shader.shared_bytes <= shared_bytes);
     }
 };
 

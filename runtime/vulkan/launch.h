@@ -19,8 +19,8 @@ struct Operand {
     }
 };
 
-// From each place the kernel reads `length` elements along an axis, starting at the place's position
-// and clipped to the axis.
+// From each place the kernel reads `length` elements along an axis, starting at the place's
+// position and clipped to the axis.
 struct WindowedAxis {
     int64_t extent;
     Steps stride;

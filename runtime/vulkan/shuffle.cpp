@@ -132,7 +132,8 @@ void record_copy(Work &work, const View &to, const View &from) {
 
 void record(Work &work, const RearrangeProblem &problem) {
     const View &out = work.output(problem.out);
-    // Every input is checked before anything is recorded, so a refused call leaves a batch as it was.
+    // Every input is checked before anything is recorded, so a refused call leaves a batch as it
+    // was.
     std::vector<std::pair<Rearrangement, View>> parts;
     problem.for_each_part([&](const Rearrangement &part) {
         const bool is_known = !parts.empty() && parts.back().first.x == part.x;
@@ -144,14 +145,15 @@ void record(Work &work, const RearrangeProblem &problem) {
         box.dimensions.truncate(0);
         for (int axis = 0; axis < x.rank(); ++axis) {
             if ((part.axes() >> axis & 1) == 0) {
-                box.dimensions.push_back({x.shape[axis], {out.strides[axis], x.strides[axis]}, false});
+                box.dimensions.push_back(
+                    {x.shape[axis], {out.strides[axis], x.strides[axis]}, false});
             }
         }
         for (const AxisPair &loop : part.loops) {
-            box.dimensions.push_back({loop.extent,
-                                      {loop.out_step * out.strides[loop.out_axis],
-                                       loop.x_step * x.strides[loop.x_axis]},
-                                      false});
+            box.dimensions.push_back(
+                {loop.extent,
+                 {loop.out_step * out.strides[loop.out_axis], loop.x_step * x.strides[loop.x_axis]},
+                 false});
         }
         box.origin[0] += part.out_start * out.strides[part.loops[0].out_axis];
         box.origin[1] += part.x_start * x.strides[part.loops[0].x_axis];

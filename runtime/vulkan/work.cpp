@@ -168,7 +168,8 @@ void Work::deliver(const Output &output) {
     }
     const HostImage image(tensor);
     if (image.is_verbatim) {
-        return session_.read(*output.view.buffer, 0, tensor.data() + tensor.lowest_offset(), image.size);
+        return session_.read(*output.view.buffer, 0, tensor.data() + tensor.lowest_offset(),
+                             image.size);
     }
     std::vector<char> packed(image.size);
     session_.read(*output.view.buffer, 0, packed.data(), image.size);

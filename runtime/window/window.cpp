@@ -4,7 +4,6 @@
 
 #include "core/blocks.h"
 #include "families/invocation.h"
-#include "kernels/staging.h"
 #include "window/tiling.h"
 
 namespace sylvite::internal {
@@ -234,7 +233,7 @@ private:
         int source = stage.ports[0].slot;
         if (source < SYLVITEK_FIRST_PLANE && !reads_input(stage)) {
             sylvitek_stage convert =
-                *sylvitek_conversion(operands_.origins.types[source], program.arithmetic);
+                call_.conversion(operands_.origins.types[source], program.arithmetic);
             std::array<sylvitek_port, 2> ports = {convert.ports[0], convert.ports[1]};
             ports[0].slot = source;
             ports[1].slot = source = SYLVITEK_FIRST_PLANE + program.plane_count;

@@ -85,7 +85,8 @@ def test_the_shared_library_exports_the_listed_functions_and_no_more(prefix, lib
     headers = "".join(path.read_text() for path in (prefix / "include").rglob("*.h"))
     # What the generated functions of users' operations call.
     runners = {f"sylvitek_run{family}" for family in ("", "_map", "_along_axes", "_window")}
-    assert exported == listed | runners | {"sylvitek_describe"}
+    helpers = {"sylvitek_describe", "sylvitek_conversion", "sylvitek_float_conversion"}
+    assert exported == listed | runners | helpers
     assert set(re.findall(r"SYLVITE_API[^;(#]*\b(sylvite_\w+)\(", headers)) == listed
 
 

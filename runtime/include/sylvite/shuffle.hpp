@@ -34,8 +34,9 @@ void concat_shuffle(const Tensors &tensors, const Tensor &out,
 }
 
 template <class Tensors = std::initializer_list<Tensor>>
-Tensor concat_shuffle_describe(const Tensors &tensors,
-                               const sylvite_concat_shuffle_options &options = ConcatShuffleOptions()) {
+Tensor
+concat_shuffle_describe(const Tensors &tensors,
+                        const sylvite_concat_shuffle_options &options = ConcatShuffleOptions()) {
     const auto count = static_cast<int64_t>(std::size(tensors));
     Tensor out{};
     check(sylvite_concat_shuffle_describe(std::data(tensors), count, &out, &options));
@@ -44,13 +45,16 @@ Tensor concat_shuffle_describe(const Tensors &tensors,
 
 // A factor converts to it.
 struct PixelShuffleOptions : sylvite_pixel_shuffle_options {
-    PixelShuffleOptions(int64_t upscale) : sylvite_pixel_shuffle_options(sylvite_pixel_shuffle_defaults()) {
+    PixelShuffleOptions(int64_t upscale)
+        : sylvite_pixel_shuffle_options(sylvite_pixel_shuffle_defaults()) {
         factor = upscale;
     }
-    PixelShuffleOptions(const sylvite_pixel_shuffle_options &options) : sylvite_pixel_shuffle_options(options) {}
+    PixelShuffleOptions(const sylvite_pixel_shuffle_options &options)
+        : sylvite_pixel_shuffle_options(options) {}
 };
 
-inline void pixel_shuffle(const Tensor &x, const Tensor &out, const PixelShuffleOptions &options, sylvite_context *context = nullptr) {
+inline void pixel_shuffle(const Tensor &x, const Tensor &out, const PixelShuffleOptions &options,
+                          sylvite_context *context = nullptr) {
     check(sylvite_pixel_shuffle(context, &x, &out, &options));
 }
 
@@ -60,7 +64,8 @@ inline Tensor pixel_shuffle_describe(const Tensor &x, const PixelShuffleOptions 
     return out;
 }
 
-inline void pixel_unshuffle(const Tensor &x, const Tensor &out, const PixelShuffleOptions &options, sylvite_context *context = nullptr) {
+inline void pixel_unshuffle(const Tensor &x, const Tensor &out, const PixelShuffleOptions &options,
+                            sylvite_context *context = nullptr) {
     check(sylvite_pixel_unshuffle(context, &x, &out, &options));
 }
 

@@ -37,8 +37,10 @@ public:
             const int level = levels_[step];
             Shape shape;
             for (int own = 0; own < nest_.axes.size(); ++own) {
-                const bool is_summed = std::find(levels_.begin(), &levels_[step] + 1, own) <= &levels_[step];
-                shape.push_back(is_summed ? nest_.axes[own].sum_extent : nest_.axes[own].loop.extent);
+                const bool is_summed =
+                    std::find(levels_.begin(), &levels_[step] + 1, own) <= &levels_[step];
+                shape.push_back(is_summed ? nest_.axes[own].sum_extent
+                                          : nest_.axes[own].loop.extent);
             }
             const View to = step + 1 == levels_.size() ? sums : scratch(work_, real_, shape);
             if (is_tree(level)) {
@@ -66,7 +68,8 @@ private:
         return !nest_.is_shallow() && !climbs_ladder(window.size, window.stride);
     }
 
-    // Windows of one length that lie evenly apart are rows. As these overlap little, few are clipped.
+    // Windows of one length that lie evenly apart are rows. As these overlap little, few are
+    // clipped.
     void add_trees(Job job, int level, const View &from, const View &to) const {
         const WindowAxis &axis = nest_.axes[level];
         const auto [size, stride, lead] = axis.window;
@@ -84,12 +87,15 @@ private:
             job.per_row = 1;
             job.shape = out.shape;
             // The row is axis 0 of the job, which has room for it once a unit axis is dropped.
-            const int unit = static_cast<int>(std::find(job.shape.begin(), job.shape.end(), 1) - job.shape.begin());
+            const int unit = static_cast<int>(std::find(job.shape.begin(), job.shape.end(), 1) -
+                                              job.shape.begin());
             const auto add_row_axis = [&](Shape &values, int64_t value) {
                 if (unit < values.size()) {
                     values.take(unit);
                 } else if (values.size() == SYLVITE_MAX_RANK) {
-                    fail(SYLVITE_UNSUPPORTED, "a device cannot sum long windows along %d axes that do not fold", SYLVITE_MAX_RANK);
+                    fail(SYLVITE_UNSUPPORTED,
+                         "a device cannot sum long windows along %d axes that do not fold",
+                         SYLVITE_MAX_RANK);
                 }
                 values.insert(0, value);
             };
@@ -139,7 +145,8 @@ private:
         if (inside > 0) {
             add(slice(spans, level, before, inside), {slice(from, level, 0, inside)});
         }
-        const auto run_of = [&](int64_t first, int64_t width, int64_t count, int64_t places, int64_t step) {
+        const auto run_of = [&](int64_t first, int64_t width, int64_t count, int64_t places,
+                                int64_t step) {
             std::vector<View> run;
             for (int64_t n = 0; n < count; ++n) {
                 run.push_back(slice(spans, level, first + (n * width), places, step));

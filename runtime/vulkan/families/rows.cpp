@@ -19,9 +19,8 @@ constexpr int64_t kLongestUncropped = int64_t{1} << 30;
 class Rows {
 public:
     Rows(Work &work, const Job &job, int summed)
-        : work_(work), job_(job), shader_(*job.shader), summed_(summed),
-          along_(job.box(0, summed)), across_(job.box(summed, job.shape.size())),
-          length_(along_.count()) {
+        : work_(work), job_(job), shader_(*job.shader), summed_(summed), along_(job.box(0, summed)),
+          across_(job.box(summed, job.shape.size())), length_(along_.count()) {
         along_.merge();
         across_.merge();
         if (along_.dimensions.empty() || length_ == 0) {
@@ -38,12 +37,11 @@ public:
         if (along_.dimensions.size() > 2) {
             return false;
         }
-        const bool columns =
-            job_.in_pairs == 0 && across_.count() >= (1 << kLeastColumnBits) &&
-            place_in_memory(across_.dimensions[0].step[job_.lead]) <
-                place_in_memory(along_.dimensions[0].step[job_.lead]);
-        const int bits = columns ? piece_bits_for(job_, across_, along_)
-                                 : piece_bits_for(job_, along_, across_);
+        const bool columns = job_.in_pairs == 0 && across_.count() >= (1 << kLeastColumnBits) &&
+                             place_in_memory(across_.dimensions[0].step[job_.lead]) <
+                                 place_in_memory(along_.dimensions[0].step[job_.lead]);
+        const int bits =
+            columns ? piece_bits_for(job_, across_, along_) : piece_bits_for(job_, along_, across_);
         const int fewest = job_.in_pairs != 0 ? bits : 0;
         if (try_plan(columns, bits, false, kLeastColumnBits) ||
             try_plan(columns, fewest, false, kLeastColumnBits)) {
@@ -83,7 +81,8 @@ private:
         Box along = along_;
         launch.box.dimensions = across_.dimensions;
         lay_out_planes(launch);
-        take_pieces(launch, job_, piece_bits, columns ? launch.box : along, columns ? along : launch.box);
+        take_pieces(launch, job_, piece_bits, columns ? launch.box : along,
+                    columns ? along : launch.box);
         tile->describe(launch.arguments);
         set(launch.arguments, device::kAreColumns, columns);
         launch.constants.lanes = tile->threads();
@@ -104,7 +103,8 @@ private:
     }
 
     void lay_out_planes(Launch &launch) {
-        const int64_t record = (job_.leaves_values || parts_ != 0 ? shader_.left_count : 0) + (parts_ * sum_count_ * 2);
+        const int64_t record = (job_.leaves_values || parts_ != 0 ? shader_.left_count : 0) +
+                               (parts_ * sum_count_ * 2);
         View &planes = job_.views[kPlanes];
         planes = {};
         if (record == 0) {
@@ -139,7 +139,8 @@ private:
         const Dimension &outer = along.dimensions[1];
         set(arguments, device::kHasTwoAxes, 1);
         arguments.axis_extent = static_cast<uint32_t>(positions);
-        arguments.inner = make_divisor(static_cast<uint32_t>(std::min(inner.extent, kLongestUncropped)));
+        arguments.inner =
+            make_divisor(static_cast<uint32_t>(std::min(inner.extent, kLongestUncropped)));
         for (int track = 0; track <= kIndex; ++track) {
             const int64_t unit = track == kIndex ? 1 : launch.operands[track].unit;
             arguments.axis_stride[track] = static_cast<uint32_t>(inner.step[track] / unit);
@@ -153,8 +154,10 @@ private:
 
     static void give_items(Launch &launch, int items) {
         const auto &all = launch.box.dimensions;
-        const auto *longest = std::max_element(
-            all.begin(), all.end(), [](const Dimension &a, const Dimension &b) { return a.extent < b.extent; });
+        const auto *longest =
+            std::max_element(all.begin(), all.end(), [](const Dimension &a, const Dimension &b) {
+                return a.extent < b.extent;
+            });
         const bool is_first = longest == all.begin();
         if (longest->extent >= int64_t{is_first ? 256 : 8} * items) {
             launch.give_items(static_cast<int>(longest - all.begin()), items, is_first);
@@ -191,9 +194,16 @@ private:
         const View &planes = job_.views[kPlanes];
         const int size = job_.real_size();
         const int64_t record = (shader_.left_count + (parts_ * sum_count_ * 2)) * size;
-        const FamilyShader joiner = {
-            size == 4 ? &shaders::join_f32 : &shaders::join_f64, nullptr, 0, 0, 0, 0, 0, -1, 0,
-            {1U << SYLVITE_U32, 0, 0, 0, 0, 0, 0, 1U << job_.arithmetic}};
+        const FamilyShader joiner = {size == 4 ? &shaders::join_f32 : &shaders::join_f64,
+                                     nullptr,
+                                     0,
+                                     0,
+                                     0,
+                                     0,
+                                     0,
+                                     -1,
+                                     0,
+                                     {1U << SYLVITE_U32, 0, 0, 0, 0, 0, 0, 1U << job_.arithmetic}};
         Job job;
         job.shader = &joiner;
         job.views[kPlanes] = planes;
@@ -237,8 +247,9 @@ View record_on_copies(Work &work, const Job &job, int summed) {
     std::vector<std::pair<View, View>> results;
     for (int operand = 0; operand < kPlanes; ++operand) {
         const View &view = job.views[operand];
-        const bool varies = view.rank() != 0 && std::any_of(view.strides.begin(), view.strides.begin() + summed,
-                                                            [](int64_t stride) { return stride != 0; });
+        const bool varies =
+            view.rank() != 0 && std::any_of(view.strides.begin(), view.strides.begin() + summed,
+                                            [](int64_t stride) { return stride != 0; });
         if (!varies || has_bit(job.in_pairs, operand) || operand == job.shader->left_values) {
             continue;
         }
@@ -321,7 +332,8 @@ void record_along_axes(Work &work, const Problem &problem) {
     }
     const View flag = main.leaves_values && main.shader->flag >= 0 ? lowered_flag(work) : View();
     main.set_flag(flag);
-    const View left = iteration_count(loops, summed) != 0 ? record_rows(work, main, summed) : View();
+    const View left =
+        iteration_count(loops, summed) != 0 ? record_rows(work, main, summed) : View();
     if (second && main.leaves_values) {
         second->set_flag(flag);
         second->per_row = second->outputs;

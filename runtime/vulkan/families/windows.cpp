@@ -67,7 +67,8 @@ private:
     }
 
     // Nothing unless the windows are short, and near enough for a binding.
-    [[nodiscard]] std::optional<Launch> summing_launch(const Job &job, int pass, bool finishes) const {
+    [[nodiscard]] std::optional<Launch> summing_launch(const Job &job, int pass,
+                                                       bool finishes) const {
         if (!nest_.is_shallow() || levels_.size() > 2) {
             return std::nullopt;
         }
@@ -85,7 +86,8 @@ private:
         if (!launch.fits()) {
             return std::nullopt;
         }
-        share_out(launch, static_cast<int>(std::min(launch.shader().items / new_loads, kMostLoads / taps)));
+        share_out(launch,
+                  static_cast<int>(std::min(launch.shader().items / new_loads, kMostLoads / taps)));
         return launch;
     }
 
@@ -115,8 +117,10 @@ private:
             const Dimension &dimension = dimensions[d];
             if (launch.box.count() >= launch.limits->least_for_items && dimension.extent > 1 &&
                 (dimension.step[kPosition] == 1 || dimension.step[kSecondPosition] == 1)) {
-                const int64_t threads = ceil_div(dimension.extent, std::min(most_items, device::kMaxItems));
-                return launch.give_items(d, static_cast<int>(ceil_div(dimension.extent, threads)), false);
+                const int64_t threads =
+                    ceil_div(dimension.extent, std::min(most_items, device::kMaxItems));
+                return launch.give_items(d, static_cast<int>(ceil_div(dimension.extent, threads)),
+                                         false);
             }
         }
         launch.share_out(std::clamp(most_items, 1, device::kMaxItems));
@@ -133,7 +137,8 @@ private:
         for (int pass = first; pass < end; ++pass) {
             job_.plane_count += shader_.passes[pass].count;
         }
-        const View planes = scratch(work_, job_.arithmetic, sum_shape_, std::max(job_.plane_count, 1));
+        const View planes =
+            scratch(work_, job_.arithmetic, sum_shape_, std::max(job_.plane_count, 1));
         job_.views[kPlanes] = planes;
         for (int pass = first, plane = 0; pass < end; plane += shader_.passes[pass++].count) {
             const bool is_last = pass + 1 == end;
