@@ -21,7 +21,8 @@ function(_sylvite_add_tuner runner kernels library folder)
     set(compiler "${CMAKE_C_COMPILER}")
     separate_arguments(flags UNIX_COMMAND "${CMAKE_C_FLAGS}")
     list(APPEND compiler ${flags} "-I${root}/runtime"
-         "-I$<JOIN:$<TARGET_PROPERTY:Sylvite::sylvite,INTERFACE_INCLUDE_DIRECTORIES>,;-I>")
+         "-I$<JOIN:$<TARGET_PROPERTY:Sylvite::sylvite,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+         "-I$<JOIN:$<TARGET_PROPERTY:Halide::Runtime,INTERFACE_INCLUDE_DIRECTORIES>,;-I>")
     if(CMAKE_C_COMPILER_TARGET)
         list(APPEND compiler --target=${CMAKE_C_COMPILER_TARGET})
     endif()

@@ -124,6 +124,7 @@ def _open_session(host: Build, arguments: argparse.Namespace, folder: Path) -> S
     place = (arguments.isa or host.machine("best").split()[0]) if on_cpu else arguments.device
     target.kernels(variant_of(place))
     start = arguments.start or arguments.check
+    knobs = target.read_profile(start, variant_of(place)) if start else {}
     plan = Plan.make(
         host,
         target,
@@ -137,7 +138,7 @@ def _open_session(host: Build, arguments: argparse.Namespace, folder: Path) -> S
             arguments.layout,
             arguments.param,
         ),
-        target.read_profile(start, variant_of(place)) if start else {},
+        knobs,
     )
     return Session(folder, plan, target, arguments.budget)
 
