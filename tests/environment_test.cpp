@@ -41,7 +41,8 @@ using ::testing::ExitedWithCode;
 
 TEST(EnvironmentDeathTest, IsaCapsTheVariant) {
     EXPECT_EXIT(convert_with("SYLVITE_ISA", "baseline"), ExitedWithCode(SYLVITE_OK),
-                std::string("^ran from_bf16_bf16_f32_") + sylvite_isa_name(all_variants()[0]) + " ");
+                std::string("^ran from_bf16_bf16_f32_") + sylvite_isa_name(all_variants()[0]) +
+                    " ");
     EXPECT_EXIT(convert_with("SYLVITE_ISA", ""), ExitedWithCode(SYLVITE_OK), "^ran ");
     EXPECT_EXIT(convert_with("SYLVITE_ISA", "sse9"), ExitedWithCode(SYLVITE_RUNTIME_ERROR),
                 "'sse9'.*avx512.*avx2.*baseline.*neon");

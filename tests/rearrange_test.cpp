@@ -30,7 +30,8 @@ SYLVITE_TEST_ON_EACH_VARIANT(Rearrange);
 TEST_P(Rearrange, SmallExamples) {
     const std::vector<int32_t> x = {0, 1, 2, 3, 4, 5, 6, 7};
     std::vector<int32_t> out(8);
-    concat_shuffle({view(x.data(), {1, 4}), view(&x[4], {1, 4})}, view(out.data(), {1, 8}), ConcatShuffleOptions(), context);
+    concat_shuffle({view(x.data(), {1, 4}), view(&x[4], {1, 4})}, view(out.data(), {1, 8}),
+                   ConcatShuffleOptions(), context);
     EXPECT_EQ(out, (std::vector{0, 4, 1, 5, 2, 6, 3, 7}));
     pixel_shuffle(view(x.data(), {4, 1, 2}), view(out.data(), {1, 2, 4}), 2, context);
     EXPECT_EQ(out, (std::vector{0, 2, 1, 3, 4, 6, 5, 7}));
@@ -41,7 +42,8 @@ TEST_P(Rearrange, SmallExamples) {
 TEST_P(Rearrange, ConcatOfAnyPartsAndLayouts) {
     for (int round = 0; round < 300; ++round) {
         const RandomConcat c(random, random_choice(random, kWidths), round % 30 == 0 ? 20000 : 150);
-        concat_shuffle(std::vector<Tensor>(c.inputs.begin(), c.inputs.end()), *c.out, c.options, threaded);
+        concat_shuffle(std::vector<Tensor>(c.inputs.begin(), c.inputs.end()), *c.out, c.options,
+                       threaded);
         ASSERT_TRUE(c.out->all_bits() == c.expected && c.out->gaps_untouched())
             << "round " << round << ": " << c.out->describe();
     }
@@ -73,11 +75,13 @@ TEST_P(Rearrange, PixelsOfAnyRankAndStrides) {
         TestTensor x = TestTensor::with_random_layout(random, dtype, shape, true);
         const TestTensor out =
             TestTensor::with_random_layout(random, dtype, pixel_shuffled_shape(shape, r), false);
-        expect_both_ways(std::move(x), out, TestTensor::with_random_layout(random, dtype, shape, false), r);
+        expect_both_ways(std::move(x), out,
+                         TestTensor::with_random_layout(random, dtype, shape, false), r);
     }
 }
 
-// Outputs above 16 MiB go around the cache. One image is too small for that, and gives the reference.
+// Outputs above 16 MiB go around the cache. One image is too small for that, and gives the
+// reference.
 TEST_P(Rearrange, StreamedBatchesEqualTheirImages) {
     constexpr size_t kBytes = 17 << 20;
     std::vector<uint32_t> x((kBytes / 4) + 64);
@@ -100,7 +104,8 @@ TEST_P(Rearrange, StreamedBatchesEqualTheirImages) {
     for (const int64_t plane : {1, 49, 784, 625}) {
         const int64_t rows = plane == 1 ? 999 : 9;
         expect_same(rows * 35 * plane, plane == 49 ? 1 : 4, [&](auto *from, auto *to, int64_t n) {
-            shuffle(view(from, {n * rows, 35, plane}), view(to, {n * rows, 35, plane}), options, threaded);
+            shuffle(view(from, {n * rows, 35, plane}), view(to, {n * rows, 35, plane}), options,
+                    threaded);
         });
     }
     options.block_axis = 3;
@@ -127,8 +132,10 @@ TEST(RearrangeArguments, OutputsKeepTheMemoryOrder) {
     const auto last = [](const Dims &shape) {
         return TestTensor(SYLVITE_F32, shape, dense_strides(shape, kChannelsLast));
     };
-    EXPECT_EQ(strides_of(pixel_shuffle_describe(last({2, 12, 1, 5}), 2)), last({2, 3, 2, 10}).strides());
-    EXPECT_EQ(strides_of(pixel_unshuffle_describe(last({2, 3, 4, 6}), 2)), last({2, 12, 2, 3}).strides());
+    EXPECT_EQ(strides_of(pixel_shuffle_describe(last({2, 12, 1, 5}), 2)),
+              last({2, 3, 2, 10}).strides());
+    EXPECT_EQ(strides_of(pixel_unshuffle_describe(last({2, 3, 4, 6}), 2)),
+              last({2, 12, 2, 3}).strides());
     EXPECT_EQ(strides_of(concat_shuffle_describe({last({2, 1, 4, 5}), last({2, 3, 4, 5})})),
               last({2, 4, 4, 5}).strides());
 }
@@ -136,13 +143,15 @@ TEST(RearrangeArguments, OutputsKeepTheMemoryOrder) {
 TEST(RearrangeArguments, PixelsAreRefusedByName) {
     const auto attempt = [](auto *function, const Dims &from, const Dims &to, int64_t factor) {
         const sylvite_pixel_shuffle_options options = {sizeof options, factor};
-        return function(nullptr, TestTensor(SYLVITE_U8, from).view(), TestTensor(SYLVITE_U8, to).view(), &options);
+        return function(nullptr, TestTensor(SYLVITE_U8, from).view(),
+                        TestTensor(SYLVITE_U8, to).view(), &options);
     };
     auto *const up = sylvite_pixel_shuffle;
     auto *const down = sylvite_pixel_unshuffle;
     EXPECT_EQ(attempt(up, {0, 4, 2, 2}, {0, 1, 4, 4}, 2), SYLVITE_OK);
     EXPECT_EQ(attempt(down, {3, 0, 2}, {12, 0, 1}, 2), SYLVITE_OK);
-    for (const int64_t factor : {int64_t{0}, int64_t{-2}, int64_t{3}, int64_t{1} << 32, INT64_MAX}) {
+    for (const int64_t factor :
+         {int64_t{0}, int64_t{-2}, int64_t{3}, int64_t{1} << 32, INT64_MAX}) {
         const std::string cause = "factor is " + std::to_string(factor);
         EXPECT_TRUE(refused(attempt(up, {4, 2, 2}, {1, 4, 4}, factor), {cause}));
         EXPECT_TRUE(refused(attempt(down, {1, 4, 4}, {4, 2, 2}, factor), {cause}));
@@ -157,13 +166,17 @@ TEST(RearrangeArguments, ConcatIsRefusedByName) {
     const TestTensor out(SYLVITE_F32, {2, 6});
     ConcatShuffleOptions options;
     const auto attempt = [&](const std::vector<Tensor> &tensors) {
-        return sylvite_concat_shuffle(nullptr, tensors.data(), static_cast<int64_t>(tensors.size()), out.view(), &options);
+        return sylvite_concat_shuffle(nullptr, tensors.data(), static_cast<int64_t>(tensors.size()),
+                                      out.view(), &options);
     };
     EXPECT_TRUE(refused(attempt({}), {"at least one"}));
-    EXPECT_TRUE(refused(attempt({a, TestTensor(SYLVITE_F32, {3, 3})}), {"tensors[1] has shape (3, 3)"}));
-    EXPECT_TRUE(refused(attempt({a, TestTensor(SYLVITE_F32, {2, 2})}), {"groups is 2", "5 channels"}));
+    EXPECT_TRUE(
+        refused(attempt({a, TestTensor(SYLVITE_F32, {3, 3})}), {"tensors[1] has shape (3, 3)"}));
+    EXPECT_TRUE(
+        refused(attempt({a, TestTensor(SYLVITE_F32, {2, 2})}), {"groups is 2", "5 channels"}));
     EXPECT_TRUE(refused(attempt({a, a, a}), {"out has shape"}));
-    EXPECT_TRUE(refused(attempt({a, view(out.view()->data, SYLVITE_F32, {2, 3})}), {"overlaps tensors[1]"}));
+    EXPECT_TRUE(refused(attempt({a, view(out.view()->data, SYLVITE_F32, {2, 3})}),
+                        {"overlaps tensors[1]"}));
     EXPECT_EQ(attempt({a, TestTensor(SYLVITE_I32, {2, 3})}), SYLVITE_INVALID_TYPE);
     options.groups = -1;
     EXPECT_TRUE(refused(attempt({a, a}), {"groups is -1"}));

@@ -51,7 +51,9 @@ inline void schedule_shuffle_runs(algorithms::Shuffle &s, const CpuKnobs &knobs,
 
 // Runs of one element, as in channels-last tensors: a transposition in registers. Where neither
 // extent is few, it goes by the first of the squares with these `sides` that fits.
-inline void schedule_shuffle_lanes(algorithms::Shuffle &s, const Halide::OutputImageParam &x, const CpuKnobs &knobs, const Halide::Target &target, const std::vector<int> &sides = {8, 4}) {
+inline void schedule_shuffle_lanes(algorithms::Shuffle &s, const Halide::OutputImageParam &x,
+                                   const CpuKnobs &knobs, const Halide::Target &target,
+                                   const std::vector<int> &sides = {8, 4}) {
     using Halide::Expr;
     using Halide::TailStrategy;
     const Halide::OutputImageParam out = s.out.output_buffer();
@@ -130,8 +132,8 @@ inline void schedule_shuffle_stream(algorithms::Shuffle &s) {
     s.out.vectorize(s.run, 16, Halide::TailStrategy::RoundUp);
 }
 
-// It needs masked loads and stores, and a permute of the whole register. The runtime does not choose
-// it elsewhere, so there it stays scalar, and small.
+// It needs masked loads and stores, and a permute of the whole register. The runtime does not
+// choose it elsewhere, so there it stays scalar, and small.
 inline void schedule_shuffle_table(algorithms::ShuffleByTable &s, int lanes, bool has_masks) {
     for (size_t i = 0; i < s.forms.size(); ++i) {
         auto &[gathered, permuted, place] = s.forms[i];

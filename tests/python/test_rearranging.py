@@ -56,7 +56,10 @@ def test_tensors_keep_their_kind_and_order(order):
     x, y = (torch.randn(2, 36, 6, 12).bfloat16().to(memory_format=order) for _ in range(2))
     for ours, theirs in [
         (sylvite.concat_shuffle([x, y]), F.channel_shuffle(torch.cat([x, y], 1), 2)),
-        (sylvite.concat_shuffle([x[:, :4], y], groups=4), F.channel_shuffle(torch.cat([x[:, :4], y], 1), 4)),
+        (
+            sylvite.concat_shuffle([x[:, :4], y], groups=4),
+            F.channel_shuffle(torch.cat([x[:, :4], y], 1), 4),
+        ),
         (sylvite.pixel_shuffle(x, 3), F.pixel_shuffle(x, 3)),
         (sylvite.pixel_unshuffle(x, 2), F.pixel_unshuffle(x, 2)),
     ]:

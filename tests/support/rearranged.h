@@ -61,7 +61,8 @@ struct RandomConcat {
         const auto axis = static_cast<int>(random_int(random, 0, rank - 1));
         const int64_t count = random_int(random, 1, 5);
         const bool are_equal = random() % 2 == 0;
-        const int64_t groups = are_equal ? count * random_int(random, 1, 2) : random_int(random, 1, 6);
+        const int64_t groups =
+            are_equal ? count * random_int(random, 1, 2) : random_int(random, 1, 6);
         const int64_t channels = groups * (rank == 1 ? shape[0] : random_int(random, 1, 21));
         std::vector<int> order(rank);
         for (int i = 0; i < rank; ++i) {
@@ -72,7 +73,8 @@ struct RandomConcat {
             shape[axis] = extent;
             return layout == 0 && extent > 0
                        ? TestTensor::with_random_layout(random, dtype, shape, is_input)
-                       : TestTensor(dtype, shape, layout == 1 ? dense_strides(shape, order) : Dims{});
+                       : TestTensor(dtype, shape,
+                                    layout == 1 ? dense_strides(shape, order) : Dims{});
         };
         for (int64_t left = channels, i = count; i > 0; --i) {
             const int64_t extent = are_equal || i == 1 ? left / i : random_int(random, 0, left);

@@ -18,7 +18,8 @@ TestTensor like(const TestTensor &model, sylvite_dtype type = 0) {
 }
 
 TestTensor described(const Tensor &view) {
-    return {view.dtype, {view.shape, view.shape + view.rank}, {view.strides, view.strides + view.rank}};
+    return {
+        view.dtype, {view.shape, view.shape + view.rank}, {view.strides, view.strides + view.rank}};
 }
 
 class Cases {
@@ -76,7 +77,9 @@ public:
             const int reach = type == kF64 ? 900 : 90;
             for (int64_t i = 0; i < x.count(); ++i) {
                 const int64_t row = i / shape.back();
-                x.set_value(i, std::ldexp(x.value(i), row % 3 == 0 ? 0 : row % 3 == 1 ? reach : -reach));
+                x.set_value(i, std::ldexp(x.value(i), row % 3 == 0   ? 0
+                                                      : row % 3 == 1 ? reach
+                                                                     : -reach));
             }
             return x;
         };
@@ -105,13 +108,15 @@ public:
                 options.offset = 0xFFFFFF00;
                 TestTensor x(from, {4, 513 - (turn % 2)});
                 x.fill_random_bits(random_);
-                add("convert", 1, [=](Views t, auto *on) { convert(t[0], t[1], options, on); },
+                add(
+                    "convert", 1, [=](Views t, auto *on) { convert(t[0], t[1], options, on); },
                     like(x, to), std::move(x));
             }
         }
         ConvertOptions update;
         update.rounding = SYLVITE_ROUND_STOCHASTIC;
-        add("add and convert", 2,
+        add(
+            "add and convert", 2,
             [=](Views t, auto *on) { add_and_convert(t[0], t[1], t[2], update, on); },
             TestTensor(kBf16, {30, 20}), dense(kBf16, {30, 20}, {1, 0}), dense(kF32, {30, 20}));
         add_blocks(dense(kF32, {130, 200}), QuantizeOptions(SYLVITE_FORMAT_FP8));
@@ -136,15 +141,17 @@ private:
 
     // The outputs are given first, so that they can be made like an input that is then moved.
     template <class... Tensors>
-    void add(const std::string &name, size_t inputs, const RecipeCase::Run &run, Tensors &&...tensors) {
+    void add(const std::string &name, size_t inputs, const RecipeCase::Run &run,
+             Tensors &&...tensors) {
         RecipeCase own = {name, {}, inputs, run};
         (own.tensors.push_back(std::forward<Tensors>(tensors)), ...);
-        std::rotate(own.tensors.begin(), own.tensors.end() - static_cast<int>(inputs), own.tensors.end());
+        std::rotate(own.tensors.begin(), own.tensors.end() - static_cast<int>(inputs),
+                    own.tensors.end());
         for (const TestTensor &tensor : own.tensors) {
             own.name += " " + tensor.describe();
         }
-        own.needs_f64 = own.tensors[0].dtype() == kF64 ||
-                        (name == "convert" && own.tensors[1].dtype() == kF64);
+        own.needs_f64 =
+            own.tensors[0].dtype() == kF64 || (name == "convert" && own.tensors[1].dtype() == kF64);
         visit_(own);
     }
 
@@ -155,17 +162,20 @@ private:
             options.scale_vector = &t[1];
             normalize(t[0], t[2], options, on);
         };
-        add("normalize", 2, run, like(x), std::move(x), dense(kF32, {x.shape()[options.scale_axis]}));
+        add("normalize", 2, run, like(x), std::move(x),
+            dense(kF32, {x.shape()[options.scale_axis]}));
     }
 
     void add_rms(TestTensor x, sylvite_dtype weight, bool rounds_first) {
         RmsNormOptions options;
         options.round_before_weight = rounds_first ? 1 : 0;
         options.weight_offset = rounds_first ? 0 : 1;
-        add("add_rms_norm", 3,
+        add(
+            "add_rms_norm", 3,
             [=](Views t, auto *on) { add_rms_norm(t[0], t[1], t[2], t[3], t[4], options, on); },
             like(x), like(x), filled(like(x)), filled(like(x)), dense(weight, {x.shape().back()}));
-        add("rms_norm", 1, [=](Views t, auto *on) { rms_norm(t[0], nullptr, t[1], options, on); },
+        add(
+            "rms_norm", 1, [=](Views t, auto *on) { rms_norm(t[0], nullptr, t[1], options, on); },
             like(x, kF32), std::move(x));
     }
 
@@ -178,30 +188,37 @@ private:
             return own;
         };
         const Dims row = {x.shape().back()};
-        add("rms_norm_backward", 3,
+        add(
+            "rms_norm_backward", 3,
             [](Views t, auto *on) { rms_norm_backward(t[0], t[1], t[2], t[3], t[4], {}, on); },
             like(x), TestTensor(x.dtype(), row), filled(like(x)), copy(), dense(x.dtype(), row));
-        add("normalize_backward", 2,
+        add(
+            "normalize_backward", 2,
             [](Views t, auto *on) { normalize_backward(t[0], t[1], t[2], NormalizeOptions(), on); },
             like(x), filled(like(x)), copy());
         for (const int size : {5, 30}) {
             LrnOptions options(size);
             options.alpha = 2;
             options.beta = 0.5;
-            add("lrn_backward", 2, [=](Views t, auto *on) { lrn_backward(t[0], t[1], t[2], options, on); },
-                like(x), filled(like(x)), copy());
+            add(
+                "lrn_backward", 2,
+                [=](Views t, auto *on) { lrn_backward(t[0], t[1], t[2], options, on); }, like(x),
+                filled(like(x)), copy());
         }
     }
 
     void add_sqsum(TestTensor x, const SqsumOptions &options) {
-        add("sqsum", 1, [=](Views t, auto *on) { sqsum(t[0], t[1], options, on); },
+        add(
+            "sqsum", 1, [=](Views t, auto *on) { sqsum(t[0], t[1], options, on); },
             described(sqsum_describe(x, options)), std::move(x));
     }
 
     void add_lrn(TestTensor x, LrnOptions options, double beta) {
         options.alpha = 2;
         options.beta = beta;
-        add("lrn", 1, [=](Views t, auto *on) { lrn(t[0], t[1], options, on); }, like(x), std::move(x));
+        add(
+            "lrn", 1, [=](Views t, auto *on) { lrn(t[0], t[1], options, on); }, like(x),
+            std::move(x));
     }
 
     void add_blocks(TestTensor x, const QuantizeOptions &options) {
@@ -211,9 +228,11 @@ private:
         TestTensor bytes = described(data);
         TestTensor factors = described(scales);
         quantize(x, bytes, factors, options);
-        add("dequantize", 2, [=](Views t, auto *on) { dequantize(t[0], t[1], t[2], options, on); },
+        add(
+            "dequantize", 2, [=](Views t, auto *on) { dequantize(t[0], t[1], t[2], options, on); },
             like(x), std::move(bytes), std::move(factors));
-        add("quantize", 1, [=](Views t, auto *on) { quantize(t[0], t[1], t[2], options, on); },
+        add(
+            "quantize", 1, [=](Views t, auto *on) { quantize(t[0], t[1], t[2], options, on); },
             described(data), described(scales), std::move(x));
     }
 
@@ -229,9 +248,11 @@ std::vector<uint64_t> RecipeCase::take_results() {
     std::vector<uint64_t> results;
     for (size_t n = input_count; n < tensors.size(); ++n) {
         TestTensor &output = tensors[n];
-        const bool makes_nans = name.rfind("convert", 0) != 0 && output.dtype() >= kF16 && output.dtype() <= kF64;
+        const bool makes_nans =
+            name.rfind("convert", 0) != 0 && output.dtype() >= kF16 && output.dtype() <= kF64;
         for (int64_t i = 0; i < output.count(); ++i) {
-            results.push_back(makes_nans && std::isnan(output.value(i)) ? UINT64_MAX : output.bits(i));
+            results.push_back(makes_nans && std::isnan(output.value(i)) ? UINT64_MAX
+                                                                        : output.bits(i));
             output.set_bits(i, UINT64_MAX);
         }
     }

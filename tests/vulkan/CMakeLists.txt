@@ -9,12 +9,14 @@ if(TARGET sylvite_accuracy_survey)
     target_link_libraries(vulkan_test PRIVATE sylvite_accuracy_survey)
 endif()
 
-# Once more as a phone would run them.
+# Once more as a phone would run them. SwiftShader takes over a second to compile a recipe for each
+# layout, so the tests that try many layouts run there in part. docs/vulkan.md says how to run all.
 find_file(SYLVITE_SWIFTSHADER vk_swiftshader_icd.json PATHS /usr/lib/chromium)
 if(NOT SYLVITE_SANITIZE)
-    add_test(NAME vulkan_swiftshader COMMAND vulkan_test --gtest_brief=1)
+    add_test(NAME vulkan_swiftshader COMMAND vulkan_test --gtest_brief=1
+        "--gtest_filter=-Shaders.*:*/SeveralItems:*/TinyLimits:Vulkan/Sums.*:NonFinite.*:Pow.Hard*")
     set_tests_properties(vulkan_swiftshader PROPERTIES COST 100 DISABLED $<NOT:$<BOOL:${SYLVITE_SWIFTSHADER}>>
-        ENVIRONMENT "VK_DRIVER_FILES=${SYLVITE_SWIFTSHADER};SYLVITE_VULKAN_LIMITS=baseline")
+        ENVIRONMENT "VK_DRIVER_FILES=${SYLVITE_SWIFTSHADER};SYLVITE_VULKAN_LIMITS=baseline;SYLVITE_TEST_CASES=0/13")
 endif()
 
 # The tests' own instance turns the layers on itself. This covers the instances that Sylvite makes.

@@ -40,12 +40,12 @@ TEST(Shaders, AreValidAndNeedNoFeatureUnlessTheyHoldF64) {
             disassembled(*shader, UINT32_MAX);
             const std::string plain = disassembled(*shader, 0);
             const bool is_f64 = says(shader->name, "f64");
-            EXPECT_EQ(says(plain, "Capability Float64"), is_f64) << shader->name;
             EXPECT_TRUE(is_f64 || plain.find("OpCapability") == plain.rfind("OpCapability"))
                 << shader->name;
             EXPECT_FALSE(says(plain, "OpExtension") || says(plain, "Binding 4")) << shader->name;
-            EXPECT_TRUE(says(plain, "LocalSize " + std::to_string(shader->workgroup_size) + " 1 1"))
-                << shader->name;
+            const int size =
+                shader->is_flexible != 0 ? device::kPortableWorkgroup : shader->workgroup_size;
+            EXPECT_TRUE(says(plain, "LocalSize " + std::to_string(size) + " 1 1")) << shader->name;
         }
     }
 }

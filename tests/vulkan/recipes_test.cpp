@@ -1,4 +1,5 @@
 // Every recipe gives the bits of the CPU, which the other suites hold to references.
+#include <cstdlib>
 #include <deque>
 
 #include "application.h"
@@ -6,6 +7,17 @@
 
 namespace sylvite::testing {
 namespace {
+
+// With SYLVITE_TEST_CASES=K/N, only case K of every N runs.
+bool is_next_case_chosen() {
+    static long next = 0;
+    const char *share = std::getenv("SYLVITE_TEST_CASES");
+    if (share == nullptr) {
+        return true;
+    }
+    const std::string text = share;
+    return next++ % std::stol(text.substr(text.find('/') + 1)) == std::stol(text);
+}
 
 class Recipes : public VulkanTest {
 protected:
@@ -18,7 +30,7 @@ protected:
 
     static void expect_bits_of_cpu(CaseGroup group) {
         for_each_case(group, [](RecipeCase &call) {
-            if (call.needs_f64 && !can_run(SYLVITE_F64)) {
+            if ((call.needs_f64 && !can_run(SYLVITE_F64)) || !is_next_case_chosen()) {
                 return;
             }
             call.run(call.views(), nullptr);

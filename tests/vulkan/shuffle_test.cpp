@@ -80,7 +80,8 @@ TEST_P(Shuffle, ConcatOnTheDeviceAndFromTheHost) {
         std::vector<Tensor> inputs;
         for (const TestTensor &x : c.inputs) {
             const bool stays = x.count() == 0 || random_() % 3 == 0;
-            inputs.push_back(stays ? *x.view() : *resident.emplace_back(context(), x, trial % 5).view());
+            inputs.push_back(stays ? *x.view()
+                                   : *resident.emplace_back(context(), x, trial % 5).view());
         }
         const OnDevice out(context(), *c.out, trial % 3);
         concat_shuffle(inputs, out, c.options, context());
@@ -103,7 +104,10 @@ TEST_P(Shuffle, PixelsBothWays) {
         x.fill_random_bits(random_);
         const TestTensor out = tensor(pixel_shuffled_shape(shape, r));
         const TestTensor back = tensor(shape);
-        run(x, out, [&](const Tensor &from, const Tensor &to) { pixel_shuffle(from, to, r, context()); }, trial % 5);
+        run(
+            x, out,
+            [&](const Tensor &from, const Tensor &to) { pixel_shuffle(from, to, r, context()); },
+            trial % 5);
         ASSERT_TRUE(out.all_bits() == pixel_shuffled(x, r)) << x.describe();
         pixel_unshuffle(out, back, r, context());
         ASSERT_TRUE(back.all_bits() == x.all_bits()) << x.describe();
