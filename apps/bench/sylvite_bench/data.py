@@ -14,6 +14,8 @@ Shape = Sequence[int]
 BF16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
 DTYPES: dict[str, np.dtype[Any]] = {
     "u8": np.dtype(np.uint8),
+    "e4m3fn": np.dtype(ml_dtypes.float8_e4m3fn),
+    "e5m2": np.dtype(ml_dtypes.float8_e5m2),
     "f16": np.dtype(np.float16),
     "bf16": BF16,
     "f32": np.dtype(np.float32),

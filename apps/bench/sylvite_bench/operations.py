@@ -86,6 +86,10 @@ def contender(operation: str, *arrays: Array | None, **given: Any) -> Contender:
     return lambda setup: native.runner(f"sylvite_{operation}", setup.context, *views, made)
 
 
+def run_once(sylvite: Contender) -> None:
+    sylvite(Setup(1, native.context(1))).repeat(1)
+
+
 def in_place(operation: str, x: Array, *further: Array | None, **given: Any) -> Contender:
     """The same on a copy of x that is also the output, as a peer that works in place does."""
 

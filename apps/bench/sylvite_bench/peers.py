@@ -18,6 +18,7 @@ MODULES = {
     "ml_dtypes": "ml_dtypes",
     "PyTorch": "torch",
     "ncnn": "ncnn",
+    "NumKong": "numkong",
     "ONNXRuntime": "onnxruntime",
     "SciPy": "scipy",
 }
@@ -66,6 +67,8 @@ def to_torch(array: Array) -> Any:
     torch = module("torch")
     if array.dtype == BF16:
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    if array.dtype.name.startswith("float8"):
+        return torch.from_numpy(array.view(np.uint8)).view(getattr(torch, array.dtype.name))
     return torch.from_numpy(array)
 
 
