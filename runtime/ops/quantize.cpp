@@ -186,17 +186,23 @@ private:
                                     int64_t index_stride) const {
         const int from_end = blocking_.values.size() - axis;
         const bool is_blocked = from_end <= blocking_.format.blocked_axes;
+        // Given its scale, each line of a block can be a row, and memory is then read in order.
+        const bool is_in_row = is_blocked && (quantizes_ || from_end == 1);
         const std::array<int64_t, 3> sides = {
             side, from_end == 1 ? side / blocking_.format.packing : side, 1};
         for (const auto role : {Views::kValues, Views::kData, Views::kScales}) {
             views.add_axis(role, count, tensors_[role]->stride(axis) * sides[role]);
-            if (is_blocked) {
+            if (is_blocked && !is_in_row && role == Views::kScales) {
+                views.add_axis(role, side, 0);
+            } else if (is_blocked) {
                 views.add_axis(role, sides[role], tensors_[role]->stride(axis));
             }
         }
         views.index_strides.push_back(index_stride * side);
-        if (is_blocked) {
+        if (is_in_row) {
             views.options.axes[views.options.axis_count++] = views.index_strides.size();
+        }
+        if (is_blocked) {
             views.index_strides.push_back(index_stride);
         }
         return views;
