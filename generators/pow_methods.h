@@ -23,7 +23,7 @@ struct PowSteps {
     Func out{"power"};
 };
 
-inline std::vector<Expr> through(Func step, const Var &i, const std::vector<Expr> &values) {
+inline std::vector<Expr> through(const Func &step, const Var &i, const std::vector<Expr> &values) {
     step(i) = Halide::Tuple(values);
     return values.size() == 1 ? std::vector<Expr>{step(i)} : Halide::Tuple(step(i)).as_vector();
 }

@@ -98,7 +98,7 @@ public:
     Values congruences() {
         const int precision = type_.fraction_bits + 1;
         const uint64_t half = uint64_t{1} << (precision - 1);
-        const auto d = static_cast<uint64_t>((8 * integer(-30, 30)) + 1);
+        const auto d = static_cast<uint64_t>((int64_t{8} * integer(-30, 30)) + 1);
         const int scale = integer(lowest_ / 2, highest_ / 2);
         switch (integer(0, 2)) {
         case 0: {

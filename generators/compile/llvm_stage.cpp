@@ -133,7 +133,7 @@ void LlvmStage::write_object(const Halide::Target &target,
     }
     const auto &functions = StageRequests::all().functions;
     // Halide's own objects for Windows are for Microsoft's linker.
-    if (functions.empty() && !(enabled() && target.os == Halide::Target::Windows)) {
+    if (functions.empty() && (!enabled() || target.os != Halide::Target::Windows)) {
         return all.compile({{Halide::OutputFileType::object, path}});
     }
     const std::string code = path.string() + ".ll";

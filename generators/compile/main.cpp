@@ -26,7 +26,7 @@ void keep_only(Build &build, const std::string &symbol) {
     keep(table.kernels, "");
     keep(table.settings, "");
     keep(table.shaders, "_vulkan");
-    table.header = table.source = table.vulkan_source = "";
+    table.header = table.source = table.vulkan_source = table.listed_shaders = "";
 }
 
 void run(const CommandLine &line) {

@@ -35,6 +35,7 @@ bool is_square(const Node *node) { return node->is(Step::kMultiply) && node->in[
 
 Reductions reductions_of(const StageInputs &inputs) {
     std::vector<Reduction> each;
+    each.reserve(inputs.stage.outputs.size());
     for (const Port &output : inputs.stage.outputs) {
         each.emplace_back(inputs.target, inputs.arithmetic, output.node);
     }

@@ -132,7 +132,7 @@ void run(const CommandLine &line) {
     std::string description = line.value("operation") + " of dense tensors, for " +
                               line.value("variant") + features + ":";
     for (const auto &[name, value] : parameters) {
-        description += " " + name + "=" + value;
+        description.append(" ").append(name).append("=").append(value);
     }
     const std::string function = line.value("function");
     const bool for_tuner = line.value("for_tuner") == "1";
@@ -145,6 +145,7 @@ void run(const CommandLine &line) {
     const fixed::Kernel whole = kernel_of(line.value("operation"), parameters, options);
     const std::filesystem::path folder = line.value("out");
     std::vector<Halide::Module> modules;
+    modules.reserve(whole.calls.size());
     for (const fixed::Kernel::Call &call : whole.calls) {
         modules.push_back(call.module);
     }

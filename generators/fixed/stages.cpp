@@ -283,6 +283,7 @@ std::vector<int> extents_of(const Request &request, const Operand &operand) {
         return {count};
     }
     std::vector<int> extents;
+    extents.reserve(request.dimensions.size());
     for (const Dimension &dimension : request.dimensions) {
         extents.push_back(operand.shape == SYLVITEK_PER_WINDOW ? dimension.outputs()
                                                                : dimension.extent);

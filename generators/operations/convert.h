@@ -55,7 +55,7 @@ inline Value rounded_bits(Operands &in, algorithms::Format format, Value value, 
             return stored.type().is_float() ? algorithms::f32_bits(stored)
                                             : Halide::cast<uint32_t>(stored);
         };
-        const Halide::Expr plain =
+        Halide::Expr plain =
             select(as_condition(of[2]), in_mode(Mode::kTruncate), in_mode(Mode::kNearest));
         if (of.size() == 3) {
             return plain;

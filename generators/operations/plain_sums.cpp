@@ -47,7 +47,8 @@ void add_rows(compile::Table &table) {
         const Stage &stage = program.stages[0];
         const std::string fields =
             c_stage(table.source, name, program, stage, cpu.kernels_of(signature, program, stage));
-        table.source += "static const struct sylvitek_stage " + name + " = " + fields + ";\n";
+        table.source += "static const struct sylvitek_stage " + name;
+        table.source += " = " + fields + ";\n";
     }
     const std::string function = "const struct sylvitek_stage *sylvitek_plain_sum(int type)";
     table.header += c_linkage(function + ";\n");

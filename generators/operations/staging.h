@@ -43,7 +43,8 @@ inline void add_conversions(compile::Table &table, const std::vector<Conversion>
             c_stage(table.source, name, program, stage, cpu.kernels_of(signature, program, stage));
         table.kernels.back().cold = is_rare;
         table.kernels.back().knobs = {};
-        table.source += "static const struct sylvitek_stage " + name + " = " + fields + ";\n";
+        table.source += "static const struct sylvitek_stage " + name;
+        table.source += " = " + fields + ";\n";
         cases += "    case " +
                  std::to_string((static_cast<int>(from) * 32) + static_cast<int>(to)) +
                  ": return &" + name + ";\n";

@@ -139,7 +139,7 @@ class MakeOtherStores : public IRMutator {
     using IRMutator::visit;
 
     Stmt visit(const Store *op) override {
-        const Stmt plain = IRMutator::visit(op);
+        Stmt plain = IRMutator::visit(op);
         if (!std::exchange(met_store_, false)) {
             return plain;
         }

@@ -27,6 +27,7 @@ public:
     void run(Spirv &shader) {
         find_uses();
         std::vector<Buffer *> bound;
+        bound.reserve(buffers_.size());
         for (auto &[variable, buffer] : buffers_) {
             bound.push_back(&buffer);
         }

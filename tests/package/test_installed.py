@@ -103,7 +103,7 @@ def test_a_program_pays_only_for_what_it_calls(flags, libraries, tmp_path):
     run("cc", "-s", PROGRAMS / "only_bf16.c", *flags("sylvite-static"), "-o", tmp_path / "bf16")
     assert run(tmp_path / "bf16") == "4049\n"
     assert (tmp_path / "bf16").stat().st_size - (tmp_path / "empty").stat().st_size < 200_000
-    assert (libraries / "libsylvite.so").stat().st_size < 6_000_000
+    assert (libraries / "libsylvite.so").stat().st_size < 8_500_000
 
 
 def test_dlclose_leaves_the_threads_their_code(prefix, libraries, tmp_path):

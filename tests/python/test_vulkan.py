@@ -108,7 +108,7 @@ def test_nothing_moves_silently():
         sylvite.pow(x, 2)
     with pytest.raises(TypeError, match="numpy"):
         np.asarray(x)
-    with pytest.raises(TypeError, match="x has type f32|y has type f64"):
+    with pytest.raises(TypeError, match=r"x has type f32|y has type f64"):
         sylvite.pow(x, vulkan.array(X.astype(float)), device="vulkan")
     with pytest.raises(MemoryError):
         vulkan.empty(2**50)

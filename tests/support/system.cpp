@@ -42,7 +42,7 @@ char *reserve_pages(size_t bytes) {
 }
 
 void open_pages(char *first, size_t bytes) {
-    if (mprotect(first, bytes, PROT_READ | PROT_WRITE) != 0) {
+    if (bytes > 0 && mprotect(first, bytes, PROT_READ | PROT_WRITE) != 0) {
         throw std::bad_alloc();
     }
 }

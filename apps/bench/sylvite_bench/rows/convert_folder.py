@@ -20,7 +20,7 @@ SHAPE = (4096, 4096)
 
 
 def _write_model(folder: Path, weight: Array) -> None:
-    places = {}
+    places: dict[str, str] = {}
     for index, shard in enumerate(SHARDS):
         names = [f"layers.{index}.{number}.weight" for number in range(TENSORS_IN_SHARD)]
         peers.module("safetensors.numpy").save_file(dict.fromkeys(names, weight), folder / shard)

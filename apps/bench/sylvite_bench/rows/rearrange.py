@@ -44,7 +44,12 @@ def _concat(shape: Shape, layout: str, kind: str) -> Work:
 
     def numpy_copies(_: Setup) -> Runner:
         a, b, even, odd = map(data.bits, [*halves, out[:, ::2], out[:, 1::2]])
-        return peers.python(lambda: (np.copyto(even, a), np.copyto(odd, b)))
+
+        def copy() -> None:
+            np.copyto(even, a)
+            np.copyto(odd, b)
+
+        return peers.python(copy)
 
     return Work(
         elements=out.size,
