@@ -219,7 +219,8 @@ TEST_P(PowAccuracy, RunsOfTies) {
 TEST_P(PowAccuracy, RunsOfTiesInF64) {
     const Subject subject = {FloatType(SYLVITE_F64), Function::kPow};
     std::vector<Operands> pairs;
-    for (double a = 208065; a < 208500; a += 2) {
+    for (int odd = 208065; odd < 208500; odd += 2) {
+        const double a = odd;
         pairs.push_back({subject.type.encode(a), subject.type.encode(3)});
         pairs.push_back({subject.type.encode(-a), subject.type.encode(3)});
         pairs.push_back({subject.type.encode(a * a), subject.type.encode(1.5)});

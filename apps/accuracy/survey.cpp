@@ -124,7 +124,7 @@ void survey(const Subject &subject, const std::vector<Operands> &pairs, sylvite_
     }
     for (Findings &entry : findings) {
         const bool compare = second != nullptr && entry.accuracy != SYLVITE_ACCURACY_FAST &&
-                             !(subject.on_vulkan && subject.type.width == 64);
+                             (!subject.on_vulkan || subject.type.width != 64);
         const std::vector<uint64_t> others =
             compare ? compute(subject, entry.accuracy, pairs, second) : std::vector<uint64_t>();
         const std::vector<uint64_t> results = compute(subject, entry.accuracy, pairs, context);

@@ -57,8 +57,10 @@ private:
     void set_axes(int port, const char *data, std::initializer_list<KernelAxis> axes) {
         Buffer &buffer = buffers_[port];
         Buffer::Axis *next = buffer.axes.data();
-        std::memcpy(&buffer.header[offsetof(halide_buffer_t, host)], &data, sizeof(void *));
-        std::memcpy(&buffer.header[offsetof(halide_buffer_t, dim)], &next, sizeof(void *));
+        std::memcpy(&buffer.header[offsetof(halide_buffer_t, host)],
+                    static_cast<const void *>(&data), sizeof(void *));
+        std::memcpy(&buffer.header[offsetof(halide_buffer_t, dim)],
+                    static_cast<const void *>(&next), sizeof(void *));
         for (const KernelAxis &axis : axes) {
             next->min = 0;
             next->extent = static_cast<int32_t>(axis.extent);

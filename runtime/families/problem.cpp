@@ -151,7 +151,7 @@ void Problem::check_option(int index) const {
     const sylvitek_option &own = operation.options[index];
     if (own.kind == SYLVITEK_REAL) {
         check_real(own, option<double>(index));
-    } else if (own.kind == SYLVITEK_INTEGER && !(own.none_default != 0 && is_default(index))) {
+    } else if (own.kind == SYLVITEK_INTEGER && (own.none_default == 0 || !is_default(index))) {
         require_within(own.name, option<int64_t>(index), own.least, own.most);
     } else if (own.kind == SYLVITEK_CHOICE) {
         check_choice(own, option<int32_t>(index));
@@ -268,9 +268,13 @@ void Problem::check_overlap(int output) const {
     for (int earlier = 0; earlier < output; ++earlier) {
         const sylvitek_operand &other = operation.operands[earlier];
         const Tensor *tensor = tensors[earlier];
-        if (tensor != nullptr &&
-            !(in_place && other.is_output == 0 && other.shape <= SYLVITEK_BROADCASTS &&
-              tensor->dtype() == out.dtype() && is_same_view(out, *tensor))) {
+        if (tensor == nullptr) {
+            continue;
+        }
+        const bool overwrites_it = in_place && other.is_output == 0 &&
+                                   other.shape <= SYLVITEK_BROADCASTS &&
+                                   tensor->dtype() == out.dtype() && is_same_view(out, *tensor);
+        if (!overwrites_it) {
             require_disjoint(out, *tensor);
         }
     }

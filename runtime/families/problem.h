@@ -58,7 +58,8 @@ public:
 private:
     template <class Field> [[nodiscard]] Field field(size_t offset) const {
         Field value;
-        std::memcpy(&value, options_ + offset, sizeof value);  // NOLINT(bugprone-sizeof-expression)
+        // NOLINTNEXTLINE(bugprone-sizeof-expression)
+        std::memcpy(static_cast<void *>(&value), options_ + offset, sizeof value);
         return value;
     }
 

@@ -191,7 +191,7 @@ void PermutedCopy::consider_table(const Call &call, const CopyHints &hints) {
     method_ = Method::kTable;
     cycles_ = vectors * (besides + as_float(table_.windows));
     nest.loops = rest;
-    nest_ = nest;
+    nest_ = std::move(nest);
 }
 
 void PermutedCopy::find_kernel(const Call &call) {

@@ -187,7 +187,8 @@ template <int Bits> std::optional<bool> is_above_at(const Question &question) {
         }
         if (squarings-- > 0) {
             left *= left;
-            if (--place >= 0 && place % 2 == 0) {
+            --place;
+            if (place >= 0 && place % 2 == 0) {
                 left *= powers[(y.odd >> place) & 3];
             }
         }

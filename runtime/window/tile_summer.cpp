@@ -48,6 +48,7 @@ TileSummer::TileSummer(const WindowNest &nest, sylvite_dtype sum_type)
 }
 
 const sylvitek_stage &TileSummer::first_pass(const sylvitek_stage &stage) const {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): stages are static records.
     return stage.chain != nullptr ? stage : *sylvitek_plain_sum(sum_type_);
 }
 

@@ -147,7 +147,7 @@ private:
         };
         return std::all_of(last.ports, last.ports + last.inputs + last.outputs, is_as_it_lies) &&
                kernel_reaches(axis.terms(), axis.loop.stride[program_.stages[0].ports[0].slot]) &&
-               !(summer_.first_level() == 0 && should_stream(problem_, last, operands_));
+               (summer_.first_level() != 0 || !should_stream(problem_, last, operands_));
     }
 
     // Returns whether any result is in doubt. In the nest, the first output is operand 0, the

@@ -97,7 +97,7 @@ public:
         const size_t lines = (count * element_size / sizeof(Line)) + 1;
         if (lines > lines_) {
             data_.reset();
-            data_.reset(new Line[lines]);
+            data_.reset(new Line[lines]);  // NOLINT(modernize-make-unique): that would clear them.
             lines_ = lines;
         }
         return data_[0].bytes;

@@ -178,6 +178,7 @@ uint64_t append_digits(uint64_t number, std::string_view digits) {
     // The odd digits go first, so that the rest come in eights.
     const size_t odd = digits.size() % 8;
     number =
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it reads eight bytes.
         number * kPowers[odd] + value_of_digits(eight_bytes(digits.data()) << 8 << (56 - 8 * odd));
     for (size_t at = odd; at < digits.size(); at += 8) {
         number = number * 100'000'000 + value_of_digits(eight_bytes(&digits[at]));

@@ -69,7 +69,8 @@ void work_in_order(int threads, Take take, Work work, Give give) {
     std::vector<std::thread> helpers;
     helpers.reserve(threads);
     Piece piece;
-    bool more = carry(piece) && carry(piece);
+    bool more = carry(piece);
+    more = more && carry(piece);
     try {
         while (more && static_cast<int>(helpers.size()) + 1 < threads) {
             helpers.emplace_back(carry_all);

@@ -148,6 +148,7 @@ private:
         const auto run_of = [&](int64_t first, int64_t width, int64_t count, int64_t places,
                                 int64_t step) {
             std::vector<View> run;
+            run.reserve(count);
             for (int64_t n = 0; n < count; ++n) {
                 run.push_back(slice(spans, level, first + (n * width), places, step));
             }
