@@ -16,7 +16,7 @@ if(NOT SYLVITE_SANITIZE)
     add_test(NAME vulkan_swiftshader COMMAND vulkan_test --gtest_brief=1
         "--gtest_filter=-Shaders.*:*/SeveralItems:*/TinyLimits:Vulkan/Sums.*:NonFinite.*:Pow.Hard*")
     set_tests_properties(vulkan_swiftshader PROPERTIES COST 100 DISABLED $<NOT:$<BOOL:${SYLVITE_SWIFTSHADER}>>
-        ENVIRONMENT "VK_DRIVER_FILES=${SYLVITE_SWIFTSHADER};SYLVITE_VULKAN_LIMITS=baseline;SYLVITE_TEST_CASES=0/13")
+        ENVIRONMENT "VK_DRIVER_FILES=${SYLVITE_SWIFTSHADER};SYLVITE_VULKAN_LIMITS=baseline;SYLVITE_TEST_CASES=0/23")
 endif()
 
 # The tests' own instance turns the layers on itself. This covers the instances that Sylvite makes.

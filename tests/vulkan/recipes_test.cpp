@@ -37,6 +37,7 @@ protected:
             const std::vector<uint64_t> expected = call.take_results();
             std::deque<OnDevice> copies;
             std::vector<Tensor> views;
+            views.reserve(call.tensors.size());
             for (const TestTensor &tensor : call.tensors) {
                 views.push_back(tensor.count() == 0
                                     ? *tensor.view()
