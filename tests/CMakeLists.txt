@@ -22,8 +22,11 @@ target_include_directories(sylvite_test_support PUBLIC . "${PROJECT_SOURCE_DIR}/
 target_link_libraries(sylvite_test_support PUBLIC sylvite sylvite_warnings GTest::gtest_main)
 # References must not be contracted into FMAs. Tests compile twice as fast at -O1, and under a
 # sanitizer twice again at -Og.
-target_compile_options(sylvite_test_support PUBLIC $<IF:$<BOOL:${SYLVITE_SANITIZE}>,-Og,-O1>
-                       -ffp-contract=off)
+set(level -O1)
+if(SYLVITE_SANITIZE)
+    set(level -Og)
+endif()
+target_compile_options(sylvite_test_support PUBLIC ${level} -ffp-contract=off)
 set(common_headers gtest/gtest.h cmath functional numeric random thread)
 list(TRANSFORM common_headers REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
 target_precompile_headers(sylvite_test_support PRIVATE ${common_headers})
