@@ -68,7 +68,7 @@ set_source_files_properties(core/context.cpp PROPERTIES
 target_compile_options(sylvite_objects PRIVATE -ffp-contract=off -ffunction-sections -fdata-sections)
 # Checks and planning have no loop that -O3 would help, and are half as large again with it.
 get_target_property(planners sylvite_objects SOURCES)
-list(FILTER planners INCLUDE REGEX "^(core|families)/")
+list(FILTER planners INCLUDE REGEX "^(core/|families/|ops/(quantize|concat_shuffle))")
 list(REMOVE_ITEM planners core/packing.cpp families/rows.cpp)
 set_property(SOURCE ${planners} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_target_properties(sylvite_objects PROPERTIES POSITION_INDEPENDENT_CODE ON

@@ -133,7 +133,8 @@ void LlvmStage::write_object(const Halide::Target &target,
     }
     const auto &functions = StageRequests::all().functions;
     // Halide's own objects for Windows are for Microsoft's linker.
-    if (functions.empty() && (!enabled() || target.os != Halide::Target::Windows)) {
+    const bool is_wanted = target.os == Halide::Target::Windows || !features.empty();
+    if (functions.empty() && (!enabled() || !is_wanted)) {
         return all.compile({{Halide::OutputFileType::object, path}});
     }
     const std::string code = path.string() + ".ll";

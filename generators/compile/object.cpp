@@ -29,7 +29,9 @@ void write_object(const Build &build, const std::string &object) {
     }
     build.stage.write_object(lowered_for, modules,
                              build.folder / (build.table.unit + "_" + object + ".o"),
-                             object == "bf16" ? "+avx512bf16" : "");
+                             object == "bf16"  ? "+avx512bf16"
+                             : object == "f16" ? "-fullfp16"
+                                               : "");
 }
 
 }  // namespace sylvite::compile

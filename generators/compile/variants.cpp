@@ -48,7 +48,7 @@ Target Platform::target_of(const std::string &object) const {
         {"bf16", avx512 + "-avx512_zen4"},
         {"neon", ""},
         // Only with arm_fp16 does Halide convert f16 with fcvtl and fcvtn, which every arm64 core
-        // has. It also permits newer instructions; tests/portability checks that none is used.
+        // has. It also permits newer instructions, which the LLVM stage forbids again.
         {"f16", "-arm_fp16"},
         {"scalar", "-no_neon"}};
     // strict_float keeps the written order of operations, which the same bits on every CPU rest on.
@@ -74,7 +74,7 @@ Code Platform::code(const CpuKernel &kernel, const std::string &variant,
                                                       {"avx512", kernel.knobs.avx512},
                                                       {"neon", kernel.knobs.neon}};
     Code code{&kernel, kernel.name, chosen, chosen, defaults.at(chosen)};
-    if (target_.arch == Target::ARM && target_.bits == 64 && kernel.converts_f16) {
+    if (target_.arch == Target::ARM && kernel.converts_f16 && algorithms::has_llvm_stage(target_)) {
         code.object = "f16";
     }
     // 32-bit NEON flushes subnormals, so there all arithmetic is scalar, in narrow loops. So is

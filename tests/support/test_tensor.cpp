@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <limits>
 #include <numeric>
@@ -171,13 +172,16 @@ TestTensor::TestTensor(sylvite_dtype dtype, const Dims &shape, const Dims &strid
     const auto [lowest, highest] = std::minmax_element(offsets_.begin(), offsets_.end());
     const size_t span = offsets_.empty() ? 0 : *highest - *lowest + size;
     const size_t page = internal::platform::page_bytes();
-    const size_t usable = (span + page - 1) / page * page;
+    // QEMU's x86 faults on the lanes that a masked load leaves out, so its tests ask for slack.
+    const size_t slack = std::getenv("SYLVITE_TEST_SLACK") != nullptr ? page : 0;
+    const size_t usable = ((span + page - 1) / page * page) + slack;
     const size_t total = usable + (2 * page);
     mapping_ = {reserve_pages(total), Unmap{total}};
     char *first = mapping_.get() + page;
     open_pages(first, usable);
     std::memset(first, 0xFF, usable);
-    view_.data = first + (guard == Guard::kAfter ? usable - span : 0) - (span == 0 ? 0 : *lowest);
+    view_.data =
+        first + (guard == Guard::kAfter ? usable - slack - span : 0) - (span == 0 ? 0 : *lowest);
 }
 
 TestTensor TestTensor::of(sylvite_dtype dtype, const Dims &shape,
