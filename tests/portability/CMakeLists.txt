@@ -2,6 +2,7 @@
 add_executable(output_hashes output_hashes.cpp)
 target_link_libraries(output_hashes PRIVATE sylvite_test_support)
 add_dependencies(kernel_tests output_hashes)
+add_dependencies(all_tests output_hashes)
 # A hash changes only on purpose, and docs/interface.md then names the operation.
 if(NOT CMAKE_CROSSCOMPILING)
     file(STRINGS pinned_hashes.txt pinned)

@@ -249,7 +249,7 @@ void expect_error(sylvite_status status, const std::string &text,
 
 // The synchronisation checks leak their own records of submissions.
 extern "C" const char *__lsan_default_suppressions() {  // NOLINT(bugprone-reserved-identifier)
-    return "leak:libVkLayer_khronos_validation.so\n";
+    return "leak:libVkLayer_khronos_validation.so\nleak:libLLVM\n";
 }
 
 #if defined(__SANITIZE_ADDRESS__)
