@@ -54,7 +54,7 @@ def _gamma(channels_last: bool) -> _Call:
 
 def _strided() -> _Call:
     x = _bases(IMAGE, "f32")[..., 0]
-    return _Call(x, 2.2, data.empty(x.shape, x.dtype))
+    return _Call(x, float(np.float32(2.2)), data.empty(x.shape, x.dtype))  # As it is rounded.
 
 
 def _bytes() -> _Call:
