@@ -15,7 +15,9 @@ if(NOT SYLVITE_INSTALL)
     set_target_properties(sylvite_shared PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-if(APPLE)
+if(APPLE AND SYLVITE_ZIG)  # Its linker cannot limit the exports.
+    target_link_options(sylvite_shared PRIVATE LINKER:-dead_strip)
+elseif(APPLE)
     target_link_options(sylvite_shared PRIVATE LINKER:-exported_symbol,_sylvite_* LINKER:-dead_strip
                         LINKER:-exported_symbol,_sylvitek_run* LINKER:-exported_symbol,_sylvitek_describe
                         LINKER:-exported_symbol,_sylvitek_*conversion)

@@ -46,7 +46,8 @@ target_link_libraries(sylvite_tool_commands PUBLIC sylvite sylvite_warnings fmt:
 target_link_libraries(sylvite_tool_commands PRIVATE nlohmann_json::nlohmann_json
                       FastFloat::fast_float Threads::Threads)
 # Lets a loop's sums be vectorised. It needs no OpenMP library.
-set_source_files_properties(convert/loss.cpp PROPERTIES COMPILE_OPTIONS -fopenmp-simd)
+set_source_files_properties(convert/loss.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_OPTIONS "-fopenmp-simd;$<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>")
 
 option(SYLVITE_GZIP "Let the tool read and write gzip; needs the target's zlib" ON)
 if(SYLVITE_GZIP)
