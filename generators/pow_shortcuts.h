@@ -14,46 +14,62 @@ inline Expr is_any_nan(const Arithmetic &in, const Expr &value) {
     return in.target().has_gpu_feature() ? has_nan(in, value, value) : value != itself;
 }
 
-// sqrt(). A Xeon's divider takes 30 cycles for a vector of f64, so AVX-512 refines an estimate
-// instead, by Markstein's method. Its last step is good to about 2^-104, so only the few roots that
-// lie as near a midpoint could be misrounded, and a test tries them all.
-inline Expr square_root(const Arithmetic &in, const Expr &x) {
+// select(), or something of the same value that a schedule prefers.
+using Choice = Expr(const Expr &in_range, const Expr &usual, const Expr &rare);
+
+inline Expr plain_choice(const Expr &in_range, const Expr &usual, const Expr &rare) {
+    return select(in_range, usual, rare);
+}
+
+// `root` is sqrt(x), which takes a Xeon's divider 20 to 30 cycles a vector. Where a choice is a
+// branch, AVX-512 rather refines an estimate by Markstein's method. That could misround only the
+// few roots very near a midpoint: tests try all of those in f64, and every significand in f32.
+inline Expr quicker_square_root(const Arithmetic &in, const Expr &x, const Expr &root,
+                                Choice *choose) {
     const Target &target = in.target();
-    if (in.width == 32 || !has_llvm_stage(target) || !target.has_feature(Target::AVX512_Skylake)) {
-        return sqrt(x);
+    if (choose == plain_choice || !has_llvm_stage(target) ||
+        !target.has_feature(Target::AVX512_Skylake)) {
+        return root;
     }
-    // The residual of a tiny x would underflow.
-    const Expr is_tiny = x < in.real(0x1p-900);
-    const Expr a = select(is_tiny, x * in.real(0x1p200), x);
-    const Expr estimate = primitive(x.type(), {a},
-                                    {{8, "%r = call <8 x double> @llvm.x86.avx512.rsqrt14.pd.512("
-                                         "<8 x double> %a, <8 x double> poison, i8 -1)\n"
-                                         "ret <8 x double> %r"}});
-    Expr root = a * estimate;
+    const int lanes = 512 / in.width;
+    const std::string vector = llvm_type(x.type().with_lanes(lanes));
+    const std::string instruction =
+        joined("%r = call ", vector, " @llvm.x86.avx512.rsqrt14.p", in.width == 32 ? "s" : "d",
+               ".512(", vector, " %a, ", vector, " poison, i", lanes, " -1)\nret ", vector, " %r");
+    // The residual of a smaller x would underflow. A finite estimate keeps the root of +0.
+    const Expr least = in.real(in.width == 32 ? 0x1p-70 : 0x1p-900);
+    const Expr estimate =
+        primitive(x.type(), {select(x > least, x, least)}, {{lanes, instruction}});
+    Expr refined = x * estimate;
     Expr half_inverse = estimate * in.real(0.5);
-    for (int step = 0; step < 2; ++step) {
-        const Expr error = in.fma(in.negated(root), half_inverse, in.real(0.5));
-        root = in.fma(root, error, root);
+    for (int step = 0; step < in.width / 32; ++step) {
+        const Expr error = in.fma(in.negated(refined), half_inverse, in.real(0.5));
+        refined = in.fma(refined, error, refined);
         half_inverse = in.fma(half_inverse, error, half_inverse);
     }
-    root = in.fma(in.fma(in.negated(root), root, a), half_inverse, root);
-    // Zero and infinity have become NaNs.
-    return select(is_any_nan(in, root) && x >= in.real(0), x, is_tiny, root * in.real(0x1p-100),
-                  root);
+    refined = in.fma(in.fma(in.negated(refined), refined, x), half_inverse, refined);
+    const Expr in_range = in.bits(x) - in.bits(least) < in.word(in.infinity()) - in.bits(least);
+    return choose(in_range || in.bits(x) == in.word(0), refined, root);
 }
 
 // One of kExactShortcuts, from and to a stored element. Rounding one f32 operation again, to a
 // 16-bit format, cannot go wrong.
 inline Expr exact_shortcut(const Target &target, Format format, const Shortcut &shortcut,
-                           const Expr &stored_x) {
+                           const Expr &stored_x, Choice *choose = plain_choice) {
     const Arithmetic in(target, arithmetic_type(format));
     const Expr x = widen(target, format, stored_x);
-    Expr result;
+    // Processors differ in the sign of the NaN that they make.
+    const auto with_one_nan = [&](const Expr &value) {
+        return select(is_any_nan(in, value), in.from_bits(in.word(in.quiet_nan())), value);
+    };
     if (shortcut.is_root) {
         const Expr is_minus_zero = in.bits(x) == in.word(in.sign());
         const Expr drops_sign = shortcut.is_rootn ? is_minus_zero : is_extreme(in, x);
-        result = square_root(in, select(drops_sign, in.from_bits(in.magnitude(x)), x));
-    } else if (shortcut.n == 2) {
+        const Expr root = sqrt(select(drops_sign, in.from_bits(in.magnitude(x)), x));
+        return narrow(target, format, quicker_square_root(in, x, with_one_nan(root), choose));
+    }
+    Expr result;
+    if (shortcut.n == 2) {
         result = x * x;
         if (target.has_gpu_feature()) {
             // A GPU may flush a subnormal product. Adding 2^-126, scaled up, rounds it into place.
@@ -64,9 +80,7 @@ inline Expr exact_shortcut(const Target &target, Format format, const Shortcut &
     } else {
         result = shortcut.n == 0 ? in.real(1) : shortcut.n == 1 ? x : in.real(1) / x;
     }
-    // Processors differ in the sign of the NaN that they make.
-    return narrow(target, format,
-                  select(is_any_nan(in, result), in.from_bits(in.word(in.quiet_nan())), result));
+    return narrow(target, format, with_one_nan(result));
 }
 
 // The functions below take bases for which no step overflows or underflows.
@@ -125,10 +139,14 @@ inline Expr cube_root(const Arithmetic &in, const Expr &x) {
     return in.fma(excess, inverse_square * in.real(-1.0 / 3), root);
 }
 
+struct Sequence : PowResult {
+    Expr in_range;  // Nothing is unfinished where this holds.
+};
+
 // One of kShortSequences, from and to a stored element. An unfinished element is the base itself,
 // so that a call in place loses nothing.
-inline PowResult short_sequence(const Target &target, Format format, const Shortcut &shortcut,
-                                const Expr &stored_x) {
+inline Sequence short_sequence(const Target &target, Format format, const Shortcut &shortcut,
+                               const Expr &stored_x, Choice *choose = plain_choice) {
     const Arithmetic in(target, arithmetic_type(format));
     const Expr x = widen(target, format, stored_x);
     const int n = shortcut.n;
@@ -154,9 +172,9 @@ inline PowResult short_sequence(const Target &target, Format format, const Short
     if (format == Format::kF16) {  // Only some processors make a NaN quiet as they widen it.
         zero_or_nan = select(is_any_nan(in, x), in.word(in.quiet_nan()), zero_or_nan);
     }
-    return {
-        narrow(target, format, select(in_range, result, is_number, x, in.from_bits(zero_or_nan))),
-        is_number && !in_range};
+    const Expr otherwise = select(is_number, x, in.from_bits(zero_or_nan));
+    return {{narrow(target, format, choose(in_range, result, otherwise)), is_number && !in_range},
+            in_range};
 }
 
 }  // namespace sylvite::algorithms

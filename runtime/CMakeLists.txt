@@ -13,7 +13,6 @@ add_library(sylvite_objects OBJECT
     core/loop_nest.cpp
     core/options.cpp
     core/overlap.cpp
-    core/packing.cpp
     core/settings.cpp
     core/tensor.cpp
     core/thread_pool.cpp
@@ -24,12 +23,15 @@ add_library(sylvite_objects OBJECT
     families/map.cpp
     families/problem.cpp
     families/program.cpp
+    families/row_pipeline.cpp
     families/rows.cpp
     families/run.cpp
     families/stage.cpp
     families/staging.cpp
     move/copy_nest.cpp
+    move/lattice.cpp
     move/move.cpp
+    move/packer.cpp
     move/permuted_copy.cpp
     move/relay.cpp
     move/table.cpp
@@ -45,6 +47,7 @@ add_library(sylvite_objects OBJECT
     ops/shuffle.cpp
     ops/sqsum.cpp
     window/sum_pass.cpp
+    window/tile_layout.cpp
     window/tile_summer.cpp
     window/tiling.cpp
     window/window.cpp
@@ -68,8 +71,8 @@ set_source_files_properties(core/context.cpp PROPERTIES
 target_compile_options(sylvite_objects PRIVATE -ffp-contract=off -ffunction-sections -fdata-sections)
 # Checks and planning have no loop that -O3 would help, and are half as large again with it.
 get_target_property(planners sylvite_objects SOURCES)
-list(FILTER planners INCLUDE REGEX "^(core/|families/|ops/(quantize|concat_shuffle))")
-list(REMOVE_ITEM planners core/packing.cpp families/rows.cpp)
+list(FILTER planners INCLUDE REGEX "^(core/|families/|move/(copy_nest|packer|table)|ops/(quantize|concat_shuffle))")
+list(REMOVE_ITEM planners families/rows.cpp)
 set_property(SOURCE ${planners} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 set_target_properties(sylvite_objects PROPERTIES POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -12,8 +12,15 @@ namespace {
 // Zeros that take memory only where they are written.
 template <class T> class Pages {
 public:
-    explicit Pages(int64_t count) : bytes_(count * sizeof(T)), first_(reserve_pages(bytes_)) {
-        open_pages(first_, bytes_);
+    explicit Pages(int64_t count) : Pages(count, count, count) {}
+    // Only the first `used` of each `period` may be touched: Windows charges for all that may.
+    Pages(int64_t count, int64_t period, int64_t used)
+        : bytes_(count * sizeof(T)), first_(reserve_pages(bytes_)) {
+        constexpr size_t kPage = 1 << 16;
+        for (int64_t start = 0; start < count; start += period) {
+            const size_t page = start * sizeof(T) / kPage * kPage;
+            open_pages(first_ + page, ((start + used) * sizeof(T)) - page);
+        }
     }
     ~Pages() { release_pages(first_, bytes_); }
     Pages(const Pages &) = delete;
@@ -46,7 +53,7 @@ TEST_P(Large, Strides) {
     Random random(1);
     TestTensor x(SYLVITE_F32, {kRows, kColumns});
     x.fill_uniform(random, 0.5, 2);
-    const Pages<float> far(kRows * kStride);
+    const Pages<float> far(kRows * kStride, kStride, 2 * kColumns);
     for (int64_t i = 0; i < x.count(); ++i) {
         far[(i / kColumns * kStride) + (i % kColumns)] = static_cast<float>(x.value(i));
     }

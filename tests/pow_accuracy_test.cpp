@@ -141,6 +141,20 @@ TEST_P(PowAccuracy, HardestSquareRoots) {
     }
 }
 
+// Two binades hold every case of rounding; the others differ from them by a power of four.
+TEST_P(PowAccuracy, SquareRootsOfEverySignificand) {
+    std::vector<float> x(1 << 16);
+    std::vector<float> roots(x.size());
+    const auto count = static_cast<int64_t>(x.size());
+    for (float next = 1; next < 4;) {
+        const float step = next < 2 ? 0x1p-23F : 0x1p-22F;
+        std::generate(x.begin(), x.end(), [&] { return std::exchange(next, next + step); });
+        sylvite::pow(view(x.data(), {count}), 0.5, view(roots.data(), {count}), {}, context);
+        std::transform(x.begin(), x.end(), x.begin(), [](float base) { return std::sqrt(base); });
+        ASSERT_TRUE(roots == x) << "below " << next;
+    }
+}
+
 // A lone unusual element is picked out, and many send their block to the general kernel. Neither
 // may change the bits of any element.
 TEST_P(PowAccuracy, NeighboursDoNotMatter) {

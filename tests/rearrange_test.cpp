@@ -49,6 +49,40 @@ TEST_P(Rearrange, ConcatOfAnyPartsAndLayouts) {
     }
 }
 
+// Such inputs are moved as one. A step of 0 gives the same input each time.
+TEST_P(Rearrange, ConcatOfEvenlySpacedInputs) {
+    constexpr int64_t kPixels = 37;
+    constexpr int64_t kChannels = 18;
+    constexpr int64_t kPitch = (kPixels * kChannels) + 5;
+    std::vector<int32_t> x(8 * kPitch);
+    std::iota(x.begin(), x.end(), 0);
+    for (int round = 0; round < 60; ++round) {
+        const int64_t count = random_int(random, 1, 4);
+        const int64_t step = random_int(random, -1, 1) * kPitch;
+        const Dims strides = round % 2 == 0 ? Dims{kChannels, 1} : Dims{1, kPixels};
+        ConcatShuffleOptions options;
+        options.groups = count * random_int(random, 1, 3);
+        const int64_t channels = count * kChannels;
+        std::vector<Tensor> inputs;
+        std::vector<int32_t> expected(kPixels * channels);
+        for (int64_t channel = 0; channel < channels; ++channel) {
+            const int32_t *input = &x[(4 * kPitch) + (channel / kChannels * step)];
+            if (channel % kChannels == 0) {
+                inputs.push_back(view(input, {kPixels, kChannels}, {strides[0], strides[1]}));
+            }
+            const int64_t members = channels / options.groups;
+            const int64_t place = (channel % members * options.groups) + (channel / members);
+            for (int64_t pixel = 0; pixel < kPixels; ++pixel) {
+                expected[(pixel * channels) + place] =
+                    input[(pixel * strides[0]) + (channel % kChannels * strides[1])];
+            }
+        }
+        std::vector<int32_t> out(expected.size());
+        concat_shuffle(inputs, view(out.data(), {kPixels, channels}), options, threaded);
+        ASSERT_EQ(out, expected) << "round " << round;
+    }
+}
+
 TEST_P(Rearrange, PixelsInBothOrders) {
     for (const sylvite_dtype dtype : kWidths) {
         for (const int64_t r : {1, 2, 3, 4, 5, 8}) {

@@ -67,7 +67,3 @@ if(SKBUILD)
 endif()
 # Optimising CLI11 triples the time to compile it and gains nothing.
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
-
-if(SYLVITE_ZIG)  # It sanitises unoptimised code unasked, and then links no runtime for that.
-    target_compile_options(sylvite_tool PRIVATE -fno-sanitize=undefined)
-endif()

@@ -6,8 +6,7 @@ namespace sylvite::compile {
 
 void write_object(const Build &build, const std::string &object) {
     const Halide::Target target = build.platform.target_of(object);
-    // Halide has the bf16 instruction only with all of Zen 4's, some of which Intel's cores lack.
-    const Halide::Target lowered_for = target.without_feature(Halide::Target::AVX512_Zen4);
+    const Platform::Lowering lowering = build.platform.lowering_of(object);
     std::vector<Halide::Module> modules;
     for (const CpuKernel &kernel : build.table.kernels) {
         for (const Code &code : build.platform.all_code(kernel, build.profile)) {
@@ -22,16 +21,14 @@ void write_object(const Build &build, const std::string &object) {
             for_row(code.name(), [&] {
                 CpuPipeline built = kernel.build(target, code.knobs);
                 modules.push_back(built.pipeline.compile_to_module(
-                    built.inputs, build.symbol(code.name()), lowered_for,
+                    built.inputs, build.symbol(code.name()), lowering.target,
                     Halide::LinkageType::ExternalPlusArgv));
             });
         }
     }
-    build.stage.write_object(lowered_for, modules,
+    build.stage.write_object(lowering.target, modules,
                              build.folder / (build.table.unit + "_" + object + ".o"),
-                             object == "bf16"  ? "+avx512bf16"
-                             : object == "f16" ? "-fullfp16"
-                                               : "");
+                             lowering.features);
 }
 
 }  // namespace sylvite::compile

@@ -89,7 +89,8 @@ void write_kernel(std::ostream &source, const Build &build, const CpuKernel &ker
     }
     const auto entry = [&](const Code &code) {
         const std::string function = build.symbol(code.name());
-        return "{" + function + "_argv, " + function + ", \"" + code.name() + "\"}";
+        return code.exists() ? "{" + function + "_argv, " + function + ", \"" + code.name() + "\"}"
+                             : "{0, 0, 0}";
     };
     source << "struct sylvitek_kernel " << build.symbol(kernel.name) << " = {{\n";
     for (const std::string &variant : build.platform.variants()) {

@@ -12,6 +12,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -63,6 +64,8 @@ struct CpuKernel {
     Extension extension = Extension::kNone;
     // kernels/UNIT.h also has it as kernels::NAME, whose function takes its arguments directly.
     bool typed = false;
+    // If any variants are named, the others' code is null.
+    std::set<std::string> only_for = {};
 };
 
 // The runtime sees it as `const struct sylvitek_shader *sylvitek_NAME_vulkan(void)`, and in C++ as

@@ -58,6 +58,13 @@ Target Platform::target_of(const std::string &object) const {
                   "-strict_float-no_asserts-no_bounds_query-no_runtime");
 }
 
+// Halide has the bf16 instruction only with all of Zen 4's, some of which Intel's cores lack.
+Platform::Lowering Platform::lowering_of(const std::string &object) const {
+    return {target_of(object).without_feature(Target::AVX512_Zen4), object == "bf16" ? "+avx512bf16"
+                                                                    : object == "f16" ? "-fullfp16"
+                                                                                      : ""};
+}
+
 Code Platform::code(const CpuKernel &kernel, const std::string &variant,
                     const Profile &profile) const {
     std::string chosen = built_.front();
@@ -102,7 +109,7 @@ std::optional<Code> Platform::extended_code(const CpuKernel &kernel, const Profi
 std::vector<Code> Platform::all_code(const CpuKernel &kernel, const Profile &profile) const {
     std::vector<Code> all;
     for (const std::string &variant : built_) {
-        if (Code own = code(kernel, variant, profile); own.variant == variant) {
+        if (Code own = code(kernel, variant, profile); own.variant == variant && own.exists()) {
             all.push_back(std::move(own));
         }
     }

@@ -17,6 +17,9 @@ struct Code {
     CpuKnobs knobs;
 
     [[nodiscard]] std::string name() const { return row + "_" + variant; }
+    [[nodiscard]] bool exists() const {
+        return kernel->only_for.empty() || kernel->only_for.count(variant) != 0;
+    }
 };
 
 class Platform {
@@ -28,6 +31,13 @@ public:
     [[nodiscard]] const std::vector<std::string> &variants() const { return variants_; }
     [[nodiscard]] const std::vector<std::string> &built() const { return built_; }
     [[nodiscard]] Halide::Target target_of(const std::string &object) const;
+
+    // What Halide compiles an object for, and LLVM's features beyond that.
+    struct Lowering {
+        Halide::Target target;
+        std::string features;
+    };
+    [[nodiscard]] Lowering lowering_of(const std::string &object) const;
 
     // What runs under `variant`: code of another variant if that one is not built.
     [[nodiscard]] Code code(const CpuKernel &kernel, const std::string &variant,

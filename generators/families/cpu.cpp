@@ -26,6 +26,24 @@ bool follows_only_sum(const Signature &signature, const Program &program, const 
            std::any_of(stage.inputs.begin(), stage.inputs.end(), reads_sum);
 }
 
+// Whether build_whole_rows() can serve the program, and would gain enough to repay its code: the
+// work on an element must be light, and the types those of most calls.
+bool fuses_whole_rows(const Program &program) {
+    size_t reductions = 0;
+    for (const Stage &stage : program.stages) {
+        reductions += stage.kind == SYLVITEK_REDUCE || stage.kind == SYLVITEK_SUM_OVER_ROWS
+                          ? stage.outputs.size()
+                          : 0;
+    }
+    const Stage &whole = *program.whole_rows;
+    const auto is_usual = [&](const Port &port) {
+        return port.role == SYLVITEK_VECTOR || port.type == whole.outputs[0].type;
+    };
+    return program.arithmetic == Type::f32 && program.doubt != 0 && !program.rarely_runs &&
+           reductions <= 2 && std::all_of(whole.inputs.begin(), whole.inputs.end(), is_usual) &&
+           std::all_of(whole.outputs.begin(), whole.outputs.end(), is_usual);
+}
+
 // Equal for two stages exactly if their kernels are the same.
 std::string content_of(const Program &program, const Stage &stage) {
     std::ostringstream text;
@@ -112,9 +130,13 @@ StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &p
                                  (stage.kind == SYLVITEK_CHECK_VECTORS && build == build_columns);
         const Job job = {program, stage, signature.stride_option >= 0, rarely_runs,
                          signature.row_length};
-        const std::string sum =
-            build == build_chain_and_map ? content_of(program, program.stages[0]) : "";
-        std::string &name = names_by_content_[form + sum + content_of(program, stage)];
+        std::string content = form + content_of(program, stage);
+        if (build == build_chain_and_map || build == build_whole_rows) {
+            for (const Stage &other : program.stages) {
+                content += content_of(program, other);
+            }
+        }
+        std::string &name = names_by_content_[content];
         if (!name.empty()) {
             return name;
         }
@@ -132,6 +154,9 @@ StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &p
         };
         kernel.cold = rarely_runs;
         kernel.converts_f16 = converts_f16(stage);
+        if (build == build_whole_rows) {
+            kernel.only_for = {"avx2", "avx512"};
+        }
         if (stage.outputs[0].type == Type::bf16) {
             kernel.extension = compile::Extension::kBf16;
         }
@@ -140,7 +165,12 @@ StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &p
     StageKernels kernels;
     const std::string of_length = "_of" + std::to_string(signature.row_length);
     const auto is_maximum = [](const Port &port) { return port.node->op == Op::kMaximum; };
-    if (signature.row_length != 0 && stage.kind == SYLVITEK_ELEMENTS) {
+    if (program.whole_rows && &stage == &*program.whole_rows) {
+        if (fuses_whole_rows(program)) {
+            kernels.map =
+                row("_fused", build_whole_rows, schedules::map_knobs(signature.family, stage.kind));
+        }
+    } else if (signature.row_length != 0 && stage.kind == SYLVITEK_ELEMENTS) {
         kernels.map =
             row(of_length, build_short_map, schedules::map_knobs(signature.family, stage.kind));
     } else if (signature.row_length != 0 && stage.kind == SYLVITEK_REDUCE &&

@@ -11,6 +11,7 @@
 #include "schedules/cpu/short_rows.h"
 #include "schedules/cpu/streaming.h"
 #include "schedules/cpu/sums.h"
+#include "schedules/cpu/whole_rows.h"
 
 namespace sylvite::families {
 namespace {
@@ -33,15 +34,6 @@ bool masks_are_cheap(const Stage &stage, const Target &target) {
 
 bool is_square(const Node *node) { return node->is(Step::kMultiply) && node->in[0] == node->in[1]; }
 
-Reductions reductions_of(const StageInputs &inputs) {
-    std::vector<Reduction> each;
-    each.reserve(inputs.stage.outputs.size());
-    for (const Port &output : inputs.stage.outputs) {
-        each.emplace_back(inputs.target, inputs.arithmetic, output.node);
-    }
-    return Reductions(each);
-}
-
 Func output_of(const Vars &at, const Exprs &values) {
     Func out("out");
     out(at) = Halide::Tuple(values);
@@ -52,8 +44,10 @@ Func output_of(const Vars &at, const Exprs &values) {
 }
 
 // Fetches the elements of the inputs, and the outputs, this far ahead. Undefined is not at all.
+// `only_in_out` leaves the loops of other Funcs alone.
 CpuPipeline finished(const Func &out, const StageInputs &inputs, const CpuKnobs &knobs,
-                     const Expr &inputs_ahead, const Expr &outputs_ahead) {
+                     const Expr &inputs_ahead, const Expr &outputs_ahead,
+                     bool only_in_out = false) {
     Halide::Pipeline pipeline(out);
     pipeline.add_custom_lowering_pass(new schedules::ScalarTails);
     schedules::PrefetchDistances distances;
@@ -69,7 +63,7 @@ CpuPipeline finished(const Func &out, const StageInputs &inputs, const CpuKnobs 
         }
     }
     if (knobs.prefetch_bytes != 0) {
-        schedules::prefetch_ahead(pipeline, distances);
+        schedules::prefetch_ahead(pipeline, distances, only_in_out ? out.name() : "");
     }
     return {pipeline, inputs.arguments()};
 }
@@ -100,7 +94,7 @@ ChainSum chain_of(StageInputs &inputs, const Vars &at) {
         return inputs.roots([&](int) { return x(at[0], k, at[1], at[2]); }, {});
     };
     x.dim(0).set_stride(Expr());
-    return chain_sum(reductions_of(inputs), terms, x.dim(1).extent(), at,
+    return chain_sum(reductions_of(inputs, inputs.stage), terms, x.dim(1).extent(), at,
                      is_square(inputs.stage.roots()[0]));
 }
 
@@ -132,6 +126,25 @@ CpuPipeline build_map(const Job &job, const Target &target, const CpuKnobs &knob
     if (!job.rarely_runs && job.stage.outputs[0].slot < SYLVITEK_FIRST_PLANE) {
         schedules::stream_stores(built.pipeline, out, inputs.streams, target);
     }
+    return built;
+}
+
+CpuPipeline build_whole_rows(const Job &job, const Target &target, const CpuKnobs &knobs) {
+    const StageInputs inputs(target, job.program, job.stage, 2);
+    const Var i("i");
+    const Var row("row");
+    WholeRows rows = whole_rows(job.program, inputs, i, row);
+    Exprs values = results_of(inputs, rows.results);
+    const bool masks = masks_are_cheap(job.stage, target);
+    if (!masks) {
+        values[0] = schedules::ScalarTails::marked(values[0]);
+    }
+    values.push_back(rows.doubt);
+    const Func out = output_of({i, row}, values);
+    schedules::schedule_whole_rows(out, rows, inputs.flags(false), masks, knobs, target);
+    CpuPipeline built = finished(out, inputs, knobs, inputs.ahead, knobs.prefetch_bytes, true);
+    schedules::cut_row_loop(built.pipeline, out, rows, inputs.streams);
+    schedules::stream_stores(built.pipeline, out, inputs.streams, target);
     return built;
 }
 
@@ -168,8 +181,8 @@ CpuPipeline build_short_maxima(const Job &job, const Target &target, const CpuKn
         };
     };
     const int lanes = target.natural_vector_size(real_type(inputs.arithmetic));
-    ShortRowMaxima maxima = short_row_maxima(reductions_of(inputs), terms_of, job.row_length, lanes,
-                                             row, inputs.extent(1));
+    ShortRowMaxima maxima = short_row_maxima(reductions_of(inputs, inputs.stage), terms_of,
+                                             job.row_length, lanes, row, inputs.extent(1));
     const Func out = output_of({row}, maxima.results);
     schedules::schedule_short_maxima(out, maxima, lanes);
     return finished(out, inputs, knobs, {}, {});
@@ -186,11 +199,13 @@ CpuPipeline build_rows(const Job &job, const Target &target, const CpuKnobs &kno
         };
         return inputs.roots(element, {});
     };
-    RowSum sum = row_sum(reductions_of(inputs), terms, inputs.extent(0), {row});
+    RowSum sum = row_sum(reductions_of(inputs, inputs.stage), terms, inputs.extent(0), {row});
     const Func out = output_of({row}, sum.results);
     schedules::schedule_row_sum(out, sum, inputs.flags(false), masks_are_cheap(job.stage, target),
                                 knobs);
-    return finished(out, inputs, knobs, inputs.ahead, {});
+    CpuPipeline built = finished(out, inputs, knobs, inputs.ahead, {});
+    built.pipeline.add_custom_lowering_pass(new schedules::OwnRegisters);
+    return built;
 }
 
 CpuPipeline build_columns(const Job &job, const Target &target, const CpuKnobs &knobs) {
@@ -201,7 +216,7 @@ CpuPipeline build_columns(const Job &job, const Target &target, const CpuKnobs &
             [&](int port) { return inputs.element(port, row, k, Halide::Internal::const_false()); },
             {});
     };
-    ColumnSum sum = column_sum(reductions_of(inputs), terms, inputs.extent(1), {row});
+    ColumnSum sum = column_sum(reductions_of(inputs, inputs.stage), terms, inputs.extent(1), {row});
     const Func out = output_of({row}, sum.results);
     schedules::schedule_column_sum(out, sum, inputs.flags(false), job.rarely_runs, knobs, target);
     return finished(out, inputs, knobs, knobs.prefetch_bytes, {});

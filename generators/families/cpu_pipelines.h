@@ -19,6 +19,8 @@ using Build = compile::CpuPipeline(const Job &, const Halide::Target &, const co
 
 // They fill the fields of sylvitek_stage. The last is the `chain` of a map.
 Build build_map, build_rows, build_columns, build_chain, build_chain_and_map;
+// The `map` of a program's whole_rows.
+Build build_whole_rows;
 // The `map` and the `rows` of an operation with row_length().
 Build build_short_map, build_short_maxima;
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,6 +46,11 @@ public:
                 buffers.back().dim(axis).set_min(0);
             }
         }
+        for (const Stage &any : program.stages) {
+            if (any.kind != SYLVITEK_ROW_VALUES && stage.kind != SYLVITEK_ROW_VALUES) {
+                used_by_elements_.insert(any.scalars.begin(), any.scalars.end());
+            }
+        }
         for (const Node *node : stage.scalars) {
             scalars_.emplace_back(node->kind == recipe::Kind::condition
                                       ? Halide::Bool()
@@ -55,7 +62,18 @@ public:
     // The stage's roots, where `element` gives each input as stored.
     [[nodiscard]] Exprs roots(const std::function<Expr(int port)> &element,
                               const Expr &index_low_word) const {
+        return values(stage.roots(), element, index_low_word, {});
+    }
+
+    // The same of any nodes, which may also rest on `known` ones.
+    [[nodiscard]] Exprs values(const recipe::detail::Nodes &nodes,
+                               const std::function<Expr(int port)> &element,
+                               const Expr &index_low_word,
+                               const std::map<const Node *, Expr> &known) const {
         recipe::detail::Expressions expressions(target, arithmetic, [&](const Node *node) -> Expr {
+            if (const auto found = known.find(node); found != known.end()) {
+                return found->second;
+            }
             for (size_t port = 0; port < buffers.size(); ++port) {
                 if (stage.inputs[port].node == node) {
                     return loaded(target, arithmetic, node, stage.inputs[port].type, element(port));
@@ -71,11 +89,11 @@ public:
             }
             return {};
         });
-        Exprs values;
-        for (const Node *root : stage.roots()) {
-            values.push_back(expressions(root));
+        Exprs all;
+        for (const Node *node : nodes) {
+            all.push_back(expressions(node));
         }
-        return values;
+        return all;
     }
 
     // Of element (i, j) of a panel. Rows have one value along i where `rows_constant` holds.
@@ -111,9 +129,10 @@ public:
         if (with_rows && has(SYLVITEK_ROW)) {
             all.emplace_back(rows_constant_);
         }
-        for (const auto &scalar : scalars_) {
-            if (scalar.type().is_bool() && stage.kind != SYLVITEK_ROW_VALUES) {
-                all.emplace_back(scalar);
+        for (size_t scalar = 0; scalar < scalars_.size(); ++scalar) {
+            if (scalars_[scalar].type().is_bool() &&
+                used_by_elements_.count(stage.scalars[scalar]) != 0) {
+                all.emplace_back(scalars_[scalar]);
             }
         }
         return takes_constants_ ? all : Exprs{};
@@ -146,6 +165,7 @@ private:
     }
 
     bool takes_constants_;
+    std::set<const Node *> used_by_elements_;  // Of the scalars.
     std::vector<Halide::Param<>> scalars_;
     Halide::Param<bool> vectors_constant_{"vectors_constant"}, rows_constant_{"rows_constant"};
     Halide::Param<uint32_t> index_low_{"index_low"}, index_high_{"index_high"};

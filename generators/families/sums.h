@@ -53,6 +53,15 @@ private:
     std::vector<Reduction> each_;
 };
 
+inline Reductions reductions_of(const StageInputs &inputs, const Stage &stage) {
+    std::vector<Reduction> each;
+    each.reserve(stage.outputs.size());
+    for (const Port &output : stage.outputs) {
+        each.emplace_back(inputs.target, inputs.arithmetic, output.node);
+    }
+    return Reductions(each);
+}
+
 // `func` with these first arguments, and then `at`.
 inline Halide::FuncRef place(const Func &func, Exprs first, const Vars &at) {
     first.insert(first.end(), at.begin(), at.end());

@@ -1,4 +1,4 @@
-// f32 to bf16, to nearest, with AVX512-BF16's instruction. Its twin is in float_formats.h.
+// To and from bf16 in one instruction of AVX-512. Their twins are in float_formats.h.
 #pragma once
 
 #include "generators/math/primitives.h"
@@ -53,6 +53,30 @@ inline Primitive bf16_primitive(int lanes, bool keeps_subnormals) {
 inline Halide::Expr bf16_by_instruction(const Halide::Expr &value, bool keeps_subnormals = true) {
     return primitive(Halide::UInt(16), {value},
                      {bf16_primitive(16, keeps_subnormals), bf16_primitive(32, keeps_subnormals)});
+}
+
+inline bool has_word_permute(const Halide::Target &target) {
+    return has_llvm_stage(target) && target.has_feature(Halide::Target::AVX512_Skylake);
+}
+
+// A masked vpermw puts each element in the top half of its lane, where Halide would extend and then
+// shift. The empty assembly hides the constants, from which LLVM would make a slower permute.
+inline Halide::Expr widened_by_permute(const Halide::Expr &bits) {
+    std::string places;
+    for (int half = 0; half < 32; ++half) {
+        places += joined(half == 0 ? "" : ", ", "i16 ", half / 2);
+    }
+    const char *pure = " nounwind willreturn memory(none)\n";
+    const std::string body = joined(
+        R"(%places = call <32 x i16> asm "", "=v,0"(<32 x i16> <)", places, ">)", pure,
+        R"(%odd = call i32 asm "", "=r,0"(i32 u0xAAAAAAAA))", pure,
+        "%low = call <32 x i16> @llvm.vector.insert(<32 x i16> poison, <16 x i16> %a, i64 0)\n",
+        "%both = call <32 x i16> @llvm.x86.avx512.permvar.hi.512(<32 x i16> %low, <32 x i16> "
+        "%places)\n",
+        "%is_top = bitcast i32 %odd to <32 x i1>\n",
+        "%tops = select <32 x i1> %is_top, <32 x i16> %both, <32 x i16> zeroinitializer\n",
+        "%r = bitcast <32 x i16> %tops to <16 x float>\nret <16 x float> %r");
+    return primitive(Halide::Float(32), {bits}, {{16, body}});
 }
 
 }  // namespace sylvite::algorithms

@@ -57,13 +57,17 @@ inline Expr bf16_to_f32(const Expr &bits) {
     return f32_from_bits(Halide::cast<uint32_t>(bits) << 16);
 }
 
+// Adding half a unit is right except on a tie whose top half is even, which the test catches. Not
+// for a NaN with bits in its low half.
+inline Expr nearest_in_top_half(const Expr &bits) {
+    return select((bits & u32(0x17FFF)) == u32(0), bits, bits + u32(0x8000));
+}
+
 // The f32 bits whose top half is `value` rounded to bf16. A NaN keeps its top half and turns quiet.
 inline Expr bf16_in_top_half(const Target &target, const Expr &value, const Expr &truncate) {
     const Expr bits = f32_bits(value);
-    // Adding half a unit is right except on a tie whose top half is even, which this test catches.
-    const Expr nearest_even = select((bits & u32(0x17FFF)) == u32(0), bits, bits + u32(0x8000));
     return select(is_nan_f32(target, value), bits | u32(0x00400000),
-                  select(truncate, bits, nearest_even));
+                  select(truncate, bits, nearest_in_top_half(bits)));
 }
 
 inline Expr f32_to_bf16(const Target &target, const Expr &value,
@@ -127,7 +131,8 @@ inline Expr f64_to_f32_odd(const Expr &value) {
 inline Expr widen(const Target &target, Format format, const Expr &stored) {
     switch (format) {
     case Format::kF16: return f16_to_f32(target, stored);
-    case Format::kBf16: return bf16_to_f32(stored);
+    case Format::kBf16:
+        return has_word_permute(target) ? widened_by_permute(stored) : bf16_to_f32(stored);
     case Format::kE4m3fn:
     case Format::kE5m2:
     case Format::kE2m1: return tiny_to_f32(target, format, stored);

@@ -44,11 +44,8 @@ void add_rows(compile::Table &table) {
     families::CpuKernels cpu(table);
     for (const Program &program : programs_of(signature)) {
         const std::string name = std::string("of_") + name_of(program.arithmetic);
-        const Stage &stage = program.stages[0];
-        const std::string fields =
-            c_stage(table.source, name, program, stage, cpu.kernels_of(signature, program, stage));
-        table.source += "static const struct sylvitek_stage " + name;
-        table.source += " = " + fields + ";\n";
+        table.source +=
+            c_only_stage(name, program, cpu.kernels_of(signature, program, program.stages[0]));
     }
     const std::string function = "const struct sylvitek_stage *sylvitek_plain_sum(int type)";
     table.header += c_linkage(function + ";\n");

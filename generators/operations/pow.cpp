@@ -8,6 +8,7 @@
 #include "generators/pow_quick.h"
 #include "generators/pow_shortcuts.h"
 #include "generators/vulkan/compile.h"
+#include "schedules/cpu/mostly.h"
 #include "schedules/cpu/pow.h"
 #include "schedules/cpu/prefetch.h"
 #include "schedules/vulkan/workgroups.h"
@@ -88,7 +89,9 @@ CpuPipeline one_of(const Target &target, const CpuKnobs &knobs, Format format,
     Func out("power");
     out(i) = Halide::Tuple(chosen);
     schedules::schedule_shortcuts(out, which, count, arithmetic_type(format), knobs, target);
-    return finish(out, {x, which}, {x.name()}, knobs);
+    CpuPipeline built = finish(out, {x, which}, {x.name()}, knobs);
+    built.pipeline.add_custom_lowering_pass(new schedules::Mostly);
+    return built;
 }
 
 compile::KnobsByVariant usual_knobs() {
@@ -124,22 +127,28 @@ public:
 
     void add_shortcuts() {
         const Format format = format_;
-        compile::KnobsByVariant paired = compile::with_prefetch(CpuKnobs{0, 2});
-        paired.baseline.unroll = 1;
+        compile::KnobsByVariant knobs_of_sequences = usual_knobs();
+        knobs_of_sequences.avx2.unroll = 2;
         add("pow", "_shortcut", CpuKnobs{0, 2}, [=](const Target &target, const CpuKnobs &knobs) {
             return one_of(target, knobs, format, kExactShortcuts,
                           [&](const Shortcut &shortcut, const Expr &x) {
-                              return std::vector{exact_shortcut(target, format, shortcut, x)};
+                              return std::vector{exact_shortcut(target, format, shortcut, x,
+                                                                schedules::Mostly::marked)};
                           });
         });
         // The byte comes first: in place, storing the result destroys the base.
-        add("pow", "_sequence", paired, [=](const Target &target, const CpuKnobs &knobs) {
-            return one_of(target, knobs, format, kShortSequences,
-                          [&](const Shortcut &shortcut, const Expr &x) {
-                              const PowResult result = short_sequence(target, format, shortcut, x);
-                              return std::vector{as_byte(result.unfinished), result.value};
-                          });
-        });
+        add("pow", "_sequence", knobs_of_sequences,
+            [=](const Target &target, const CpuKnobs &knobs) {
+                return one_of(target, knobs, format, kShortSequences,
+                              [&](const Shortcut &shortcut, const Expr &x) {
+                                  Choice *mostly = schedules::Mostly::marked;
+                                  const Sequence result =
+                                      short_sequence(target, format, shortcut, x, mostly);
+                                  return std::vector{mostly(result.in_range, Expr(uint8_t{0}),
+                                                            as_byte(result.unfinished)),
+                                                     result.value};
+                              });
+            });
     }
 
     void add_shader(const std::string &function, const std::string &suffix, const PowKind &kind) {

@@ -20,7 +20,7 @@ public:
         out = shuffle.out;
         start_at_zero(x, out);
         schedules::schedule_shuffle_runs(shuffle, knobs(), get_target());
-        prefetch(x, out);
+        prefetch(out);
     }
 };
 
@@ -38,7 +38,7 @@ public:
         start_at_zero(x, out);
         schedules::schedule_shuffle_lines(shuffle);
         prefetch(x, out);
-        schedules::stream_stores_unfenced(get_pipeline(), out, stream, get_target());
+        schedules::stream_stores(get_pipeline(), out, stream, get_target());
     }
 };
 
@@ -53,21 +53,14 @@ public:
         start_at_zero(x, out);
         schedules::schedule_shuffle_stream(shuffle);
         prefetch(x);
-        schedules::stream_stores_unfenced(get_pipeline(), out, Halide::Internal::const_true(),
-                                          get_target());
+        schedules::stream_stores(get_pipeline(), out, Halide::Internal::const_true(), get_target());
     }
 };
 
-class ShuffleSquares : public CpuGenerator<ShuffleSquares> {
+class ShuffleSquares : public Mover<ShuffleSquares> {
 public:
-    GeneratorParam<int> bits{"bits", 32};
     Input<AnyBuffer<4>> x{"x"};
     Output<AnyBuffer<4>> out{"out"};
-
-    void configure() {
-        x.set_type(UInt(bits));
-        out.set_type(UInt(bits));
-    }
 
     void generate() {
         std::vector<int> sides;
@@ -83,50 +76,10 @@ public:
     }
 };
 
-class ShuffleTable : public CpuGenerator<ShuffleTable> {
+class ShuffleLanes : public Mover<ShuffleLanes> {
 public:
-    GeneratorParam<int> bits{"bits", 32};
-    Input<AnyBuffer<4>> x{"x"};
-    Input<Buffer<uint8_t, 2>> table{"table"};
-    Input<Buffer<int32_t, 1>> offsets{"offsets"};
-    Input<int32_t> windows{"windows"};
-    Input<int32_t> inner_step{"inner_step"};
-    Input<int32_t> outer_step{"outer_step"};
-    Output<AnyBuffer<4>> out{"out"};
-
-    void configure() {
-        x.set_type(UInt(bits));
-        out.set_type(UInt(bits));
-    }
-
-    void generate() {
-        const int lanes = kTableBytes * 8 / bits;
-        const bool has_masks = get_target().has_feature(
-            bits == 8 ? Halide::Target::AVX512_Cannonlake : Halide::Target::AVX512_Skylake);
-        std::vector<int> counts(kWindowCounts.begin(), kWindowCounts.end());
-        if (!has_masks) {
-            counts = {counts.back()};
-        }
-        algorithms::ShuffleByTable shuffle = algorithms::shuffle_by_table(
-            has_masks ? get_target() : Halide::Target(), x, table, offsets,
-            has_masks ? Expr(windows) : Expr(counts[0]), {inner_step, outer_step}, counts, lanes);
-        out = shuffle.out;
-        start_at_zero(x, table, offsets, out);
-        table.dim(1).set_stride(kTableBytes);
-        schedules::schedule_shuffle_table(shuffle, lanes, has_masks);
-    }
-};
-
-class ShuffleLanes : public CpuGenerator<ShuffleLanes> {
-public:
-    GeneratorParam<int> bits{"bits", 32};
     Input<AnyBuffer<4>> x{"x"};
     Output<AnyBuffer<4>> out{"out"};
-
-    void configure() {
-        x.set_type(UInt(bits));
-        out.set_type(UInt(bits));
-    }
 
     void generate() {
         algorithms::Shuffle shuffle = algorithms::shuffle(x);
@@ -139,18 +92,12 @@ public:
     }
 };
 
-class ShuffleBlocks : public CpuGenerator<ShuffleBlocks> {
+class ShuffleBlocks : public Mover<ShuffleBlocks> {
 public:
-    GeneratorParam<int> bits{"bits", 32};
     Input<AnyBuffer<1>> x{"x"};
     Input<Buffer<int32_t, 2>> plan{"plan"};
     Input<int32_t> members{"members"};
     Output<AnyBuffer<3>> out{"out"};
-
-    void configure() {
-        x.set_type(UInt(bits));
-        out.set_type(UInt(bits));
-    }
 
     void generate() {
         const std::array<Var, 3> at = {Var("lane"), Var("block"), Var("pixel")};
@@ -192,11 +139,10 @@ void add_rows(compile::Table &table) {
     for (const char *generator : {"shuffle_runs", "shuffle_lines", "shuffle_stream"}) {
         add(generator, "");
     }
-    for (const char *generator :
-         {"shuffle_lanes", "shuffle_squares", "shuffle_table", "shuffle_blocks"}) {
+    for (const char *generator : {"shuffle_lanes", "shuffle_squares", "shuffle_blocks"}) {
         const std::string name = generator;
         add(name, "8");
-        if (name == "shuffle_lanes" || name == "shuffle_table") {
+        if (name == "shuffle_lanes") {
             table.kernels.back().extension = compile::Extension::kVbmi;
         }
         add(name, "16");
@@ -219,4 +165,3 @@ HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleBlocks, shuffle_blocks)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleLines, shuffle_lines)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleStream, shuffle_stream)
 HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleSquares, shuffle_squares)
-HALIDE_REGISTER_GENERATOR(sylvite::generators::ShuffleTable, shuffle_table)

@@ -38,13 +38,10 @@ inline void add_conversions(compile::Table &table, const std::vector<Conversion>
         program.graph.results = {in["x"].node()};
         cut_into_stages(signature, program);
         const std::string name = std::string("from_") + name_of(from) + "_to_" + name_of(to);
-        const Stage &stage = program.stages[0];
-        const std::string fields =
-            c_stage(table.source, name, program, stage, cpu.kernels_of(signature, program, stage));
+        table.source +=
+            c_only_stage(name, program, cpu.kernels_of(signature, program, program.stages[0]));
         table.kernels.back().cold = is_rare;
         table.kernels.back().knobs = {};
-        table.source += "static const struct sylvitek_stage " + name;
-        table.source += " = " + fields + ";\n";
         cases += "    case " +
                  std::to_string((static_cast<int>(from) * 32) + static_cast<int>(to)) +
                  ": return &" + name + ";\n";

@@ -75,12 +75,42 @@ std::string scalar_array(std::string &source, const std::string &name, const Nod
     return array(source, "struct sylvitek_scalar", name, entries);
 }
 
+// The fields of a sylvitek_stage. Arrays that they point to are first defined in `source`, under
+// names that start with `stem`.
+std::string c_stage(std::string &source, const std::string &stem, const Program &program,
+                    const Stage &stage, const StageKernels &kernels) {
+    Texts ports;
+    for (const std::vector<Port> *side : {&stage.inputs, &stage.outputs}) {
+        for (const Port &port : *side) {
+            ports.push_back(braced(port.slot, port.type, port.role, port.node->op == Op::kMaximum,
+                                   port.in_pairs));
+        }
+    }
+    Texts scalars;
+    for (const Node *node : stage.scalars) {
+        scalars.push_back(text(place_of(program.scalars, node)));
+    }
+    const auto record = [](const std::string &name) {
+        return name.empty() ? "NULL" : "&sylvitek_" + name;
+    };
+    return braced(stage.kind, stage.inputs.size(), stage.outputs.size(), scalars.size(),
+                  stage.uses_index, !program.is_wide,
+                  array(source, "struct sylvitek_port", stem + "_ports", ports),
+                  array(source, "uint8_t", stem + "_uses", scalars), record(kernels.map),
+                  record(kernels.rows), record(kernels.columns), record(kernels.chain));
+}
+
 std::string c_program(std::string &source, const std::string &stem, const Program &program,
                       const KernelsOf &kernels_of) {
     Texts stages;
     for (const Stage &stage : program.stages) {
         stages.push_back(c_stage(source, stem + "_" + text(stages.size()), program, stage,
                                  kernels_of(program, stage)));
+    }
+    Texts whole_rows;
+    if (program.whole_rows) {
+        whole_rows.push_back(c_stage(source, stem + "_whole", program, *program.whole_rows,
+                                     kernels_of(program, *program.whole_rows)));
     }
     Texts wide;
     if (program.wide) {
@@ -101,7 +131,8 @@ std::string c_program(std::string &source, const std::string &stem, const Progra
     return braced(program.arithmetic, braced(joined(types)), program.converts, stages.size(),
                   program.scalars.size(), program.plane_count, program.doubt, stage_array, scalars,
                   array(source, "struct sylvitek_program", stem + "_wide", wide), fixed.size(),
-                  array(source, "struct sylvitek_fixed", stem + "_fixed", fixed));
+                  array(source, "struct sylvitek_fixed", stem + "_fixed", fixed),
+                  array(source, "struct sylvitek_stage", stem + "_whole", whole_rows));
 }
 
 bool is_list(const Option &option) { return option.kind >= SYLVITEK_AXES; }
@@ -336,27 +367,11 @@ std::string c_declarations(const Signature &signature) {
     return source + comment(signature.doc) + "\nSYLVITE_API " + prototype(signature) + ";\n\n";
 }
 
-std::string c_stage(std::string &source, const std::string &stem, const Program &program,
-                    const Stage &stage, const StageKernels &kernels) {
-    Texts ports;
-    for (const std::vector<Port> *side : {&stage.inputs, &stage.outputs}) {
-        for (const Port &port : *side) {
-            ports.push_back(braced(port.slot, port.type, port.role, port.node->op == Op::kMaximum,
-                                   port.in_pairs));
-        }
-    }
-    Texts scalars;
-    for (const Node *node : stage.scalars) {
-        scalars.push_back(text(place_of(program.scalars, node)));
-    }
-    const auto record = [](const std::string &name) {
-        return name.empty() ? "NULL" : "&sylvitek_" + name;
-    };
-    return braced(stage.kind, stage.inputs.size(), stage.outputs.size(), scalars.size(),
-                  stage.uses_index, !program.is_wide,
-                  array(source, "struct sylvitek_port", stem + "_ports", ports),
-                  array(source, "uint8_t", stem + "_uses", scalars), record(kernels.map),
-                  record(kernels.rows), record(kernels.columns), record(kernels.chain));
+std::string c_only_stage(const std::string &name, const Program &program,
+                         const StageKernels &kernels) {
+    std::string source;
+    const std::string fields = c_stage(source, name, program, program.stages[0], kernels);
+    return source + "static const struct sylvitek_stage " + name + " = " + fields + ";\n";
 }
 
 std::string c_definitions(const Signature &signature, const std::vector<Program> &programs,

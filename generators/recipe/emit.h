@@ -28,10 +28,9 @@ void add_operation_list(compile::Table &table, const std::vector<std::string> &n
 // The options struct, its defaults and the function, for an operation with no hand-written header.
 std::string c_declarations(const Signature &signature);
 
-// The fields of a sylvitek_stage. Arrays that they point to are first defined in `source`, under
-// names that start with `stem`.
-std::string c_stage(std::string &source, const std::string &stem, const Program &program,
-                    const Stage &stage, const StageKernels &kernels);
+// Defines the static sylvitek_stage `name`, which is the program's only one.
+std::string c_only_stage(const std::string &name, const Program &program,
+                         const StageKernels &kernels);
 
 // Defines sylvitek_operation_NAME and the function. `vulkan` is the C expression for that field.
 std::string c_definitions(const Signature &signature, const std::vector<Program> &programs,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "generators/recipe/range.h"
@@ -41,6 +42,7 @@ struct Program {
     Nodes scalars;
     // In the order in which they run. A back end may also fuse them, or work from the graph.
     std::vector<Stage> stages;
+    std::optional<Stage> whole_rows;
     int plane_count = 0;
     int doubt = 0;
     std::shared_ptr<Program> wide;

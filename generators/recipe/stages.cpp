@@ -12,9 +12,9 @@ namespace {
 
 bool is_operand(const Node *node) { return node->op == Op::kOperand || node->op == Op::kBits; }
 
-template <class Test> Nodes those(const Nodes &nodes, const Test &test) {
-    Nodes kept;
-    std::copy_if(nodes.begin(), nodes.end(), std::back_inserter(kept), test);
+template <class List, class Test> List those(const List &all, const Test &test) {
+    List kept;
+    std::copy_if(all.begin(), all.end(), std::back_inserter(kept), test);
     return kept;
 }
 
@@ -57,6 +57,9 @@ public:
         for (const Port &output : outputs_shaped(SYLVITEK_OVER_AXES)) {
             add(SYLVITEK_SUM_OVER_ROWS, {output});
         }
+        if (!program_.is_wide && signature_.row_length == 0) {
+            program_.whole_rows = whole_rows();
+        }
     }
 
     void cut_window() {
@@ -91,8 +94,35 @@ public:
     }
 
 private:
-    static void append(std::vector<Port> &ports, const std::vector<Port> &more) {
-        ports.insert(ports.end(), more.begin(), more.end());
+    template <class List> static void append(List &list, const List &more) {
+        list.insert(list.end(), more.begin(), more.end());
+    }
+
+    [[nodiscard]] std::optional<Stage> whole_rows() const {
+        Stage whole;
+        whole.outputs = outputs_shaped(SYLVITEK_WHOLE);
+        std::set<const Node *> taken;
+        for (const Stage &stage : program_.stages) {
+            if (stage.kind == SYLVITEK_CHECK_VECTORS || stage.kind == SYLVITEK_SUM_OVER_ROWS) {
+                continue;
+            }
+            whole.uses_index |= stage.uses_index;
+            append(whole.inputs, those(stage.inputs, [&](const Port &port) {
+                       return port.slot < SYLVITEK_FIRST_PLANE && taken.insert(port.node).second;
+                   }));
+            append(whole.scalars, those(stage.scalars, [&](const Node *node) {
+                       return taken.insert(node).second;
+                   }));
+        }
+        const auto is_per_row = [](const Operand &operand) {
+            return operand.shape == SYLVITEK_PER_ROW;
+        };
+        if (whole.uses_index || whole.inputs.empty() || whole.outputs.empty() ||
+            whole.inputs.size() + whole.outputs.size() >= SYLVITEK_MOST_PORTS ||
+            std::any_of(signature_.operands.begin(), signature_.operands.end(), is_per_row)) {
+            return std::nullopt;
+        }
+        return whole;
     }
 
     [[nodiscard]] bool is_leaf(const Node *node) const {

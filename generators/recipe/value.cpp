@@ -9,6 +9,33 @@ using namespace detail;
 using algorithms::Elementary;
 using Exprs = std::vector<Expr>;
 
+// Whether it is what widen() makes of some bf16.
+bool is_widened_bf16(const Halide::Target &target, const Expr &value) {
+    using namespace Halide::Internal;
+    Expr inner = value;
+    while (inner.defined() && inner.type() != Halide::UInt(16)) {
+        const auto *call = inner.as<Call>();
+        inner = call != nullptr && !call->args.empty() ? call->args[0]
+                : inner.as<Reinterpret>() != nullptr   ? inner.as<Reinterpret>()->value
+                : inner.as<Cast>() != nullptr          ? inner.as<Cast>()->value
+                                                       : Expr();
+    }
+    return inner.defined() &&
+           graph_equal(value, algorithms::widen(target, algorithms::Format::kBf16, inner));
+}
+
+// An f32 rounded to bf16, as an f32. The instruction would pack the lanes, only for them to be
+// spread again. On a CPU, a NaN that is the sum of two bf16 is quiet and has no low bits.
+Expr rounded_as_bf16(const Halide::Target &target, const Expr &value) {
+    using namespace algorithms;
+    const auto *sum = value.as<Halide::Internal::Add>();
+    const bool keeps_nans = sum != nullptr && !target.has_gpu_feature() &&
+                            is_widened_bf16(target, sum->a) && is_widened_bf16(target, sum->b);
+    const Expr top = keeps_nans ? nearest_in_top_half(f32_bits(value))
+                                : bf16_in_top_half(target, value, Halide::Internal::const_false());
+    return f32_from_bits(top & u32(0xFFFF0000));
+}
+
 Value real(Value a) {
     require_kind(a.node(), Kind::real);
     return a;
@@ -75,18 +102,15 @@ Value round_to(Type type, Value a) {
     if (type == Type::f64) {
         return a;
     }
-    return function_of(
-        std::string("round_to_") + name_of(type), Kind::real, {real(a)},
-        [=](const Halide::Target &target, const Exprs &in) {
-            // The instruction would pack the lanes, only for them to be spread again.
-            if (type == Type::bf16 && in[0].type().bits() == 32) {
-                const Expr top =
-                    algorithms::bf16_in_top_half(target, in[0], Halide::Internal::const_false());
-                return algorithms::f32_from_bits(top & algorithms::u32(0xFFFF0000));
-            }
-            return cast(in[0].type(),
-                        algorithms::widen(target, format, stored(target, type, in[0])));
-        });
+    return function_of(std::string("round_to_") + name_of(type), Kind::real, {real(a)},
+                       [=](const Halide::Target &target, const Exprs &in) {
+                           if (type == Type::bf16 && in[0].type().bits() == 32) {
+                               return rounded_as_bf16(target, in[0]);
+                           }
+                           return cast(
+                               in[0].type(),
+                               algorithms::widen(target, format, stored(target, type, in[0])));
+                       });
 }
 
 Value halide(Kind kind, const std::vector<Value> &arguments, HalideFunction function) {

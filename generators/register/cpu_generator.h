@@ -69,4 +69,20 @@ protected:
     CpuGenerator() = default;
 };
 
+// Moves elements of any type from its `x` to its `out`, as unsigned integers of their width.
+template <class Derived> class Mover : public CpuGenerator<Derived> {
+public:
+    GeneratorParam<int> bits{"bits", 32};
+
+    void configure() {
+        auto &own = static_cast<Derived &>(*this);
+        own.x.set_type(Halide::UInt(bits));
+        own.out.set_type(Halide::UInt(bits));
+    }
+
+private:
+    friend Derived;
+    Mover() = default;
+};
+
 }  // namespace sylvite::generators

@@ -37,7 +37,7 @@ int quota_in_cpus(const std::string &text) {
 }
 
 // Lines of /proc/self/cgroup read "ID:CONTROLLERS:GROUP"; version 2 names no controllers.
-int read_own_cgroup_cpu_limit() {
+[[gnu::cold]] int read_own_cgroup_cpu_limit() {
     const std::string groups = platform::kHasControlGroups ? read_text("/proc/self/cgroup") : "";
     int limit = INT_MAX;
     for (const std::string controllers : {"", "cpu", "cpu,cpuacct"}) {
@@ -67,7 +67,7 @@ thread_local int64_t known_since = 0;
 
 }  // namespace
 
-int cgroup_cpu_limit(const std::string &mount, std::string group) {
+[[gnu::cold]] int cgroup_cpu_limit(const std::string &mount, std::string group) {
     int limit = INT_MAX;
     while (true) {
         const std::string folder = mount + group;
@@ -90,7 +90,7 @@ const UsableCpus &usable_cpus() noexcept {
     return known_cpus;
 }
 
-void refresh_usable_cpus() noexcept {
+[[gnu::cold]] void refresh_usable_cpus() noexcept {
     UsableCpus cpus;
     cpus.mask = platform::allowed_cpus();
     const size_t count = cpus.mask.any() ? cpus.mask.count() : std::thread::hardware_concurrency();

@@ -50,11 +50,11 @@ public:
         }
     }
 
-    bool may_reach(int64_t target) { return may_reach(target, terms_.size()); }
+    [[gnu::cold]] bool may_reach(int64_t target) { return may_reach(target, terms_.size()); }
 
 private:
     // Using only the `count` smallest terms.
-    bool may_reach(int64_t target, int count) {
+    [[gnu::cold]] bool may_reach(int64_t target, int count) {
         if (count == 0) {
             return target == 0;
         }

@@ -5,7 +5,8 @@
 #include <cmath>
 
 #include "core/arithmetic.h"
-#include "families/rows.h"
+#include "core/streaming.h"
+#include "families/row_pipeline.h"
 #include "families/sum_order.h"
 
 namespace sylvite::internal {
@@ -32,15 +33,25 @@ public:
         const Scalars scalars(problem_, program_);
         Workspace workspace;
         Site site = {call_, scalars, {}, workspace, true};
-        site.hints.ahead = rows_.bytes_ahead(problem_.operation.lead);
         look_over_stages(site);
+        const bool pipes = program_.whole_rows != nullptr && vectors_in_range_ &&
+                           !sums_over_rows_ && rows_.length() > 0 &&
+                           rows_.length() <= RowPipeline::kLongestRow && !rows_.has_lines() &&
+                           rows_.bands() >= call_.threads_for(rows_.band_cost());
+        const sylvitek_kernel *fused =
+            pipes ? RowPipeline::fused_kernel(call_, program_, rows_) : nullptr;
+        if (fused != nullptr) {
+            call_.choose(*fused);
+        }
+        site.hints.ahead = rows_.bytes_ahead(problem_.operation.lead, fused != nullptr);
         // Sums over rows need the values of all rows at once.
         Room all_rows;
         if (sums_over_rows_) {
             site.planes = planes_in(all_rows, program_, rows_.count());
         }
-        site.for_items(rows_.bands(), rows_.band_cost(),
-                       [&](const Site &own, IndexRange bands) { run_bands(own, bands); });
+        site.for_items(rows_.bands(), rows_.band_cost(), [&](const Site &own, IndexRange bands) {
+            pipes ? pipe_bands(own, bands) : run_bands(own, bands);
+        });
         if (sums_over_rows_ && !any_doubt_) {
             sum_over_rows(site, program_);
         } else if (sums_over_rows_) {
@@ -112,22 +123,36 @@ private:
         return found == 0;
     }
 
-    void run_bands(Site site, IndexRange bands) {
-        const int64_t pitch = plane_pitch(program_, rows_.band_rows());
-        const Scratch room(sums_over_rows_ ? 0 : pitch * program_.plane_count);
+    void pipe_bands(const Site &site, IndexRange bands) {
+        RowPipeline pipeline(site, program_, rows_);
         for (int64_t index = bands.begin; index < bands.end; ++index) {
-            const IndexRange band = rows_.band(index);
-            if (!sums_over_rows_) {
-                site.planes = {room.data(), pitch, band.begin, row_indexing()};
-            }
-            find_row_values(site, program_, band);
-            const char *doubts =
-                program_.doubt != 0 ? site.planes.at(program_.doubt, band.begin, 1) : nullptr;
-            if (doubts == nullptr || std::memchr(doubts, 1, band.size()) == nullptr) {
-                write_elements(site, program_, band);
-            } else {
-                write_with_doubts(site, band, doubts);
-            }
+            pipeline.run(rows_.band(index), [&](IndexRange rows) { run_band(site, rows); });
+        }
+        if (site.hints.streams) {
+            finish_streaming();
+        }
+    }
+
+    void run_bands(const Site &site, IndexRange bands) {
+        for (int64_t index = bands.begin; index < bands.end; ++index) {
+            run_band(site, rows_.band(index));
+        }
+    }
+
+    // A stage at a time.
+    void run_band(Site site, IndexRange band) {
+        const int64_t pitch = plane_pitch(program_, band.size());
+        const Scratch room(sums_over_rows_ ? 0 : pitch * program_.plane_count);
+        if (!sums_over_rows_) {
+            site.planes = {room.data(), pitch, band.begin, row_indexing()};
+        }
+        find_row_values(site, program_, band);
+        const char *doubts =
+            program_.doubt != 0 ? site.planes.at(program_.doubt, band.begin, 1) : nullptr;
+        if (doubts == nullptr || std::memchr(doubts, 1, band.size()) == nullptr) {
+            write_elements(site, program_, band);
+        } else {
+            write_with_doubts(site, band, doubts);
         }
     }
 

@@ -1,5 +1,6 @@
 #include "families/grid.h"
 
+#include "core/arithmetic.h"
 #include "core/blocks.h"
 #include "families/staging.h"
 
@@ -29,15 +30,30 @@ Operands::Operands(const Call &call, const Problem &problem, const sylvitek_prog
             element_bytes_ += tensor->element_size();
         } else if (own.is_output == 0 && tensor->dtype() != program.types[operand] &&
                    tensor->is_row_major() && kernel_reaches(tensor->count(), sizeof(double))) {
-            const int64_t bytes = tensor->count() * dtype_info(program.arithmetic).size;
-            if (!vectors_) {
-                vectors_ = std::make_unique<std::array<Room, kCounter>>();
-            }
-            origins.data[operand] = (*vectors_)[operand].for_bytes(bytes);
-            origins.types[operand] = program.arithmetic;
-            convert_panel(call, {origins.data[operand], 0}, program.arithmetic, {tensor->data(), 0},
-                          tensor->dtype(), tensor->count(), 1);
             converted_ |= 1U << operand;
+        }
+    }
+    if (converted_ != 0) {
+        convert_vectors(call, program.arithmetic);
+    }
+}
+
+void Operands::convert_vectors(const Call &call, sylvite_dtype type) {
+    std::array<int64_t, kCounter + 1> offsets = {0};
+    for (int operand = 0; operand < kCounter; ++operand) {
+        const int64_t count =
+            ((converted_ >> operand) & 1U) != 0 ? problem_.tensors[operand]->count() : 0;
+        offsets[operand + 1] =
+            offsets[operand] + round_up(count * dtype_info(type).size, Room::kAlignment);
+    }
+    char *room = vectors_.for_bytes(offsets.back());
+    for (int operand = 0; operand < kCounter; ++operand) {
+        if (((converted_ >> operand) & 1U) != 0) {
+            const Tensor &tensor = *problem_.tensors[operand];
+            origins.data[operand] = room + offsets[operand];
+            origins.types[operand] = type;
+            convert_panel(call, {origins.data[operand], 0}, type, {tensor.data(), 0},
+                          tensor.dtype(), tensor.count(), 1);
         }
     }
 }

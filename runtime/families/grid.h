@@ -69,12 +69,14 @@ public:
     Origins origins;
 
 private:
+    void convert_vectors(const Call &call, sylvite_dtype type);
+
     const Problem &problem_;
     bool counts_index_ = false;
     uint32_t converted_ = 0;
     int64_t element_bytes_ = 0;
     std::array<double, kCounter> constants_;
-    std::unique_ptr<std::array<Room, kCounter>> vectors_;
+    Room vectors_;
 };
 
 }  // namespace sylvite::internal

@@ -154,6 +154,11 @@ struct sylvitek_program {
     const struct sylvitek_program *wide; /* The same recipe with unbounded exponents, or NULL. */
     uint8_t fixed_count;
     const struct sylvitek_fixed *fixed;
+    /* Along axes, if the stages need nothing but the operands' elements: all those operands and
+     * scalars. Its `map`, if any, does every stage on dense rows of at most two parts, and after
+     * the outputs takes a byte for each row. It sets that of a row in doubt, and leaves the row
+     * alone. */
+    const struct sylvitek_stage *whole_rows;
 };
 
 /* Where the shaders of an operation are. Both are NULL if it has none. */

@@ -21,6 +21,10 @@ constexpr int kNeedlessF64 = 1 << 10;  // Such a program serves if no other can.
 // Converting the leading input counts most, as a recipe may round to its type. A vector is
 // converted once a call.
 int cost_of(const Problem &problem, const sylvitek_program &program) {
+    const int lead = problem.operation.lead;
+    if (program.types[lead] != problem.lead().dtype() && ((program.converts >> lead) & 1U) == 0) {
+        return kUnusable;
+    }
     for (int i = 0; i < program.fixed_count; ++i) {
         if (option_as_number(problem, program.fixed[i].option) != program.fixed[i].value) {
             return kUnusable;
@@ -37,7 +41,7 @@ int cost_of(const Problem &problem, const sylvitek_program &program) {
         if (((program.converts >> operand) & 1U) == 0) {
             return kUnusable;
         }
-        cost += operand == problem.operation.lead ? SYLVITEK_MOST_OPERANDS : is_vector ? 0 : 1;
+        cost += operand == lead ? SYLVITEK_MOST_OPERANDS : is_vector ? 0 : 1;
     }
     return cost;
 }

@@ -10,24 +10,34 @@ namespace sylvite::internal {
 namespace {
 
 constexpr int64_t kMostBandRows = 1024;
+constexpr int64_t kFewBytes = 4096;  // They are one band.
 // What a core's own caches hold.
 constexpr int64_t kCachedBytes = 2 << 20;
 constexpr int64_t kFewestBandColumns = 256;
 constexpr int64_t kMostBandColumns = 2048;
+constexpr int64_t kMostStagedColumns = 8192;
 // Whole strips of the kernels for columns, and whole cache lines.
 constexpr int64_t kColumnMultiple = 64;
 // Rows this short fill too little of a vector: it pays to transpose them.
 constexpr int64_t kLongestTransposedRow = 4;
+constexpr int64_t kMostTransposedBytes = 20;
 constexpr int64_t kFewestColumns = 8;
+// Shorter runs of columns are copied together, and the shortest are rather transposed into rows.
+constexpr int64_t kFewestColumnsInPlace = 16;
+constexpr int64_t kFewestColumnsOfLongRows = 16;
+constexpr int64_t kShortestLongRow = 64;
 constexpr int64_t kFewestInRun = 1024;
 
-bool suit_columns(const Loops &elements, const Loops &rows, int lead) {
+bool suit_columns(const Loops &elements, const Loops &rows, int lead, int lead_size) {
     const int64_t length = iteration_count(elements, 0);
     if (length == 0 || iteration_count(rows, 0) < kFewestColumns) {
         return false;
     }
-    return length <= kLongestTransposedRow ||
-           place_in_memory(rows[0].stride[lead]) < place_in_memory(elements[0].stride[lead]);
+    const bool lie_side_by_side = place_in_memory(rows[0].stride[lead]) <
+                                  place_in_memory(elements.empty() ? 0 : elements[0].stride[lead]);
+    return length <= kLongestTransposedRow || length <= kMostTransposedBytes / lead_size ||
+           (lie_side_by_side &&
+            (rows[0].extent >= kFewestColumnsOfLongRows || length < kShortestLongRow));
 }
 
 // A NaN wins, and +0 is above -0, as in the kernels.
@@ -65,35 +75,47 @@ void join(const Real *parts, int64_t count, int64_t rows, bool is_maximum, Real 
 
 }  // namespace
 
+void join_parts_of_rows(const sylvitek_port &output, const char *parts, int64_t count, int64_t rows,
+                        char *results) {
+    const auto join_as = [&](auto real) {
+        using Real = decltype(real);
+        join(reinterpret_cast<const Real *>(parts), count, rows, output.is_maximum != 0,
+             reinterpret_cast<Real *>(results));
+    };
+    output.type == SYLVITE_F32 ? join_as(0.0F) : join_as(0.0);
+}
+
 Rows::Rows(const Call &call, const Origins &origins, const Loops &elements, const Loops &rows,
            int lead, int64_t element_bytes, bool may_be_columns)
     : origins_(origins), elements_(elements), rows_(rows), length_(iteration_count(elements, 0)),
       count_(iteration_count(rows, 0)), element_bytes_(element_bytes),
-      are_columns_(may_be_columns && suit_columns(elements, rows, lead)),
+      are_columns_(may_be_columns &&
+                   suit_columns(elements, rows, lead, dtype_info(origins.types[lead]).size)),
       has_lines_(!are_columns_ && elements.size() > 1 && length_ >= kFewestInRun &&
                  elements[0].extent >= kLanes &&
                  elements[0].stride[lead] == dtype_info(origins.types[lead]).size),
       run_(count_), band_rows_(count_), bands_in_run_(1), bands_(count_ > 0 ? 1 : 0) {
-    if (count_ <= 1) {
+    const int64_t row_bytes = std::max<int64_t>(length_ * element_bytes, 1);
+    const int64_t all_bytes = saturating_product(count_, row_bytes);
+    if (count_ <= 1 || (all_bytes <= kFewBytes && count_ <= kMostBandRows)) {
         return;
     }
-    const int64_t row_bytes = std::max<int64_t>(length_ * element_bytes, 1);
     const TileSizes sizes = call.tile_sizes();
     if (rows.size() > 1 && rows[0].extent * length_ >= kFewestInRun &&
-        (!are_columns_ || rows[0].extent >= kFewestColumns)) {
+        (!are_columns_ || rows[0].extent >= kFewestColumnsInPlace)) {
         run_ = rows[0].extent;
     }
     const int64_t runs = run_ == count_ ? 1 : count_ / run_;
-    const int64_t all_bytes = saturating_product(count_, row_bytes);
     const int threads = call.threads_for(all_bytes);
     is_cached_ = all_bytes / threads <= kCachedBytes;
     // In the cache only a band's fixed cost matters. From memory, the next must arrive meanwhile.
     const int64_t tile_rows = sizes.tile_bytes * (is_cached_ ? 4 : 1) / row_bytes;
     int64_t most = std::clamp<int64_t>(tile_rows, 1, kMostBandRows);
-    if (are_columns_ && rows[0].stride[lead] == dtype_info(origins.types[lead]).size) {
+    if (are_columns_ && run_ == rows[0].extent &&
+        rows[0].stride[lead] == dtype_info(origins.types[lead]).size) {
         most = std::clamp(sizes.band_bytes / row_bytes, kFewestBandColumns, kMostBandColumns);
     } else if (are_columns_) {
-        most = std::clamp(sizes.tile_bytes / row_bytes, kColumnMultiple, kMostBandRows);
+        most = std::clamp(sizes.band_bytes / row_bytes, kColumnMultiple, kMostStagedColumns);
     }
     // Equal bands, and as many for each thread.
     const int64_t cuts = ceil_div(round_up(runs * ceil_div(run_, most), threads), runs);
@@ -103,15 +125,22 @@ Rows::Rows(const Call &call, const Origins &origins, const Loops &elements, cons
     bands_ = runs * bands_in_run_;
 }
 
-int32_t Rows::bytes_ahead(int operand) const {
-    // Further ahead, a prefetch would push the band itself out of the cache.
+int32_t Rows::bytes_ahead(int operand, bool row_by_row) const {
+    // Further ahead, a prefetch would push the rows themselves out of the cache.
     constexpr int64_t kFarthest = 64 << 10;
+    constexpr int64_t kFarthestInCache = 8 << 10;
     constexpr int32_t kWithinRow = 1024;
-    if (are_columns_ || rows_.empty() || is_cached_) {
+    constexpr int64_t kLagging = 8192;  // Such rows are written after the next has been read.
+    if (are_columns_ || rows_.empty() || (is_cached_ && !row_by_row)) {
         return are_columns_ ? 0 : kWithinRow;
     }
-    const int64_t next = band_rows_ * rows_[0].stride[operand];
-    return std::abs(next) <= kFarthest ? static_cast<int32_t>(next) : kWithinRow;
+    const int64_t pitch = rows_[0].stride[operand];
+    const int64_t next =
+        row_by_row ? std::max<int64_t>(pitch * (pitch <= kLagging ? 2 : 1), 2 * kWithinRow)
+                   : band_rows_ * pitch;
+    return std::abs(next) <= (is_cached_ ? kFarthestInCache : kFarthest)
+               ? static_cast<int32_t>(next)
+               : kWithinRow;
 }
 
 IndexRange Rows::band(int64_t index) const {
@@ -168,12 +197,8 @@ void Rows::find_maxima_by_lines(const Site &site, const sylvitek_stage &stage, I
                               char *into = room.data() + (range.begin * size);
                               reduce_area(own, stage, lines, {{0, width}, range}, false, &into);
                           });
-        const auto join_as = [&](auto real) {
-            using Real = decltype(real);
-            join(reinterpret_cast<const Real *>(room.data()), count, 1, true,
-                 reinterpret_cast<Real *>(results[0]) + (row - rows.begin));
-        };
-        size == sizeof(float) ? join_as(0.0F) : join_as(0.0);
+        join_parts_of_rows(stage.ports[stage.inputs], room.data(), count, 1,
+                           results[0] + ((row - rows.begin) * size));
     });
 }
 
@@ -203,13 +228,8 @@ void Rows::reduce(const Site &site, const sylvitek_stage &stage, IndexRange rows
     };
     site.for_ranges(parts, kPartTerms * rows.size() * element_bytes_ / 2, reduce_parts);
     for (int output = 0; output < stage.outputs; ++output) {
-        const auto join_as = [&](auto real) {
-            using Real = decltype(real);
-            join(reinterpret_cast<const Real *>(room.data() + (output * parts * part_bytes)), parts,
-                 rows.size(), outputs[output].is_maximum != 0,
-                 reinterpret_cast<Real *>(results[output]));
-        };
-        outputs[output].type == SYLVITE_F32 ? join_as(0.0F) : join_as(0.0);
+        join_parts_of_rows(outputs[output], room.data() + (output * parts * part_bytes), parts,
+                           rows.size(), results[output]);
     }
 }
 

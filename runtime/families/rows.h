@@ -5,6 +5,10 @@
 
 namespace sylvite::internal {
 
+// `parts` has the results of a reduction's output for `rows` rows, one part after another.
+void join_parts_of_rows(const sylvitek_port &output, const char *parts, int64_t count, int64_t rows,
+                        char *results);
+
 class Rows {
 public:
     // `elements` run through a row, in the order of sum_order.h; `rows` pick it. Both have been
@@ -15,6 +19,7 @@ public:
     [[nodiscard]] int64_t count() const { return count_; }
     [[nodiscard]] int64_t length() const { return length_; }
     // Whether neighbouring rows lie side by side, so that vectors run across them.
+    [[nodiscard]] bool is_cached() const { return is_cached_; }
     [[nodiscard]] bool are_columns() const { return are_columns_; }
     [[nodiscard]] Grid grid() const {
         return {origins_, are_columns_ ? rows_ : elements_, are_columns_ ? elements_ : rows_};
@@ -25,10 +30,11 @@ public:
 
     [[nodiscard]] int64_t bands() const { return bands_; }
     [[nodiscard]] int64_t band_rows() const { return band_rows_; }
+    [[nodiscard]] bool has_lines() const { return has_lines_; }
     [[nodiscard]] int64_t band_cost() const { return band_rows_ * length_ * element_bytes_; }
     [[nodiscard]] IndexRange band(int64_t index) const;
-    // How far ahead to fetch an input while its band is being written.
-    [[nodiscard]] int32_t bytes_ahead(int operand) const;
+    // How far ahead to fetch an input while a band, or else a single row, is being written.
+    [[nodiscard]] int32_t bytes_ahead(int operand, bool row_by_row) const;
 
     [[nodiscard]] const sylvitek_kernel &kernel_of(const sylvitek_stage &stage) const {
         return are_columns_ ? *stage.columns : *stage.rows;

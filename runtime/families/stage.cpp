@@ -10,14 +10,13 @@
 namespace sylvite::internal {
 namespace {
 
-constexpr int64_t kCacheLine = 64;
 // Shorter loops are copied together rather than given to a kernel one by one.
 constexpr int64_t kShortestRow = 12;
+// The same where the copy can join all loops into one.
+constexpr int64_t kShortestUnjoinedRow = 40;
 constexpr int64_t kFewestInRun = 256;
 // What threads share a long row in.
 constexpr int64_t kSharedRun = 1024;
-// From this length on, aligning a row repays a second call of the kernel.
-constexpr int64_t kAlignedRun = 2048;
 
 Staging staging_of(const Site &site, const sylvitek_stage &stage, const Grid &grid, int outputs,
                    Staging::Whole whole) {
@@ -27,17 +26,12 @@ Staging staging_of(const Site &site, const sylvitek_stage &stage, const Grid &gr
             outputs <= 1};
 }
 
-// What is left of a row after whole vectors is stored plainly, which spoils its cache line.
-bool suits_streaming(const Area &area) {
-    constexpr int64_t kWholeVectors = 32;
-    return area.inner.size() >= kSharedRun / 2 || area.inner.size() % kWholeVectors == 0;
-}
-
 KernelArguments arguments_of(const Site &site, const Piece &piece) {
     KernelArguments arguments = site.hints;
     arguments.vectors_constant = piece.vectors_constant;
     arguments.rows_constant = piece.rows_constant;
-    arguments.streams = arguments.streams && !piece.is_staged && suits_streaming(piece.area);
+    arguments.streams =
+        arguments.streams && !piece.is_staged && suits_streaming(piece.area.inner.size());
     arguments.index_low = static_cast<uint32_t>(piece.counter);
     arguments.index_high = static_cast<uint32_t>(piece.counter >> 32);
     arguments.index_step = static_cast<uint32_t>(piece.counter_step);
@@ -179,7 +173,7 @@ bool writes_an_input(const sylvitek_stage &stage, const Origins &origins) {
 void map_as_it_comes(const Site &site, const sylvitek_stage &stage, const Grid &grid,
                      const Area &area) {
     Invocation invocation(stage, &site.scalars, site.hints);
-    invocation.arguments.streams = site.hints.streams && suits_streaming(area);
+    invocation.arguments.streams = site.hints.streams && suits_streaming(area.inner.size());
     if ((stage.outputs == 1 || !writes_an_input(stage, grid.origins)) &&
         set_ports_as_they_lie(invocation, site, stage, stage.inputs + stage.outputs, grid, area,
                               Staging::kNeither)) {
@@ -200,23 +194,13 @@ void map_as_it_comes(const Site &site, const sylvitek_stage &stage, const Grid &
     });
 }
 
-}  // namespace
-
-void convert_panel(const Call &call, Panel to, sylvite_dtype to_type, Panel from,
-                   sylvite_dtype from_type, int64_t width, int64_t height) {
-    const sylvitek_stage &stage = call.conversion(from_type, to_type);
-    Invocation invocation(stage, nullptr, {});
-    invocation.set_port(0, from, width, height);
-    invocation.set_port(1, to, width, height);
-    invocation.run(call, *stage.map);
-}
-
 // Stores that straddle cache lines cost double, and cannot stream, so a long row that starts within
 // a line does its first elements apart.
-void map_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area) {
+void map_by_whole_lines(const Site &site, const sylvitek_stage &stage, const Grid &grid,
+                        const Area &area) {
     const sylvitek_port &out = stage.ports[stage.inputs];
     const int size = kDtypes[out.type].size;
-    if (area.inner.size() < (site.hints.streams ? kSharedRun : kAlignedRun) ||
+    if (!repays_aligning(area.inner.size(), site.hints.streams) ||
         out.slot >= SYLVITEK_FIRST_PLANE || grid.outer.size() > 1 || grid.inner.size() != 1 ||
         grid.inner[0].stride[out.slot] != size) {
         return map_as_it_comes(site, stage, grid, area);
@@ -234,6 +218,24 @@ void map_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, c
             map_as_it_comes(site, stage, grid, {{area.inner.begin, line}, {row, row + 1}});
         }
         map_as_it_comes(site, stage, grid, {{line, area.inner.end}, {row, row + 1}});
+    }
+}
+
+}  // namespace
+
+void convert_panel(const Call &call, Panel to, sylvite_dtype to_type, Panel from,
+                   sylvite_dtype from_type, int64_t width, int64_t height) {
+    const sylvitek_stage &stage = call.conversion(from_type, to_type);
+    Invocation invocation(stage, nullptr, {});
+    invocation.set_port(0, from, width, height);
+    invocation.set_port(1, to, width, height);
+    invocation.run(call, *stage.map);
+}
+
+void map_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area) {
+    map_by_whole_lines(site, stage, grid, area);
+    if (site.hints.streams) {
+        finish_streaming();
     }
 }
 
@@ -287,8 +289,9 @@ void map_loops(const Site &site, const sylvitek_stage &stage, Origins origins, L
                       return a.extent < b.extent;
                   }));
     }
-    const int64_t shortest =
-        site.hand_made != nullptr ? site.hand_made->shortest_row : kShortestRow;
+    const int64_t shortest = site.hand_made != nullptr     ? site.hand_made->shortest_row
+                             : site.planes.data != nullptr ? kShortestRow
+                                                           : kShortestUnjoinedRow;
     if (!loops.empty() && (loops[0].extent >= shortest || stage.uses_index != 0)) {
         inner.push_back(loops.take(0));
     } else {

@@ -39,13 +39,23 @@ struct Site {
     // Covers [0, count) with items, each of which gets a Site and may be long. Few of them are done
     // one after another with all threads on each.
     template <class Work> void for_items(int64_t count, int64_t item_cost, const Work &work) const {
-        if (may_share &&
-            (item_cost > Call::kLongestUncutCost || count < call.threads_for(item_cost))) {
+        if (may_share && (count == 1 || item_cost > Call::kLongestUncutCost ||
+                          count < call.threads_for(item_cost))) {
             return work(*this, IndexRange{0, count});
         }
         for_ranges(count, item_cost, work);
     }
 };
+
+inline constexpr int64_t kCacheLine = 64;
+
+// What is left of a row after whole vectors is stored plainly, which spoils its cache line.
+inline bool suits_streaming(int64_t width) { return width >= 512 || width % 32 == 0; }
+
+// Whether a row that starts within a cache line gains from a second call of the kernel.
+inline bool repays_aligning(int64_t width, bool streams) {
+    return width >= (streams ? 1024 : 2048);
+}
 
 // On this thread.
 void map_area(const Site &site, const sylvitek_stage &stage, const Grid &grid, const Area &area);

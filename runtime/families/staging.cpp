@@ -1,19 +1,22 @@
 #include "families/staging.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/arithmetic.h"
 #include "core/blocks.h"
-#include "core/packing.h"
+#include "move/lattice.h"
 
 namespace sylvite::internal {
 namespace {
 
 // A few copies of this many elements fit the L1 cache.
-constexpr int64_t kStagedElements = 2048;
+constexpr int64_t kStagedElements = 4096;
 // Of a copy that transposes: whole cache lines on both sides.
 constexpr int64_t kTransposedWidth = 64;
-constexpr int64_t kFewestColumns = 16;
+constexpr int64_t kFewestTransposedRows = 16;
+// Whole strips of the kernels for columns, and whole tiles of pow's.
+constexpr int64_t kWholeVectors = 64;
 
 // The loops as one operand sees them: often it can merge what the others cannot.
 struct Strand {
@@ -76,38 +79,57 @@ struct Spot {
 };
 using Spots = std::array<Spot, SYLVITEK_MOST_PORTS>;
 
-// Copies between an operand's elements in an area and dense rows.
-void transfer(const Grid &grid, int operand, const Area &area, Lattice dense, bool to_dense) {
-    const Strands along = strands_of(grid.inner, operand);
-    const Strands across = strands_of(grid.outer, operand);
-    const auto copy = [&](Lattice own, Lattice packed, int64_t width, int64_t rows) {
-        copy_lattice(to_dense ? packed : own, to_dense ? own : packed, width, rows,
-                     static_cast<int>(dense.step));
-    };
-    for (int64_t y = area.outer.begin, rows = 0; y < area.outer.end; y += rows) {
-        rows = std::min(area.outer.end - y, across[0].extent - (y % across[0].extent));
-        for (int64_t x = area.inner.begin, count = 0; x < area.inner.end; x += count) {
-            const int64_t length = along[0].extent;
-            const int64_t runs = x % length != 0
-                                     ? 0
-                                     : std::min((area.inner.end - x) / length,
-                                                along[1].extent - (x / length % along[1].extent));
-            char *own = grid.origins.data[operand] + offset_at(along, x) + offset_at(across, y);
-            char *packed = dense.data + ((x - area.inner.begin) * dense.step) +
-                           ((y - area.outer.begin) * dense.pitch);
-            if (runs <= rows) {
-                count = std::min(area.inner.end - x, length - (x % length));
-                copy({own, along[0].stride, across[0].stride}, {packed, dense.step, dense.pitch},
-                     count, rows);
-                continue;
-            }
-            count = runs * length;
-            for (int64_t row = 0; row < rows; ++row) {
-                copy({own + (row * across[0].stride), along[0].stride, along[1].stride},
-                     {packed + (row * dense.pitch), dense.step, length * dense.step}, length, runs);
+// Covers a range of indices with boxes. Each adds its loops to a copy of `outer`, whose `from` has
+// the strands and whose `to` has them densely, `step` bytes apart.
+void for_each_box(const Strands &strands, IndexRange range, int64_t step, const CopyNest &outer,
+                  FunctionRef<void(CopyNest &)> visit) {
+    for (int64_t at = range.begin, count = 1; at < range.end; at += count) {
+        CopyNest box = outer;
+        box.to += (at - range.begin) * step;
+        count = 1;
+        int64_t rest = at;
+        bool is_whole = true;
+        for (const Strand &strand : strands) {
+            const int64_t index = rest % strand.extent;
+            rest /= strand.extent;
+            box.from += index * strand.stride;
+            if (is_whole) {
+                const int64_t extent = std::min(strand.extent - index, (range.end - at) / count);
+                box.add({extent, step * count, strand.stride});
+                count *= extent;
+                is_whole = extent == strand.extent;
             }
         }
+        visit(box);
     }
+}
+
+void reverse_direction(CopyNest &nest) {
+    char *const from = nest.to;
+    nest.to = const_cast<char *>(nest.from);
+    nest.from = from;
+    for (CopyLoop &loop : nest.loops) {
+        std::swap(loop.to, loop.from);
+    }
+}
+
+// The pieces' size along a direction of `size` indices: about `most`, and in whole turns of its
+// first loops, so that each piece is one box.
+int64_t piece_size(const Loops &loops, int64_t size, int64_t most) {
+    if (size <= most) {
+        return size;
+    }
+    int64_t turn = 1;
+    for (int level = 0; level + 1 < loops.size() && turn * loops[level].extent <= most; ++level) {
+        turn *= loops[level].extent;
+    }
+    const int64_t in_vectors = std::lcm(turn, kWholeVectors);
+    return most - (most % (in_vectors <= most ? in_vectors : turn));
+}
+
+// Cuts a range that is longer than `size` at the multiples of that.
+int64_t piece_end(IndexRange range, int64_t begin, int64_t size) {
+    return size == range.size() ? range.end : std::min(begin - (begin % size) + size, range.end);
 }
 
 class Stager {
@@ -168,11 +190,24 @@ public:
                     port < s_.inputs ? gathered(port) : room_for(port, area_of(port));
             }
         }
-        visit(piece());
-        for (int port = s_.inputs; port < ports; ++port) {
-            if (spots_[port].is_staged) {
-                move(port, area_of(port), piece_.panels[port], false);
+        const auto copy_rows = [&](IndexRange rows) {
+            const int64_t skipped = rows.begin - piece_.area.outer.begin;
+            for (int port = s_.inputs; port < ports; ++port) {
+                if (spots_[port].is_staged) {
+                    Panel panel = piece_.panels[port];
+                    panel.data += skipped * panel.pitch * dtype_info(s_.ports[port].type).size;
+                    Spot spot = spots_[port];
+                    spot.lattice.data += skipped * spot.lattice.pitch;
+                    move(port, spot, {area_of(port).inner, rows}, panel, false);
+                }
             }
+        };
+        const FunctionRef<void(IndexRange)> copy_back = copy_rows;
+        piece_.copy_back = &copy_back;
+        visit(piece());
+        piece_.copy_back = nullptr;
+        if (!piece_.is_abandoned) {
+            copy_rows(piece_.area.outer);
         }
     }
 
@@ -268,7 +303,7 @@ private:
             return {copy.room.for_bytes(0), 0};
         }
         const Panel panel = room_for(port, area);
-        move(port, area, panel, true);
+        move(port, spot, area, panel, true);
         copy.filled_from = is_single ? spot.lattice.data : nullptr;
         copy.filled = area.inner.size();
         copy.type = s_.ports[port].type;
@@ -276,8 +311,7 @@ private:
     }
 
     // Between a port's own elements and a panel of the kernel's type.
-    void move(int port, const Area &area, Panel panel, bool to_panel) {
-        const Spot &spot = spots_[port];
+    void move(int port, const Spot &spot, const Area &area, Panel panel, bool to_panel) {
         const int64_t width = area.inner.size();
         const int64_t height = area.outer.size();
         const int size = dtype_info(spot.type).size;
@@ -293,15 +327,33 @@ private:
         if (converts && !to_panel) {
             convert_panel(s_.call, own, spot.type, panel, type, width, height);
         }
-        if (packs && spot.straight_along && spot.straight_across) {
-            copy_lattice(to_panel ? dense : spot.lattice, to_panel ? spot.lattice : dense, width,
-                         height, size);
-        } else if (packs) {
-            transfer(s_.grid, s_.ports[port].slot, area, dense, to_panel);
+        if (packs) {
+            pack(port, spot, area, dense, to_panel);
         }
         if (converts && to_panel) {
             convert_panel(s_.call, panel, type, own, spot.type, width, height);
         }
+    }
+
+    void pack(int port, const Spot &spot, const Area &area, const Lattice &dense, bool to_dense) {
+        const auto copy = [&](CopyNest &nest) {
+            if (!to_dense) {
+                reverse_direction(nest);
+            }
+            s_.workspace.copy(port).packer.copy(s_.call, nest);
+        };
+        CopyNest nest = {{}, dense.data, spot.lattice.data, static_cast<int>(dense.step)};
+        if (spot.straight_along && spot.straight_across) {
+            nest.add({area.inner.size(), dense.step, spot.lattice.step});
+            nest.add({area.outer.size(), dense.pitch, spot.lattice.pitch});
+            return copy(nest);
+        }
+        const int operand = s_.ports[port].slot;
+        const Strands along = strands_of(s_.grid.inner, operand);
+        nest.from = s_.grid.origins.data[operand];
+        for_each_box(
+            strands_of(s_.grid.outer, operand), area.outer, dense.pitch, nest,
+            [&](CopyNest &rows) { for_each_box(along, area.inner, dense.step, rows, copy); });
     }
 
     const Staging &s_;
@@ -319,24 +371,26 @@ void Staging::run(const Area &area, FunctionRef<void(const Piece &)> visit) cons
     int64_t width = area.inner.size();
     int64_t height = area.outer.size();
     if (whole == kOuter) {
-        width = std::min(width, round_up(ceil_div(kStagedElements, height), kFewestColumns));
+        const int64_t fewest = height > kStagedElements / 4 ? kWholeVectors / 2 : kWholeVectors;
+        width = piece_size(grid.inner, width, round_up(ceil_div(kStagedElements, height), fewest));
     } else {
         if (whole == kNeither) {
-            const bool is_square = stager.transposes();
-            width = std::min(width, is_square ? std::max(kTransposedWidth, kStagedElements / height)
-                                              : kStagedElements);
+            width = piece_size(grid.inner, width,
+                               stager.transposes()
+                                   ? std::max(kTransposedWidth, kStagedElements / height)
+                                   : kStagedElements);
         }
-        const int64_t fewest = whole == kInner && stager.transposes() ? kFewestColumns : 1;
-        height = std::min(height, std::max(kStagedElements / width, fewest));
+        const int64_t fewest = whole == kInner && stager.transposes() ? kFewestTransposedRows : 1;
+        height = piece_size(grid.outer, height, std::max(kStagedElements / width, fewest));
     }
     if (width == area.inner.size() && height == area.outer.size()) {
         return stager.run_staged(visit);
     }
-    for (int64_t y = area.outer.begin; y < area.outer.end; y += height) {
-        for (int64_t x = area.inner.begin; x < area.inner.end; x += width) {
-            run({{x, std::min(x + width, area.inner.end)},
-                 {y, std::min(y + height, area.outer.end)}},
-                visit);
+    for (int64_t y = area.outer.begin, bottom = 0; y < area.outer.end; y = bottom) {
+        bottom = piece_end(area.outer, y, height);
+        for (int64_t x = area.inner.begin, right = 0; x < area.inner.end; x = right) {
+            right = piece_end(area.inner, x, width);
+            run({{x, right}, {y, bottom}}, visit);
         }
     }
 }

@@ -8,6 +8,7 @@
 #include "core/function_ref.h"
 #include "families/grid.h"
 #include "families/kernel_arguments.h"
+#include "move/packer.h"
 
 namespace sylvite::internal {
 
@@ -44,6 +45,7 @@ class Workspace {
 public:
     struct Copy {
         Room room;
+        Packer packer;
         // The single element that fills it, which need not be written again.
         const char *filled_from = nullptr;
         int64_t filled = 0;
@@ -52,15 +54,20 @@ public:
 
     Copy &copy(int index) {
         if (!copies_) {
-            copies_ = std::make_unique<std::array<Copy, SYLVITEK_MOST_PORTS + 1>>();
+            copies_ = std::make_unique<Copies>();
         }
-        return (*copies_)[index];
+        std::unique_ptr<Copy> &own = (*copies_)[index];
+        if (!own) {
+            own.reset(new Copy);  // NOLINT(modernize-make-unique): that would clear it.
+        }
+        return *own;
     }
 
     Room spare;
 
 private:
-    std::unique_ptr<std::array<Copy, SYLVITEK_MOST_PORTS + 1>> copies_;
+    using Copies = std::array<std::unique_ptr<Copy>, SYLVITEK_MOST_PORTS + 1>;
+    std::unique_ptr<Copies> copies_;
 };
 
 // The part of an area that one call of a kernel takes.
@@ -71,6 +78,10 @@ struct Piece {
     bool is_staged;
     uint64_t counter;  // At its first element, and then per step along each direction.
     int64_t counter_step, counter_pitch;
+    // Its visitor sets this to have no output copied back, but for the ranges of the outer
+    // direction that it gives to `copy_back`. That is null unless the piece is staged.
+    mutable bool is_abandoned = false;
+    const FunctionRef<void(IndexRange)> *copy_back = nullptr;
 };
 
 struct Staging {

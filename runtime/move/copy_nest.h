@@ -13,6 +13,8 @@
 namespace sylvite::internal {
 
 inline constexpr int64_t kLineBytes = 64;
+// The loops that a shuffle kernel takes.
+inline constexpr int kCopyKernelRank = 4;
 
 struct CopyLoop {
     int64_t extent;

@@ -3,7 +3,6 @@
 #include <cstdlib>
 
 #include "core/blocks.h"
-#include "core/settings.h"
 #include "kernels/shuffle.h"
 
 namespace sylvite::internal {
@@ -11,7 +10,6 @@ namespace {
 
 using namespace shuffle_forms;
 
-constexpr int kKernelRank = 4;
 constexpr CopyLoop kOnce = {1, 0, 0};
 
 // From this length on, aligning a run's stores repays the one that it adds.
@@ -40,7 +38,7 @@ void promote_densest_input(CopyLoops &loops, int level) {
 }
 
 void pad(CopyLoops &loops) {
-    while (loops.size() < kKernelRank) {
+    while (loops.size() < kCopyKernelRank) {
         loops.push_back(kOnce);
     }
 }
@@ -148,24 +146,19 @@ void PermutedCopy::choose_for_words() {
 }
 
 void PermutedCopy::consider_table(const Call &call, const CopyHints &hints) {
-    if (call.isa() != SYLVITE_ISA_AVX512) {
-        return;
-    }
     CopyNest nest = nest_;
     fold_into_words(nest, hints.steps);
     if (nest.size == 8) {
         nest.size = 4;
         nest.loops[0] = {nest.loops[0].extent * 2, 4, 4};
     }
-    if (nest.size == 1 && (process_settings().extensions & SYLVITEK_VBMI) == 0) {
+    if (PermutationTable::kernel_for(call, nest.size) == nullptr) {
         return;
     }
     table_.measure(nest);
-    CopyLoops rest = {{kTableBytes / nest.size, nest.size, nest.size}};
-    for (int level = table_.whole_loops; level < nest.loops.size(); ++level) {
-        rest.push_back(nest.loops[level]);
-    }
-    pad(rest);
+    CopyNest of_vectors = nest;
+    table_.fold_into_vectors(of_vectors);
+    CopyLoops &rest = of_vectors.loops;
     const int64_t along = (rest[1].extent + table_.step - 1) / table_.step;
     const float vectors = as_float(nest.bytes() / nest.size / table_.elements * table_.step) /
                           as_float(rest[1].extent) * as_float(along);
@@ -190,8 +183,7 @@ void PermutedCopy::consider_table(const Call &call, const CopyHints &hints) {
     }
     method_ = Method::kTable;
     cycles_ = vectors * (besides + as_float(table_.windows));
-    nest.loops = rest;
-    nest_ = std::move(nest);
+    nest_ = of_vectors;
 }
 
 void PermutedCopy::find_kernel(const Call &call) {
@@ -201,12 +193,13 @@ void PermutedCopy::find_kernel(const Call &call) {
     static constexpr std::array kSquares = {
         &sylvitek_shuffle_squares_8, &sylvitek_shuffle_squares_16, &sylvitek_shuffle_squares_32,
         &sylvitek_shuffle_squares_64};
-    static constexpr std::array kTables = {&sylvitek_shuffle_table_8, &sylvitek_shuffle_table_16,
-                                           &sylvitek_shuffle_table_32};
+    if (method_ == Method::kTable) {
+        code_ = PermutationTable::kernel_for(call, nest_.size);
+        return;
+    }
     const int width = __builtin_ctz(nest_.size);
     const sylvitek_kernel *record = method_ == Method::kInLanes   ? kLaneKernels[width]
                                     : method_ == Method::kSquares ? kSquares[width]
-                                    : method_ == Method::kTable   ? kTables[width]
                                     : method_ == Method::kLines   ? &sylvitek_shuffle_lines
                                     : method_ == Method::kStream  ? &sylvitek_shuffle_stream
                                                                   : &sylvitek_shuffle_runs;
@@ -218,14 +211,16 @@ void PermutedCopy::cut_into_blocks() {
     const bool revisits_lines = (method_ == Method::kInLanes || method_ == Method::kSquares) &&
                                 std::abs(loops[2].from) < kLineBytes && loops[2].extent > 1 &&
                                 std::abs(loops[1].from) >= kLineBytes;
-    bool is_cut = loops.size() > kKernelRank || (revisits_lines && loops[1].extent > kLinesInUse);
+    bool is_cut =
+        loops.size() > kCopyKernelRank || (revisits_lines && loops[1].extent > kLinesInUse);
     const auto widest = [](const CopyLoop &loop) { return std::max(loop.to, std::abs(loop.from)); };
-    for (int level = 0; level < kKernelRank; ++level) {
+    for (int level = 0; level < kCopyKernelRank; ++level) {
         is_cut |= !kernel_reaches(loops[level].extent, widest(loops[level]));
     }
     for (int level = 0; is_cut && level < loops.size(); ++level) {
         CopyLoop &loop = loops[level];
-        int64_t most = level < kKernelRank ? kKernelSpan / std::max<int64_t>(widest(loop), 1) : 1;
+        int64_t most =
+            level < kCopyKernelRank ? kKernelSpan / std::max<int64_t>(widest(loop), 1) : 1;
         if (level == 1 && revisits_lines) {
             most = std::min(most, kLinesInUse);
         }
@@ -246,21 +241,15 @@ void PermutedCopy::run(int64_t to_offset, int64_t from_offset) const {
 }
 
 void PermutedCopy::run_block(char *to, const char *from) const {
+    if (method_ == Method::kTable) {
+        return table_.run(*code_, nest_, table_steps_, to, from);
+    }
     using Buffer = halide_buffer_t *;
     const CopyLoops &loops = nest_.loops;
     const int shift = __builtin_ctz(nest_.size);
     const auto in = [&](int i) { return KernelAxis{loops[i].extent, loops[i].from >> shift}; };
     const auto out = [&](int i) { return KernelAxis{loops[i].extent, loops[i].to >> shift}; };
     KernelBuffer target(to, out(0), out(1), out(2), out(3));
-    if (method_ == Method::kTable) {
-        reinterpret_cast<int (*)(Buffer, Buffer, Buffer, int32_t, int32_t, int32_t, Buffer)>(
-            code_->direct)(KernelBuffer(from, in(0), in(1), in(2), in(3)),
-                           KernelBuffer(table_.rows.data(), KernelAxis{kTableBytes, 1},
-                                        KernelAxis{PermutationTable::kRows, kTableBytes}),
-                           dense_buffer(table_.offsets.data(), kWindowCounts.back()),
-                           table_.windows, table_steps_[0], table_steps_[1], target);
-        return;
-    }
     KernelBuffer source(from, in(0), in(2), in(1), in(3));
     if (method_ == Method::kLines) {
         const auto phase = static_cast<int32_t>(reinterpret_cast<uintptr_t>(to) % kLineBytes);

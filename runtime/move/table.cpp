@@ -2,6 +2,9 @@
 
 #include <cstdlib>
 
+#include "core/kernel.h"
+#include "kernels/shuffle_table.h"
+
 namespace sylvite::internal {
 namespace {
 
@@ -10,9 +13,7 @@ using shuffle_forms::kTableBytes;
 // Windows further apart than this would overflow a kernel's offsets.
 constexpr int64_t kWidestStride = int64_t{1} << 22;
 
-struct Element {
-    int32_t to, from;  // In elements.
-};
+using Element = PermutationTable::Element;
 
 // A vector's elements in the order of their sources, if the input's loops do not overlap.
 int list_elements(CopyLoops loops, int size, std::array<Element, kTableBytes> &elements) {
@@ -67,15 +68,64 @@ void PermutationTable::measure(const CopyNest &nest) {
     }
 }
 
-bool PermutationTable::plan(const CopyNest &nest, int most_windows) {
+const sylvitek_code *PermutationTable::kernel_for(const Call &call, int size) {
+    const sylvitek_kernel &kernel = size == 1   ? sylvitek_shuffle_table_8
+                                    : size == 2 ? sylvitek_shuffle_table_16
+                                                : sylvitek_shuffle_table_32;
+    const sylvitek_code &code = call.code_of(kernel);
+    // Bytes need the extension's permute.
+    return code.run != nullptr && (size != 1 || &code == &kernel.extended) ? &code : nullptr;
+}
+
+void PermutationTable::fold_into_vectors(CopyNest &nest) const {
+    CopyLoops rest = {{kTableBytes / nest.size, nest.size, nest.size}};
+    for (int level = whole_loops; level < nest.loops.size(); ++level) {
+        rest.push_back(nest.loops[level]);
+    }
+    while (rest.size() < kCopyKernelRank) {
+        rest.push_back({1, 0, 0});
+    }
+    nest.loops = rest;
+}
+
+void PermutationTable::run(const sylvitek_code &code, const CopyNest &nest,
+                           const std::array<int32_t, 2> &steps, char *to, const char *from) const {
+    using Buffer = halide_buffer_t *;
+    const CopyLoops &loops = nest.loops;
+    const int shift = __builtin_ctz(nest.size);
+    const auto in = [&](int i) { return KernelAxis{loops[i].extent, loops[i].from >> shift}; };
+    const auto out = [&](int i) { return KernelAxis{loops[i].extent, loops[i].to >> shift}; };
+    reinterpret_cast<int (*)(Buffer, Buffer, Buffer, int32_t, int32_t, int32_t, Buffer)>(
+        code.direct)(
+        KernelBuffer(from, in(0), in(1), in(2), in(3)),
+        KernelBuffer(rows.data(), KernelAxis{kTableBytes, 1}, KernelAxis{kRows, kTableBytes}),
+        dense_buffer(offsets.data(), offsets.size()), windows, steps[0], steps[1],
+        KernelBuffer(to, out(0), out(1), out(2), out(3)));
+}
+
+CopyLoops PermutationTable::loops_in_vector(const CopyNest &nest) const {
     CopyLoops loops = nest.loops;
     loops.truncate(whole_loops);
     if (step > 1) {
         loops.push_back({step, nest.loops[whole_loops].to, nest.loops[whole_loops].from});
     }
+    return loops;
+}
+
+bool PermutationTable::plan(const CopyNest &nest, int most_windows) {
     std::array<Element, kTableBytes> listed;
-    const int count = list_elements(loops, nest.size, listed);
-    const auto lanes = static_cast<uint32_t>(kTableBytes / nest.size);
+    const int count = list_elements(loops_in_vector(nest), nest.size, listed);
+    return plan(listed.data(), count, nest.size, most_windows);
+}
+
+void PermutationTable::store_zero(int lane) {
+    const auto *unused = std::find(rows[kWindow].begin(), rows[kWindow].end(), UINT8_MAX);
+    rows[kSource][lane] = static_cast<uint8_t>(unused - rows[kWindow].begin());
+    rows[kStored][lane] = 1;
+}
+
+bool PermutationTable::plan(const Element *listed, int count, int size, int most_windows) {
+    const auto lanes = static_cast<uint32_t>(kTableBytes / size);
     most_windows = std::min<int>(most_windows, offsets.size());
     rows[kWindow].fill(UINT8_MAX);
     rows[kSource].fill(0);

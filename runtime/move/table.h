@@ -29,8 +29,30 @@ struct PermutationTable {
     // For a folded nest of words of at most 4 bytes. False if it takes more than `most_windows`.
     bool plan(const CopyNest &nest, int most_windows);
 
+    struct Element {
+        int32_t to, from;  // In elements.
+    };
+    // The same for a vector's elements, in the order of their sources.
+    bool plan(const Element *listed, int count, int size, int most_windows);
+    // Makes a planned table, which has a lane to spare, store a zero in this one.
+    void store_zero(int lane);
+
     // Sets only the last three members, which is cheap.
     void measure(const CopyNest &nest);
+
+    // Of a measured nest.
+    [[nodiscard]] CopyLoops loops_in_vector(const CopyNest &nest) const;
+
+    // The kernel for words of this size, or null if the call's variant has none.
+    static const sylvitek_code *kernel_for(const Call &call, int size);
+
+    // Turns a measured nest into that of the kernel: a vector's lanes, and at least three more
+    // loops.
+    void fold_into_vectors(CopyNest &nest) const;
+
+    // On the first four loops of such a nest. A vector covers `steps` of the two after the lanes.
+    void run(const sylvitek_code &code, const CopyNest &nest, const std::array<int32_t, 2> &steps,
+             char *to, const char *from) const;
 };
 
 }  // namespace sylvite::internal

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <new>
+#include <optional>
 
 #include "core/blocks.h"
 #include "core/scratch.h"
@@ -156,6 +158,101 @@ private:
     const sylvitek_code *code_;
 };
 
+// For any few groups, where there is a table kernel: one pass, with a table for each block of the
+// output.
+class ByTables {
+public:
+    ByTables(const Call &call, const ShuffleProblem &problem, const BlockedLayout &layout)
+        : layout_(layout), size_(problem.x.element_size()),
+          code_(suits() ? PermutationTable::kernel_for(call, size_) : nullptr),
+          room_(code_ != nullptr ? layout.blocks.extent * sizeof(PermutationTable) : 0),
+          tables_(reinterpret_cast<PermutationTable *>(room_.data())) {
+        for (int64_t block = 0; block < layout.blocks.extent && code_ != nullptr; ++block) {
+            code_ = plan(problem, block) ? code_ : nullptr;
+        }
+    }
+
+    [[nodiscard]] bool takes(const CopyNest &pixels) const {
+        return code_ != nullptr && pixels.loops[0].extent >= step();
+    }
+
+    // Returns the kernel's name.
+    [[nodiscard]] const char *run(const CopyNest &pixels) const {
+        Tiles tiles;
+        for (const CopyLoop &loop : pixels.loops) {
+            tiles.push_back(tile_of(loop.extent, tiles.empty() ? kVectors * step() : 1));
+        }
+        const CopyLoop &line = pixels.loops[0];
+        const CopyLoop vector = {shuffle_forms::kTableBytes / size_, size_, size_};
+        const CopyNest nest = {
+            {vector, {tiles[0].size, line.to, line.from}, {1, 0, 0}, {1, 0, 0}}, {}, {}, size_};
+        for_each_tile(tiles, [&](const int64_t *starts) {
+            const CopyLoop moved = offsets_at(pixels.loops, starts);
+            for (int64_t block = 0; block < layout_.blocks.extent; ++block) {
+                tables_[block].run(*code_, nest, {step(), 1},
+                                   pixels.to + moved.to + (block * layout_.blocks.to),
+                                   pixels.from + moved.from);
+            }
+        });
+        return code_->name;
+    }
+
+private:
+    // Several blocks of the output read each of the input, which should stay in the cache.
+    static constexpr int64_t kVectors = 128;
+    static constexpr int64_t kFewestVectors = 32;
+
+    // The pixels in a vector.
+    [[nodiscard]] int32_t step() const {
+        return static_cast<int32_t>(shuffle_forms::kTableBytes / (layout_.lanes.extent * size_));
+    }
+
+    [[nodiscard]] bool suits() const {
+        const CopyLoop &lanes = layout_.lanes;
+        const CopyLoop &line = layout_.pixels.loops[0];
+        return size_ <= 4 && lanes.to == size_ && lanes.from == size_ && step() > 0 &&
+               line.to == lanes.extent * size_ && line.from == line.to &&
+               line.extent >= kFewestVectors * step() &&
+               kernel_reaches(layout_.blocks.extent, layout_.blocks.from);
+    }
+
+    bool plan(const ShuffleProblem &problem, int64_t block) {
+        using Element = PermutationTable::Element;
+        const auto lanes = static_cast<int32_t>(layout_.lanes.extent);
+        const auto used = static_cast<int32_t>(
+            std::clamp<int64_t>((problem.groups * problem.group_size) - (block * lanes), 0, lanes));
+        std::array<Element, shuffle_forms::kTableBytes> listed;
+        int count = 0;
+        for (int32_t lane = 0; lane < used; ++lane) {
+            const int64_t to = (block * lanes) + lane;
+            const int64_t from = (to % problem.groups * problem.group_size) + (to / problem.groups);
+            const auto offset =
+                static_cast<int32_t>((from / lanes * layout_.blocks.from / size_) + (from % lanes));
+            for (int32_t pixel = 0; pixel < step(); ++pixel) {
+                listed[count++] = {(pixel * lanes) + lane, (pixel * lanes) + offset};
+            }
+        }
+        std::sort(listed.begin(), listed.begin() + count,
+                  [](const Element &a, const Element &b) { return a.from < b.from; });
+        PermutationTable &table = *new (tables_ + block) PermutationTable;
+        if (!table.plan(listed.data(), count, size_, shuffle_forms::kWindowCounts.back())) {
+            return false;
+        }
+        for (int32_t lane = 0; lane < lanes * step(); ++lane) {
+            if (lane % lanes >= used) {
+                table.store_zero(lane);
+            }
+        }
+        return true;
+    }
+
+    const BlockedLayout &layout_;
+    int size_;
+    const sylvitek_code *code_;
+    Scratch room_;
+    PermutationTable *tables_;
+};
+
 }  // namespace
 
 void shuffle_blocked(Call &call, const ShuffleProblem &problem) {
@@ -163,9 +260,18 @@ void shuffle_blocked(Call &call, const ShuffleProblem &problem) {
     const bool stream = should_stream_copy(problem.out);
     const int64_t cost = saturating_product(problem.out.count(), 4 * int64_t{layout.pixels.size});
     const bool in_registers = InRegisters::suits(problem, layout) && !stream;
+    std::optional<ByTables> tables;
+    // Bytes gain nothing by tables, and from 8 groups on their windows cost more than other ways.
+    if (!stream && layout.pixels.size > 1 && problem.groups < 8 &&
+        (!in_registers || problem.groups == 3)) {
+        tables.emplace(call, problem, layout);
+    }
     share_out(call, layout.pixels.loops, cost, [&](const Slice &slice) {
         CopyNest pixels = layout.pixels;
         slice.narrow(pixels);
+        if (tables && tables->takes(pixels)) {
+            return tables->run(pixels);
+        }
         const CopyLoop &line = pixels.loops[0];
         if (!in_registers || line.extent <= 2) {
             return shuffle_through_rows(call, problem, layout, pixels, stream);

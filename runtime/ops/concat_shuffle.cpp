@@ -2,6 +2,7 @@
 #include <cstring>
 #include <new>
 
+#include "core/blocks.h"
 #include "core/options.h"
 #include "core/overlap.h"
 #include "core/scratch.h"
@@ -246,9 +247,47 @@ private:
     FixedVector<Step, SYLVITE_MAX_RANK> walk_;
 };
 
+// Inputs that are alike, evenly spaced and near enough for a kernel are one tensor with an axis
+// more. Returns false, having done nothing, for any others.
+bool move_as_one(Call &call, const Joined &joined, const Tensor &out) {
+    const Tensor &first = joined.begin()->x;
+    const auto distance_to = [&](const Tensor &x) {
+        return static_cast<int64_t>(reinterpret_cast<uintptr_t>(x.data()) -
+                                    reinterpret_cast<uintptr_t>(first.data()));
+    };
+    const int64_t spacing = joined.count() > 1 ? distance_to(joined.begin()[1].x) : 0;
+    if (joined.groups % joined.count() != 0 || spacing % out.element_size() != 0 ||
+        saturating_product(joined.count(), std::abs(spacing)) >= kKernelSpan) {
+        return false;
+    }
+    for (int64_t index = 1; index < joined.count(); ++index) {
+        const Tensor &x = joined.begin()[index].x;
+        bool is_alike = distance_to(x) == index * spacing;
+        for (int axis = 0; axis < x.rank(); ++axis) {
+            is_alike &=
+                x.extent(axis) == first.extent(axis) && x.stride(axis) == first.stride(axis);
+        }
+        if (!is_alike) {
+            return false;
+        }
+    }
+    const int64_t groups_each = joined.groups / joined.count();
+    const int64_t to = out.byte_stride(joined.axis);
+    const int64_t from = first.byte_stride(joined.axis);
+    CopyNest nest = copy_between(out, first, 1U << joined.axis);
+    nest.add({joined.count(), to * groups_each, spacing});
+    nest.add({groups_each, to, from * joined.group_size});
+    nest.add({joined.group_size, to * joined.groups, from});
+    move(call, nest, should_stream_copy(out));
+    return true;
+}
+
 void run_on_cpu(Call &call, const Joined &joined, const Tensor &out) {
     constexpr int64_t kFewElements = 256;
     call.plan_by({&sylvitek_shuffle_grain});
+    if (move_as_one(call, joined, out)) {
+        return;
+    }
     if (out.count() > kFewElements && joined.count() > 1 && joined.groups > 1 &&
         std::abs(out.byte_stride(joined.axis)) < kLineBytes / 2) {
         if (const ThroughTiles tiles(joined, out); tiles.suits()) {

@@ -5,11 +5,11 @@
 
 #include "core/arithmetic.h"
 #include "core/blocks.h"
-#include "core/packing.h"
 #include "families/invocation.h"
 #include "families/rows.h"
 #include "families/sum_order.h"
 #include "kernels/plain_sums.h"
+#include "move/lattice.h"
 
 namespace sylvite::internal {
 namespace {

@@ -65,46 +65,58 @@ int64_t TileSummer::intermediate_count(const WindowNest &nest, const AxisValues 
 }
 
 void TileSummer::sum(const Site &site, const sylvitek_stage &stage, const WindowNest &nest, Box box,
-                     Strided to, const Strided &from, const AxisValues &first, Room &room) const {
-    LoopNest pass;
-    AxisValues extents;
-    pass.origin[1] = from.data;
+                     const Strided &to, const Strided &from, const AxisValues &first,
+                     PassRooms &rooms) const {
+    TileSide source = {from, {}, dtype_info(first_pass(stage).ports[0].type).size};
+    TileSide sums = {to, {}, sum_size()};
     for (int level = 0; level < box.size(); ++level) {
         const WindowAxis &axis = nest.axes[level];
         const IndexRange filled = without_empty_windows(axis, box[level]);
         if (filled.size() != box[level].size()) {
-            write_zeros(box, to, sum_size());
+            write_zeros(box, sums.view, sum_size());
             if (filled.size() <= 0) {
                 return;
             }
-            to.data += (filled.begin - box[level].begin) * to.strides[level];
+            sums.view.data += (filled.begin - box[level].begin) * to.strides[level];
             box[level] = filled;
         }
         const IndexRange elements = axis.elements_under(filled);
-        pass.loops.push_back({elements.size(), {0, from.strides[level]}});
-        pass.origin[1] += (elements.begin - first[level]) * from.strides[level];
-        extents.push_back(filled.size());
+        source.view.data += (elements.begin - first[level]) * from.strides[level];
+        source.extents.push_back(elements.size());
+        sums.extents.push_back(filled.size());
+    }
+    const TileLayout layout(nest, source, sums);
+    const Strided terms = layout.source(site.call, rooms.source);
+    const Strided written = layout.sums(rooms.sums);
+    LoopNest pass;
+    pass.origin[1] = terms.data;
+    for (int place = 0; place < box.size(); ++place) {
+        const int level = layout.level_at(place);
+        pass.loops.push_back({source.extents[level], {0, terms.strides[level]}});
     }
     // Three or more passes alternate between two halves.
-    const int64_t half = round_up(intermediate_count(nest, extents) * sum_size(), Room::kAlignment);
-    char *scratch = room.for_bytes(levels_.size() > 2 ? 2 * half : half);
+    const int64_t half =
+        round_up(intermediate_count(nest, sums.extents) * sum_size(), Room::kAlignment);
+    char *scratch = rooms.between.for_bytes(levels_.size() > 2 ? 2 * half : half);
     for (int step = 0; step < levels_.size(); ++step) {
         const int summed = levels_[step];
         const bool last = step == levels_.size() - 1;
-        pass.loops[summed].extent = box[summed].size();
-        pass.origin[0] = last ? to.data : scratch + (step % 2 * half);
+        pass.loops[layout.place_of(summed)].extent = box[summed].size();
+        pass.origin[0] = last ? written.data : scratch + (step % 2 * half);
         int64_t dense_stride = sum_size();
-        for (int level = 0; level < box.size(); ++level) {
-            pass.loops[level].stride[0] = last ? to.strides[level] : dense_stride;
-            dense_stride *= pass.loops[level].extent;
+        for (int place = 0; place < box.size(); ++place) {
+            pass.loops[place].stride[0] =
+                last ? written.strides[layout.level_at(place)] : dense_stride;
+            dense_stride *= pass.loops[place].extent;
         }
         sum_along_axis(site, step == 0 ? first_pass(stage) : *sylvitek_plain_sum(sum_type_),
-                       adds_chains_, pass, summed, nest.axes[summed], box[summed]);
+                       adds_chains_, pass, layout.place_of(summed), nest.axes[summed], box[summed]);
         pass.origin[1] = pass.origin[0];
         for (Loop &loop : pass.loops) {
             loop.stride[1] = loop.stride[0];
         }
     }
+    layout.deliver(site.call, rooms.sums, written);
 }
 
 }  // namespace sylvite::internal

@@ -5,17 +5,17 @@
 #include <cstdint>
 
 #include "window/sum_pass.h"
+#include "window/tile_layout.h"
 #include "window/window_nest.h"
 
 namespace sylvite::internal {
 
 using Box = FixedVector<IndexRange, SYLVITE_MAX_RANK>;
-using AxisValues = FixedVector<int64_t, SYLVITE_MAX_RANK>;
 
-// Elements on the axes of a nest.
-struct Strided {
-    char *data;
-    AxisValues strides;  // In bytes.
+// What one thread keeps from tile to tile.
+struct PassRooms {
+    Room between;
+    DenseCopy source, sums;
 };
 
 class TileSummer {
@@ -37,7 +37,8 @@ public:
 
     // Sums the windows of `box`. `to` starts at its first sum, and `from` at the index `first`.
     void sum(const Site &site, const sylvitek_stage &stage, const WindowNest &nest, Box box,
-             Strided to, const Strided &from, const AxisValues &first, Room &room) const;
+             const Strided &to, const Strided &from, const AxisValues &first,
+             PassRooms &rooms) const;
 
 private:
     sylvite_dtype sum_type_;

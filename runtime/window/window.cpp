@@ -24,7 +24,8 @@ WindowNest nest_of(const Problem &problem, const Operands &operands) {
 
 // What one thread keeps from tile to tile.
 struct Rooms {
-    Room planes, passes;
+    Room planes;
+    PassRooms passes;
 };
 
 class Windowed {
@@ -228,7 +229,7 @@ private:
     }
 
     void run_sum(const Site &site, const sylvitek_program &program, const sylvitek_stage &stage,
-                 const Box &box, const Span &sums, const Span &elements, Room &room) const {
+                 const Box &box, const Span &sums, const Span &elements, PassRooms &rooms) const {
         const int size = summer_.sum_size();
         int source = stage.ports[0].slot;
         if (source < SYLVITEK_FIRST_PLANE && !reads_input(stage)) {
@@ -253,7 +254,7 @@ private:
                                                : span.plane(site.planes.at(slot, 0, size), size);
         };
         summer_.sum(site, stage, stage.kind == SYLVITEK_WINDOW_SUM ? nest_ : nest_.mirrored(), box,
-                    view(sums, target), view(elements, source), first, room);
+                    view(sums, target), view(elements, source), first, rooms);
     }
 
     Call &call_;

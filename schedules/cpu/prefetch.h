@@ -17,12 +17,19 @@ using PrefetchDistances = std::map<std::string, Halide::Expr>;
 // prefetch never faults and changes no memory, so it may point outside the buffer.
 class PrefetchAhead : public Halide::Internal::IRMutator {
 public:
-    explicit PrefetchAhead(PrefetchDistances distances) : distances_(std::move(distances)) {}
+    // If `only_in` names a Func, the loops that produce any other are left alone.
+    PrefetchAhead(PrefetchDistances distances, std::string only_in)
+        : distances_(std::move(distances)), only_in_(std::move(only_in)) {}
 
 private:
     using Expr = Halide::Expr;
     using Call = Halide::Internal::Call;
     using IRMutator::visit;
+
+    Halide::Internal::Stmt visit(const Halide::Internal::ProducerConsumer *use) override {
+        const bool is_other = use->is_producer && !only_in_.empty() && use->name != only_in_;
+        return is_other ? use : IRMutator::visit(use);
+    }
 
     Expr visit(const Halide::Internal::Load *load) override {
         return after_prefetches(*load, load->type, IRMutator::visit(load));
@@ -58,10 +65,12 @@ private:
     }
 
     PrefetchDistances distances_;
+    std::string only_in_;
 };
 
-inline void prefetch_ahead(Halide::Pipeline pipeline, PrefetchDistances distances) {
-    pipeline.add_custom_lowering_pass(new PrefetchAhead(std::move(distances)));
+inline void prefetch_ahead(Halide::Pipeline pipeline, PrefetchDistances distances,
+                           std::string only_in = {}) {
+    pipeline.add_custom_lowering_pass(new PrefetchAhead(std::move(distances), std::move(only_in)));
 }
 
 }  // namespace sylvite::schedules

@@ -132,8 +132,8 @@ inline void schedule_shuffle_stream(algorithms::Shuffle &s) {
     s.out.vectorize(s.run, 16, Halide::TailStrategy::RoundUp);
 }
 
-// It needs masked loads and stores, and a permute of the whole register. The runtime does not
-// choose it elsewhere, so there it stays scalar, and small.
+// It needs masked loads and stores, and a permute of the whole register. Bytes have those only
+// with VBMI; the runtime does not choose them without, so there they stay scalar, and small.
 inline void schedule_shuffle_table(algorithms::ShuffleByTable &s, int lanes, bool has_masks) {
     for (size_t i = 0; i < s.forms.size(); ++i) {
         auto &[gathered, permuted, place] = s.forms[i];

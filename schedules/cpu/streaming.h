@@ -14,20 +14,6 @@ public:
     StreamStores(std::string buffer, Expr condition, const Halide::Target &target)
         : buffer_(std::move(buffer)), condition_(std::move(condition)), target_(target) {}
 
-    using IRMutator::mutate;
-    // x86 orders these stores with others only after a fence.
-    Stmt mutate(const Stmt &statement) override {
-        using namespace Halide::Internal;
-        if (inside_ || target_.arch != Halide::Target::X86) {
-            return IRMutator::mutate(statement);
-        }
-        const ScopedValue<bool> inside(inside_, true);
-        const Expr fence = algorithms::llvm_call(Halide::Int(32), {},
-                                                 "call void @llvm.x86.sse.sfence()\nret i32 0");
-        return Block::make(IRMutator::mutate(statement),
-                           IfThenElse::make(condition_, Evaluate::make(fence)));
-    }
-
 private:
     using IRMutator::visit;
 
@@ -85,34 +71,18 @@ private:
     std::string buffer_;
     Expr condition_;
     Halide::Target target_;
-    bool inside_ = false;
 };
 
 // Where `condition`, an expression of scalar parameters, holds, dense vector stores to `output`
 // stream if their address is a multiple of 16. Whole lines of 64 bytes are fastest. Call it after
-// prefetch_ahead. Without the LLVM stage it does nothing.
+// prefetch_ahead. Without the LLVM stage it does nothing. A fence waits for memory, so kernels
+// have none: their caller ends with finish_streaming().
 inline void stream_stores(Halide::Pipeline pipeline, const Halide::Func &output,
                           const Halide::Expr &condition, const Halide::Target &target) {
     if (algorithms::has_llvm_stage(target)) {
         for (const Halide::OutputImageParam &buffer : output.output_buffers()) {
             pipeline.add_custom_lowering_pass(new StreamStores(buffer.name(), condition, target));
         }
-    }
-}
-
-// The same without the fence, which waits for memory. It suits a kernel that is called on small
-// tiles, whose caller ends with finish_streaming().
-inline void stream_stores_unfenced(Halide::Pipeline pipeline, const Halide::Func &output,
-                                   const Halide::Expr &condition, const Halide::Target &target) {
-    struct Unfenced : StreamStores {
-        using IRMutator::mutate;
-        using StreamStores::StreamStores;
-        // NOLINTNEXTLINE(bugprone-parent-virtual-call)
-        Stmt mutate(const Stmt &statement) override { return IRMutator::mutate(statement); }
-    };
-    if (algorithms::has_llvm_stage(target)) {
-        pipeline.add_custom_lowering_pass(
-            new Unfenced(output.output_buffer().name(), condition, target));
     }
 }
 

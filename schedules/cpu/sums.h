@@ -11,21 +11,20 @@
 
 namespace sylvite::schedules {
 
-// The lanes stay in registers while one row after another goes by.
-inline void schedule_row_sum(const Halide::Func &out, families::RowSum &s,
-                             const std::vector<Halide::Expr> &flags, bool masks_are_cheap,
-                             const CpuKnobs &knobs) {
+// The lanes stay in registers. A turn of the loop takes `links` terms of each.
+inline void place_row_sum(families::RowSum &s, const Halide::LoopLevel &at, bool masks_are_cheap,
+                          int links) {
     std::vector<Halide::Func> stages = s.halves;
     stages.insert(stages.end(), {s.lanes, s.last_chain, s.chain});
     for (Halide::Func &stage : stages) {
-        stage.compute_at(out, out.args()[0])
-            .store_in(Halide::MemoryType::Register)
-            .vectorize(s.lane);
+        stage.compute_at(at).store_in(Halide::MemoryType::Register).vectorize(s.lane);
         for (int update = 0; update < stage.num_update_definitions(); ++update) {
             stage.update(update).vectorize(s.lane);
         }
     }
     s.chain.compute_at(s.lanes, s.block);
+    // After the blocks, so that the row is read in order.
+    s.last_chain.compute_at(s.lanes, Halide::Var::outermost());
     s.last_chain.update(1).reorder(s.lane, s.ragged);
     s.last_step.compute_at(s.last_chain, s.ragged).store_in(Halide::MemoryType::Stack);
     if (masks_are_cheap) {
@@ -33,7 +32,13 @@ inline void schedule_row_sum(const Halide::Func &out, families::RowSum &s,
     } else {
         s.last_step.never_partition_all();
     }
-    s.chain.update().unroll(s.link.x, std::min(knobs.unroll, families::kChainTerms));
+    s.chain.update().unroll(s.link.x, std::min(links, families::kChainTerms));
+}
+
+inline void schedule_row_sum(const Halide::Func &out, families::RowSum &s,
+                             const std::vector<Halide::Expr> &flags, bool masks_are_cheap,
+                             const CpuKnobs &knobs) {
+    place_row_sum(s, {out, out.args()[0]}, masks_are_cheap, knobs.unroll);
     for_each_case(out, flags, [](const Halide::Stage &) {});
 }
 

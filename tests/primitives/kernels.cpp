@@ -70,6 +70,9 @@ const compile::Rows rows([](compile::Table &table) {
         add(table, algorithms::joined("round_", lanes), Float(32), lanes, formula,
             compile::Extension::kBf16);
     }
+    add(table, "widen", UInt(16), 24, [](const Target &target, const ImageParam &x, const Var &i) {
+        return algorithms::widen(target, algorithms::Format::kBf16, x(i));
+    });
     add(table, "copy", UInt(32), 32,
         [](const Target &, const ImageParam &x, const Var &i) { return Expr(x(i)); });
 });

@@ -88,6 +88,11 @@ TEST(Primitives, RoundingToBf16KeepsSubnormalsAndNans) {
     expect_each_form(sylvitek_round_64, x, reference);
 }
 
+TEST(Primitives, WideningBf16KeepsEveryBit) {
+    expect_each_form(sylvitek_widen, random_words<uint16_t>(),
+                     [](uint16_t bits) { return uint32_t{bits} << 16; });
+}
+
 TEST(Primitives, StoresStreamAtAnyAlignment) {
     for (const bool stream : {false, true}) {
         for (const int shift : {0, 1, 4, 8}) {

@@ -1,4 +1,4 @@
-#include "core/packing.h"
+#include "move/lattice.h"
 
 #include <algorithm>
 #include <cstring>
@@ -108,6 +108,20 @@ void exchange_directions(Lattice &to, Lattice &from, int64_t &width, int64_t &ro
     std::swap(from.step, from.pitch);
 }
 
+void copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t count,
+                  int element_size) {
+    if (to_stride == element_size && from_stride == element_size) {
+        std::memcpy(to, from, count * element_size);
+        return;
+    }
+    switch (element_size) {
+    case 1: copy_elements<uint8_t>(to, to_stride, from, from_stride, count); break;
+    case 2: copy_elements<uint16_t>(to, to_stride, from, from_stride, count); break;
+    case 4: copy_elements<uint32_t>(to, to_stride, from, from_stride, count); break;
+    default: copy_elements<uint64_t>(to, to_stride, from, from_stride, count);
+    }
+}
+
 }  // namespace
 
 void copy_lattice(Lattice to, Lattice from, int64_t width, int64_t rows, int element_size) {
@@ -134,20 +148,6 @@ void copy_lattice(Lattice to, Lattice from, int64_t width, int64_t rows, int ele
     for (int64_t row = 0; row < rows; ++row) {
         copy_strided(to.data + (row * to.pitch), to.step, from.data + (row * from.pitch), from.step,
                      width, element_size);
-    }
-}
-
-void copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t count,
-                  int element_size) {
-    if (to_stride == element_size && from_stride == element_size) {
-        std::memcpy(to, from, count * element_size);
-        return;
-    }
-    switch (element_size) {
-    case 1: copy_elements<uint8_t>(to, to_stride, from, from_stride, count); break;
-    case 2: copy_elements<uint16_t>(to, to_stride, from, from_stride, count); break;
-    case 4: copy_elements<uint32_t>(to, to_stride, from, from_stride, count); break;
-    default: copy_elements<uint64_t>(to, to_stride, from, from_stride, count);
     }
 }
 
