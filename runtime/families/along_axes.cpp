@@ -26,8 +26,7 @@ public:
         : call_(call), problem_(problem), program_(problem.program(true)),
           operands_(call, problem, program_), elements_(loops_over(problem, operands_, true)),
           row_loops_(loops_over(problem, operands_, false)),
-          rows_(call, operands_.origins, elements_, row_loops_, problem.operation.lead,
-                operands_.element_bytes(), problem.operation.row_length == 0) {}
+          rows_(rows_of(operands_)) {}
 
     void run() {
         const Scalars scalars(problem_, program_);
@@ -50,7 +49,14 @@ public:
             site.planes = planes_in(all_rows, program_, rows_.count());
         }
         site.for_items(rows_.bands(), rows_.band_cost(), [&](const Site &own, IndexRange bands) {
-            pipes ? pipe_bands(own, bands) : run_bands(own, bands);
+            if (!pipes) {
+                run_bands(own, bands);
+            } else if (operands_.has_converted_vectors() && bands.size() < rows_.bands()) {
+                // A thread converts a vector sooner than it fetches it from the caller's cache.
+                pipe_bands(own, rows_of(Operands(call_, problem_, program_)), bands);
+            } else {
+                pipe_bands(own, rows_, bands);
+            }
         });
         if (sums_over_rows_ && !any_doubt_) {
             sum_over_rows(site, program_);
@@ -70,6 +76,11 @@ public:
     }
 
 private:
+    [[nodiscard]] Rows rows_of(const Operands &operands) const {
+        return {call_, operands.origins, elements_, row_loops_, problem_.operation.lead,
+                operands.element_bytes(), problem_.operation.row_length == 0};
+    }
+
     [[nodiscard]] Planes::Indexing row_indexing() const {
         return rows_.are_columns() ? Planes::kByInner : Planes::kByOuter;
     }
@@ -123,8 +134,8 @@ private:
         return found == 0;
     }
 
-    void pipe_bands(const Site &site, IndexRange bands) {
-        RowPipeline pipeline(site, program_, rows_);
+    void pipe_bands(const Site &site, const Rows &own_rows, IndexRange bands) {
+        RowPipeline pipeline(site, program_, own_rows);
         for (int64_t index = bands.begin; index < bands.end; ++index) {
             pipeline.run(rows_.band(index), [&](IndexRange rows) { run_band(site, rows); });
         }

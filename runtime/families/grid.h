@@ -66,6 +66,8 @@ public:
     // The bytes that an element of the whole makes the program read and write.
     [[nodiscard]] int64_t element_bytes() const { return element_bytes_; }
 
+    [[nodiscard]] bool has_converted_vectors() const { return converted_ != 0; }
+
     Origins origins;
 
 private:
