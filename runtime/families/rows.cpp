@@ -89,6 +89,7 @@ Rows::Rows(const Call &call, const Origins &origins, const Loops &elements, cons
            int lead, int64_t element_bytes, bool may_be_columns)
     : origins_(origins), elements_(elements), rows_(rows), length_(iteration_count(elements, 0)),
       count_(iteration_count(rows, 0)), element_bytes_(element_bytes),
+      slowness_(dtype_info(origins.types[lead]).size < 4 ? 4 : 2),
       are_columns_(may_be_columns &&
                    suit_columns(elements, rows, lead, dtype_info(origins.types[lead]).size)),
       has_lines_(!are_columns_ && elements.size() > 1 && length_ >= kFewestInRun &&
@@ -106,7 +107,7 @@ Rows::Rows(const Call &call, const Origins &origins, const Loops &elements, cons
         run_ = rows[0].extent;
     }
     const int64_t runs = run_ == count_ ? 1 : count_ / run_;
-    const int threads = call.threads_for(all_bytes);
+    const int threads = call.threads_for(saturating_product(all_bytes, slowness_));
     is_cached_ = all_bytes / threads <= kCachedBytes;
     // In the cache only a band's fixed cost matters. From memory, the next must arrive meanwhile.
     const int64_t tile_rows = sizes.tile_bytes * (is_cached_ ? 4 : 1) / row_bytes;

@@ -31,7 +31,9 @@ public:
     [[nodiscard]] int64_t bands() const { return bands_; }
     [[nodiscard]] int64_t band_rows() const { return band_rows_; }
     [[nodiscard]] bool has_lines() const { return has_lines_; }
-    [[nodiscard]] int64_t band_cost() const { return band_rows_ * length_ * element_bytes_; }
+    [[nodiscard]] int64_t band_cost() const {
+        return band_rows_ * length_ * element_bytes_ * slowness_;
+    }
     [[nodiscard]] IndexRange band(int64_t index) const;
     // How far ahead to fetch an input while a band, or else a single row, is being written.
     [[nodiscard]] int32_t bytes_ahead(int operand, bool row_by_row) const;
@@ -59,6 +61,7 @@ private:
     const Origins &origins_;
     const Loops &elements_, &rows_;
     int64_t length_, count_, element_bytes_;
+    int64_t slowness_;  // About how many copies of its bytes a row takes, in the cache.
     bool are_columns_;
     bool is_cached_ = true;
     // A row is many dense lines with gaps between them, as a block of a matrix is. Taking one row

@@ -26,8 +26,14 @@ public:
                                      << (own_lane_bits_ + step_bits_ + request_.piece_bits);
         // A row's lanes are neighbours in memory; each piece of a column needs a leader.
         const int least_members = request_.are_columns ? request_.piece_bits : own_lane_bits_;
-        const int wanted_members =
+        int wanted_members =
             std::max(least_members, ceil_log2(ceil_div(slots_in_all, request_.wanted_slots)));
+        // Idle threads cost more than a longer turn does, as when two would share three blocks.
+        if (!request_.are_columns && wanted_members > least_members &&
+            8 * blocks_ < 7 * blocks_of(arranged(wanted_members, 0)) &&
+            slots_of(arranged(wanted_members - 1, 0)) <= device::kMostSlots) {
+            --wanted_members;
+        }
         for (int teams = request_.are_columns ? kWarpBits : 0; teams >= request_.least_team_bits;
              --teams) {
             for (int members = wanted_members; members >= least_members; --members) {
@@ -54,10 +60,15 @@ private:
         return tile;
     }
 
+    [[nodiscard]] int slots_of(const RowTile &tile) const {
+        return tile.block_turns << (tile.lane_turn_bits + step_bits_ + request_.piece_bits);
+    }
+
+    static int blocks_of(const RowTile &tile) { return tile.block_turns << tile.block_thread_bits; }
+
     [[nodiscard]] std::optional<RowTile> with_items(RowTile tile) const {
-        const int slots = tile.block_turns
-                          << (tile.lane_turn_bits + step_bits_ + request_.piece_bits);
-        const int blocks = tile.block_turns << tile.block_thread_bits;
+        const int slots = slots_of(tile);
+        const int blocks = blocks_of(tile);
         for (tile.items = request_.may_have_items ? device::kMaxItems : 1;; tile.items /= 2) {
             const int rows =
                 tile.items << (tile.teams_bits + (request_.are_columns ? request_.piece_bits : 0));
