@@ -123,6 +123,14 @@ private:
                                          false);
             }
         }
+        // Along the innermost dimension, neighbours share their loads but spread a warp's accesses.
+        // Three or six of them measure best; a power of two is slower.
+        if (launch.box.count() >= launch.limits->least_for_items && most_items >= 3 &&
+            !dimensions.empty() && dimensions[0].step[kPosition] == 1 &&
+            dimensions[0].extent >= 12) {
+            const bool in_sixes = most_items >= 6 && dimensions[0].extent % 6 == 0;
+            return launch.give_items(0, in_sixes ? 6 : 3, false);
+        }
         launch.share_out(std::clamp(most_items, 1, device::kMaxItems));
     }
 
