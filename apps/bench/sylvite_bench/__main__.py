@@ -16,6 +16,7 @@ AVX2_ONLY = {
     "SYLVITE_ISA": "avx2",
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
 }
 
@@ -37,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=thread_counts, default=[1], metavar="N,...", help="default: 1")
     add("--quick", action="store_true", help="take fewer and shorter samples")
     add("--jobs", type=int, default=1, metavar="N", help="rows side by side; 0: as many as fit")
-    add("--avx2", action="store_true", help="keep Sylvite, oneDNN, PyTorch and NumPy to AVX2")
+    add("--avx2", action="store_true", help="keep Sylvite, oneDNN, MKL, PyTorch and NumPy to AVX2")
     add("--without", default="", metavar="PEER,...", help="leave out these peers")
     add(
         "--against",
