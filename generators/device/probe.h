@@ -38,8 +38,11 @@ inline Kernel probe_f32(const Kernel &blank, const Target &target) {
     }
     exact_halves = exact_halves && instruction(kWidenHalfName, {opaque(1)}) == u32(0x33800000) &&
                    instruction(kWidenHalfName, {opaque(0xFC00)}) == u32(0xFF800000);
+    // NVIDIA's driver keeps them in a product and flushes them in an FMA.
+    const Expr keeps_subnormals = f32_bits(value(2) * value(0x3FC00000)) == u32(3) &&
+                                  f32_bits(fma(target, value(0), value(0), value(1))) == u32(1);
     return report(blank, {fuses(target, value(0x3F800001), value(0x3F800002)), exact_halves,
-                          f32_bits(value(2) * value(0x3FC00000)) == u32(3)});
+                          keeps_subnormals});
 }
 
 inline Kernel probe_f64(const Kernel &blank, const Target &target) {
