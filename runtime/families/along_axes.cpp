@@ -25,8 +25,7 @@ public:
     AlongAxes(Call &call, const Problem &problem)
         : call_(call), problem_(problem), program_(problem.program(true)),
           operands_(call, problem, program_), elements_(loops_over(problem, operands_, true)),
-          row_loops_(loops_over(problem, operands_, false)),
-          rows_(rows_of(operands_)) {}
+          row_loops_(loops_over(problem, operands_, false)), rows_(rows_of(operands_)) {}
 
     void run() {
         const Scalars scalars(problem_, program_);
@@ -77,8 +76,13 @@ public:
 
 private:
     [[nodiscard]] Rows rows_of(const Operands &operands) const {
-        return {call_, operands.origins, elements_, row_loops_, problem_.operation.lead,
-                operands.element_bytes(), problem_.operation.row_length == 0};
+        return {call_,
+                operands.origins,
+                elements_,
+                row_loops_,
+                problem_.operation.lead,
+                operands.element_bytes(),
+                problem_.operation.row_length == 0};
     }
 
     [[nodiscard]] Planes::Indexing row_indexing() const {
