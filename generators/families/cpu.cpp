@@ -108,6 +108,17 @@ bool converts_f16(const Stage &stage) {
            std::any_of(stage.outputs.begin(), stage.outputs.end(), is_f16);
 }
 
+// A fused kernel also holds the program's other stages.
+std::string content_built_by(Build *build, const Program &program, const Stage &stage) {
+    std::string content = content_of(program, stage);
+    if (build == build_chain_and_map || build == build_whole_rows) {
+        for (const Stage &other : program.stages) {
+            content += content_of(program, other);
+        }
+    }
+    return content;
+}
+
 }  // namespace
 
 void CpuKernels::add_settings(const Signature &signature) {
@@ -130,13 +141,7 @@ StageKernels CpuKernels::kernels_of(const Signature &signature, const Program &p
                                  (stage.kind == SYLVITEK_CHECK_VECTORS && build == build_columns);
         const Job job = {program, stage, signature.stride_option >= 0, rarely_runs,
                          signature.row_length};
-        std::string content = form + content_of(program, stage);
-        if (build == build_chain_and_map || build == build_whole_rows) {
-            for (const Stage &other : program.stages) {
-                content += content_of(program, other);
-            }
-        }
-        std::string &name = names_by_content_[content];
+        std::string &name = names_by_content_[form + content_built_by(build, program, stage)];
         if (!name.empty()) {
             return name;
         }

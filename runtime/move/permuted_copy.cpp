@@ -1,6 +1,7 @@
 #include "move/permuted_copy.h"
 
 #include <cstdlib>
+#include <utility>
 
 #include "core/blocks.h"
 #include "kernels/shuffle.h"
@@ -183,7 +184,7 @@ void PermutedCopy::consider_table(const Call &call, const CopyHints &hints) {
     }
     method_ = Method::kTable;
     cycles_ = vectors * (besides + as_float(table_.windows));
-    nest_ = of_vectors;
+    nest_ = std::move(of_vectors);
 }
 
 void PermutedCopy::find_kernel(const Call &call) {

@@ -71,6 +71,7 @@ private:
 
     [[nodiscard]] Stmt pass_through_ring(bool in) const {
         std::vector<Stmt> moves;
+        moves.reserve(handed_on_.outputs());
         for (int value = 0; value < handed_on_.outputs(); ++value) {
             moves.push_back(in ? store(ring_of(value), load(buffer_of(value), value, 0), row_ & 1)
                                : store(buffer_of(value), load(ring_of(value), value, row_ & 1), 0));
