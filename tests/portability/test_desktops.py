@@ -14,6 +14,9 @@ from test_targets import BUILD, ROOT, hashes, symbols
 WINDOWS = BUILD / "windows-x86_64"
 WINE = ["env", f"WINEPREFIX={WINDOWS}/wine", "WINEDEBUG=-all", "LC_ALL=C.UTF-8", "wine"]
 EXPORTED = set((ROOT / "tests/package/exported_symbols.txt").read_text().split())
+# What the generated functions of users' operations call.
+EXPORTED |= {f"sylvitek_run{family}" for family in ("", "_map", "_along_axes", "_window")}
+EXPORTED |= {"sylvitek_describe", "sylvitek_conversion", "sylvitek_float_conversion"}
 
 on_windows = pytest.mark.parametrize("target", ["windows-x86_64"])
 
