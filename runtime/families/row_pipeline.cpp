@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/arithmetic.h"
 #include "families/sum_order.h"
 
 namespace sylvite::internal {
@@ -20,8 +21,7 @@ int shift_of(const sylvitek_port &port) { return __builtin_ctz(kDtypes[port.type
 RowPipeline::RowPipeline(const Site &site, const sylvitek_program &program, const Rows &rows)
     : site_(site), program_(program), whole_(*program.whole_rows), rows_(rows),
       fused_(fused_kernel(site.call, program, rows)),
-      plane_pitch_(((rows.band_rows() * kDtypes[program.arithmetic].size) + kCacheLine - 1) &
-                   -kCacheLine),
+      plane_pitch_(round_up(rows.band_rows() * kDtypes[program.arithmetic].size, kCacheLine)),
       planes_(plane_pitch_ * (fused_ != nullptr ? 1 : program.plane_count)) {
     for (int port = 0; port < whole_.inputs + whole_.outputs; ++port) {
         places_[whole_.ports[port].slot] = port;
@@ -184,7 +184,7 @@ void RowPipeline::reduce(const sylvitek_stage &stage, const Piece &piece) {
     const sylvitek_port *outputs = stage.ports + stage.inputs;
     const int64_t rows = rows_of(piece).size();
     const int64_t length = rows_.length();
-    const int64_t parts = (length + kPartTerms - 1) / kPartTerms;
+    const int64_t parts = ceil_div(length, kPartTerms);
     const int64_t part_bytes = rows << shift_of(outputs[0]);
     char *room = parts > 1 ? parts_.for_bytes(stage.outputs * parts * part_bytes) : nullptr;
     Invocation invocation(stage, &site_.scalars, site_.hints);

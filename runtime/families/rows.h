@@ -18,8 +18,8 @@ public:
 
     [[nodiscard]] int64_t count() const { return count_; }
     [[nodiscard]] int64_t length() const { return length_; }
-    // Whether neighbouring rows lie side by side, so that vectors run across them.
     [[nodiscard]] bool is_cached() const { return is_cached_; }
+    // Whether neighbouring rows lie side by side, so that vectors run across them.
     [[nodiscard]] bool are_columns() const { return are_columns_; }
     [[nodiscard]] Grid grid() const {
         return {origins_, are_columns_ ? rows_ : elements_, are_columns_ ? elements_ : rows_};
