@@ -60,7 +60,11 @@ def test_the_tool_replaces_its_input_and_writes_folders_under_any_name(target, t
     (tmp_path / "modèle").mkdir()
     (tmp_path / "modèle/config.json").write_text('{"torch_dtype": "float32"}')
     save_file({"w": x}, tmp_path / "modèle/model.safetensors")
-    tool("convert", "modèle", "-o", "réduit", "--to", "bf16")
+    (tmp_path / "modèle/文書").mkdir()
+    (tmp_path / "modèle/文書/説明.md").write_bytes(b"kept\n")
+    tool("convert", "modèle", "-o", "réduit", "--to", "bf16", "--report", "réduit/écarts.json")
+    assert (tmp_path / "réduit/文書/説明.md").read_bytes() == b"kept\n"
+    assert json.loads((tmp_path / "réduit/écarts.json").read_bytes())
     tool("convert", "réduit/model.safetensors", "-o", "réduit/model.safetensors", "--to", "f32")
     converted = load_file(tmp_path / "réduit/model.safetensors")["w"]
     assert np.array_equal(converted, x.astype(ml_dtypes.bfloat16).astype(np.float32))

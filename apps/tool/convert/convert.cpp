@@ -14,6 +14,7 @@
 #include "dense/array.h"
 #include "io/file_error.h"
 #include "io/output_folder.h"
+#include "io/path.h"
 #include "io/printable.h"
 
 namespace sylvite::tool {
@@ -191,10 +192,10 @@ void copy_file(const InputFile &input, Stream &stream, OutputFile &output) {
     stream.carry(input, output, {{&step}});
 }
 
-bool holds_weights(const fs::path &name) {
-    const fs::path extension = name.extension();
+bool holds_weights(const std::string &name) {
+    const fs::path extension = as_path(name).extension();
     return extension == ".safetensors" || extension == ".pth" || extension == ".pt" ||
-           (extension == ".bin" && name.string().find("model") != std::string::npos);
+           (extension == ".bin" && name.find("model") != std::string::npos);
 }
 
 // Everything but the report. Returns the sizes of the shards, and adds to `notes`.
@@ -203,7 +204,7 @@ FileSizes write_folder(const Job &job, const ConvertArguments &arguments, const 
                        std::string &notes) {
     uint64_t total = 0;
     for (const std::string &name : model.files) {
-        total += fs::file_size(model.path_of(name));
+        total += fs::file_size(as_path(model.path_of(name)));
     }
     Stream stream(job, arguments, plan.block(), total);
     FileSizes sizes;
@@ -245,10 +246,10 @@ void convert_folder(const Job &job, const ConvertArguments &arguments) {
     const fs::path report_path = arguments.report ? resolved_path(*arguments.report) : "";
     const bool report_inside = report_path.parent_path() == resolved_path(job.output);
     if (report_inside) {
-        if (model.has_file(report_path.filename().string())) {
+        if (model.has_file(report_path.filename().u8string())) {
             throw FileError(*arguments.report, "the report would replace a file of the model");
         }
-        files.push_back(report_path.filename().string());
+        files.push_back(report_path.filename().u8string());
     }
     std::optional<OutputFile> report = report_inside ? std::nullopt : open_report(job, arguments);
     OutputFolder folder(job.output, model.folders, files);
@@ -270,16 +271,16 @@ void convert_folder(const Job &job, const ConvertArguments &arguments) {
 
 void run_convert(const Job &job, const ConvertArguments &arguments) {
     check_options(arguments);
-    if (std::error_code absent; fs::is_directory(job.input, absent)) {
+    if (std::error_code absent; fs::is_directory(as_path(job.input), absent)) {
         convert_folder(job, arguments);
         return;
     }
     const InputFile input(job.input);
     // The name decides only for a file that lacks the magic, and then only which error it gets.
     const bool is_npy =
-        input.head(kNpyMagic.size()) == kNpyMagic || fs::path(job.input).extension() == ".npy";
+        input.head(kNpyMagic.size()) == kNpyMagic || as_path(job.input).extension() == ".npy";
     const std::string other_format = is_npy ? ".safetensors" : ".npy";
-    if (fs::path(job.output).extension() == other_format) {
+    if (as_path(job.output).extension() == other_format) {
         throw FileError(job.output,
                         "convert keeps the input's format, which is not " + other_format);
     }

@@ -9,6 +9,7 @@
 
 #include "convert/model_json.h"
 #include "io/file_error.h"
+#include "io/path.h"
 
 namespace sylvite::tool {
 namespace {
@@ -21,10 +22,10 @@ constexpr const char *kWeightsName = "model.safetensors";
 bool is_bookkeeping(const fs::path &name) { return name == ".git" || name == ".cache"; }
 
 // NOLINTNEXTLINE(misc-no-recursion): a folder that leads back to one above it is refused.
-void list_files(ModelFolder &model, const fs::path &within, const std::string &ignored) {
+void list_files(ModelFolder &model, const fs::path &within, const fs::path &ignored) {
     std::error_code error;
-    const std::string folder = model.path_of(within.string());
-    for (const fs::directory_entry &entry : fs::directory_iterator(folder, error)) {
+    const std::string folder = model.path_of(within.u8string());
+    for (const fs::directory_entry &entry : fs::directory_iterator(as_path(folder), error)) {
         const fs::path name = within / entry.path().filename();
         std::error_code absent;
         if (is_bookkeeping(name) || fs::equivalent(entry.path(), ignored, absent)) {
@@ -32,19 +33,19 @@ void list_files(ModelFolder &model, const fs::path &within, const std::string &i
         }
         if (!entry.is_directory(absent)) {
             if (entry.is_symlink() && !entry.exists(absent)) {
-                throw FileError(entry.path().string(), "is a link to a file that is missing");
+                throw FileError(entry.path().u8string(), "is a link to a file that is missing");
             }
-            const InputFile readable(entry.path().string());
-            model.files.push_back(name.generic_string());
+            const InputFile readable(entry.path().u8string());
+            model.files.push_back(name.generic_u8string());
             continue;
         }
         for (fs::path above = name; !above.empty();) {
             above = above.parent_path();
-            if (fs::equivalent(entry.path(), model.path_of(above.string()))) {
-                throw FileError(entry.path().string(), "is a link to a folder that holds it");
+            if (fs::equivalent(entry.path(), as_path(model.path) / above)) {
+                throw FileError(entry.path().u8string(), "is a link to a folder that holds it");
             }
         }
-        model.folders.push_back(name.generic_string());
+        model.folders.push_back(name.generic_u8string());
         list_files(model, name, ignored);
     }
     if (error) {
@@ -76,11 +77,11 @@ std::optional<std::string> choose_file(const ModelFolder &model, const std::stri
 }
 
 std::string shard_name(const std::string &index_path, const std::string &given) {
-    const fs::path name = given;
+    const fs::path name = as_path(given);
     if (name.has_root_path() || std::find(name.begin(), name.end(), "..") != name.end()) {
         throw FileError(index_path, fmt::format("'{:.200}' lies outside the folder", given));
     }
-    return name.lexically_normal().generic_string();
+    return name.lexically_normal().generic_u8string();
 }
 
 std::set<std::string> shard_names(const ModelFolder &model) {
@@ -115,7 +116,7 @@ std::set<std::string> shard_names(const ModelFolder &model) {
 }  // namespace
 
 ModelFolder::ModelFolder(std::string folder, const std::string &ignored) : path(std::move(folder)) {
-    list_files(*this, "", ignored);
+    list_files(*this, "", as_path(ignored));
     std::sort(files.begin(), files.end());
     index = choose_file(*this, std::string(kWeightsName) + ".index.json");
     for (const std::string &name : shard_names(*this)) {
@@ -124,7 +125,7 @@ ModelFolder::ModelFolder(std::string folder, const std::string &ignored) : path(
 }
 
 std::string ModelFolder::path_of(const std::string &name) const {
-    return (fs::path(path) / name).string();
+    return (as_path(path) / as_path(name)).u8string();
 }
 
 bool ModelFolder::has_file(const std::string &name) const {

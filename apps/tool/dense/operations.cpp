@@ -9,6 +9,7 @@
 #include "core/dtype.h"
 #include "dense/array.h"
 #include "io/file_error.h"
+#include "io/path.h"
 #include "io/progress.h"
 
 namespace sylvite::tool {
@@ -173,7 +174,7 @@ void run_dense(const Job &job, const DenseArguments &arguments) {
         if (path) {
             files[index].emplace(*path);
             std::error_code unresolved;
-            const auto absolute = std::filesystem::absolute(*path, unresolved);
+            const auto absolute = std::filesystem::absolute(as_path(*path), unresolved);
             if (!taken.insert(std::filesystem::weakly_canonical(absolute, unresolved)).second) {
                 throw FileError(*path, "it is named for two results");
             }

@@ -5,18 +5,19 @@
 #include <utility>
 
 #include "io/file_error.h"
+#include "io/path.h"
 
 namespace sylvite::tool {
 
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
     // Opening a pipe would wait for its writer, so look first.
     std::error_code error;
-    const std::filesystem::file_status status = std::filesystem::status(path_, error);
+    const std::filesystem::file_status status = std::filesystem::status(as_path(path_), error);
     if (!error && !is_regular_file(status)) {
         throw FileError(path_, is_directory(status) ? "is a directory, not a file"
                                                     : "is a pipe or a device, not a file");
     }
-    size_ = std::filesystem::file_size(path_, error);
+    size_ = std::filesystem::file_size(as_path(path_), error);
     if (error) {
         throw FileError(path_, "cannot read", error.message());
     }

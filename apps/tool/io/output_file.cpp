@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/file_error.h"
+#include "io/path.h"
 
 namespace sylvite::tool {
 namespace {
@@ -23,7 +24,7 @@ fs::path follow_links(fs::path path) {
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     std::error_code error;
-    const fs::file_status existing = fs::status(path_, error);
+    const fs::file_status existing = fs::status(as_path(path_), error);
     if (error && (error != std::errc::no_such_file_or_directory || path_.empty())) {
         throw FileError(path_, "cannot write", error.message());
     }
@@ -37,9 +38,9 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
         }
         return;
     }
-    const fs::path target = follow_links(path_);
-    target_ = target.string();
-    temporary_ = (target.parent_path() / ".sylvite-XXXXXX").string();
+    const fs::path target = follow_links(as_path(path_));
+    target_ = target.u8string();
+    temporary_ = (target.parent_path() / ".sylvite-XXXXXX").u8string();
     removal_.add([&] {
         descriptor_ = platform::create_to_write(temporary_, target_);
         if (descriptor_ < 0) {

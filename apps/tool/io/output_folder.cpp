@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "io/file_error.h"
+#include "io/path.h"
 
 namespace sylvite::tool {
 
@@ -14,7 +15,7 @@ namespace fs = std::filesystem;
 
 fs::path resolved_path(const std::string &path) {
     std::error_code error;
-    const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
+    const fs::path resolved = fs::weakly_canonical(fs::absolute(as_path(path), error), error);
     if (error || path.empty()) {
         throw FileError(path, "cannot find", error ? error.message() : "the name is empty");
     }
@@ -48,7 +49,7 @@ OutputFolder::OutputFolder(std::string path, const std::vector<std::string> &fol
             if (std::error_code error; !fs::create_directory(folder, error)) {
                 throw FileError(path_, "cannot write", error.message());
             }
-            return folder.string();
+            return folder.u8string();
         });
     };
     make_folder(temporary_);
@@ -63,24 +64,29 @@ OutputFolder::OutputFolder(std::string path, const std::vector<std::string> &fol
                                 error.message() + "; name a new one inside it");
             }
             fs::create_directory(temporary_, target_);
-            return temporary_.string();
+            return temporary_.u8string();
         });
     }
     for (const std::string &name : folders) {
-        make_folder(temporary_ / name);
+        make_folder(temporary_ / as_path(name));
     }
     for (const std::string &name : files) {
+        const fs::path file = temporary_ / as_path(name);
         removal_.add([&] {
-            if (!std::ofstream(temporary_ / name)) {
-                throw FileError::from_errno((fs::path(path_) / name).string(), "write");
+            if (!std::ofstream(file)) {
+                throw FileError::from_errno(final_name(name), "write");
             }
-            return (temporary_ / name).string();
+            return file.u8string();
         });
     }
 }
 
 OutputFile OutputFolder::open(const std::string &name) const {
-    return {(fs::path(path_) / name).string(), (temporary_ / name).string()};
+    return {final_name(name), (temporary_ / as_path(name)).u8string()};
+}
+
+std::string OutputFolder::final_name(const std::string &name) const {
+    return (as_path(path_) / as_path(name)).u8string();
 }
 
 void OutputFolder::commit() {

@@ -27,6 +27,8 @@ public:
     void commit();
 
 private:
+    [[nodiscard]] std::string final_name(const std::string &name) const;  // For messages.
+
     std::string path_;  // As the user spelled it.
     std::filesystem::path target_;
     std::filesystem::path temporary_;
