@@ -24,18 +24,6 @@ inline Expr lift_subnormal(Format format, const Expr &stored) {
     return reinterpret(stored.type(), select(bits * 2 - 1 < normal * 2 - 1, bits | normal, bits));
 }
 
-// NVIDIA's driver may clear the sign of an f64 by its instruction for abs(), which leaves a NaN's
-// sign as it is. So a NaN base is made positive first.
-inline Expr with_positive_nan(Format format, const Expr &stored) {
-    if (format != Format::kF64) {
-        return stored;
-    }
-    const Expr bits = Halide::reinterpret<uint64_t>(stored);
-    const Encoding encoding = encoding_of(format);
-    return reinterpret(stored.type(), select(bits * 2 > Expr(uint64_t{encoding.infinity() * 2}),
-                                             Expr(uint64_t{encoding.quiet_nan()}), bits));
-}
-
 // All of a thread's loads come before its first store, which puts them in flight together and
 // makes the kernel safe in place. Constants::mode is a PowPath.
 class PowShader {
@@ -76,8 +64,7 @@ private:
     [[nodiscard]] Expr y(const Expr &item) const { return kernel_.own(loaded_, item)[1]; }
 
     [[nodiscard]] PowResult general(const PowKind &kind, const Expr &item) const {
-        return general_power(target_, kind, with_positive_nan(format_, x(item)),
-                             lift_subnormal(format_, y(item)));
+        return general_power(target_, kind, x(item), lift_subnormal(format_, y(item)));
     }
 
     [[nodiscard]] Expr quick(const Precision &precision, const Expr &item) const {

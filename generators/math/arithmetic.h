@@ -45,7 +45,13 @@ public:
     // a < b for words whose top bit is clear; Halide assumes so when it sees them made signed,
     // which is the only order that SSE2 and AVX2 can test. Testing bits also survives a GPU that
     // flushes subnormals or assumes that there are no NaNs.
+    //
+    // NVIDIA's driver makes abs() of magnitude(), and in f64 that leaves a NaN's sign as it is.
+    // Without a sign in the order, such a word is still above every number's.
     [[nodiscard]] Expr below(const Expr &a, const Expr &b) const {
+        if (target_.has_gpu_feature() && width == 64) {
+            return a < b;
+        }
         return reinterpret(Halide::Int(width), a) < reinterpret(Halide::Int(width), b);
     }
 

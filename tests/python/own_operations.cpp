@@ -29,6 +29,11 @@ const Operation centre = along_axes("centre")
         const Value middle = mean(in["x"]);
         return Results{select(in["negate"], middle - in["x"], in["x"] - middle), middle};
     });
+
+const Operation grow = map("grow")
+    .input("x").types({Type::f64})
+    .output("out")
+    .recipe([](Operands &in) { return exp(in["x"]); });
 // clang-format on
 
 }  // namespace

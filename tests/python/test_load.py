@@ -93,6 +93,13 @@ def test_a_device_gives_the_same_bits(own):
     assert_same_bits(centred.numpy(), own.centre(X)[0])
 
 
+def test_a_device_knows_an_f64_nan_of_either_sign(own):
+    if sylvite.info()["vulkan"] is None:
+        pytest.skip("no Vulkan device")
+    x = np.array([np.nan, -np.nan, np.inf, -np.inf, 0])
+    np.testing.assert_array_equal(own.grow(x, device="vulkan"), np.exp(x))
+
+
 def test_another_process_unpickles_a_function_and_runs_it_on_sylvites_threads(own):
     assert pickle.loads(pickle.dumps(own.blend)) is own.blend
     script = (

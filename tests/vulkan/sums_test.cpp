@@ -296,5 +296,26 @@ TEST_F(NonFinite, ReachOnlyTheWindowsThatHoldThem) {
     }
 }
 
+TEST_F(NonFinite, ANanOfEitherSignSpreadsInF64) {
+    if (!can_run(SYLVITE_F64)) {
+        GTEST_SKIP() << "the device has no f64";
+    }
+    const TestTensor x = TestTensor::of(SYLVITE_F64, {2, 2}, {NAN, 1, -NAN, 1});
+    const TestTensor out(SYLVITE_F64, x.shape());
+    const auto expect_nans = [&] {
+        for (const long double value : out.values()) {
+            EXPECT_TRUE(std::isnan(value)) << sylvite_last_kernel();
+        }
+    };
+    normalize(x, out, NormalizeOptions(), context());
+    expect_nans();
+    for (const double beta : {0.75, 0.6, 2.0}) {
+        LrnOptions options(3);
+        options.beta = beta;
+        lrn(x, out, options, context());
+        expect_nans();
+    }
+}
+
 }  // namespace
 }  // namespace sylvite::testing
