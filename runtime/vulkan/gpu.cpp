@@ -152,17 +152,17 @@ const Layout &Gpu::layout_of(const Shader &shader) const {
                : short_layout_;
 }
 
-VkPipeline Gpu::pipeline(const Shader &shader, Specialisation chosen) {
-    const std::pair key(&shader, std::move(chosen));
+VkPipeline Gpu::pipeline(const Shader &shader, const Specialisation &chosen) {
     std::unique_lock lock(pipelines_mutex_);
-    if (const auto found = pipelines_.find(key); found != pipelines_.end()) {
+    auto &forms = pipelines_[&shader];
+    if (const auto found = forms.find(chosen); found != forms.end()) {
         return found->second;
     }
     // Compiling takes milliseconds, which callers of other kernels need not wait for.
     lock.unlock();
-    Owned<VkPipeline> compiled = compile(shader, key.second);
+    Owned<VkPipeline> compiled = compile(shader, chosen);
     lock.lock();
-    return pipelines_.try_emplace(key, std::move(compiled)).first->second;
+    return forms.try_emplace(chosen, std::move(compiled)).first->second;
 }
 
 void Gpu::require_runnable(const Shader &shader, const std::vector<uint32_t> &spirv) const {

@@ -60,7 +60,7 @@ public:
     [[nodiscard]] const Layout &layout_of(const Shader &shader) const;
 
     // Compiled on first use. Fails if the device lacks a feature that the shader needs.
-    VkPipeline pipeline(const Shader &shader, Specialisation chosen);
+    VkPipeline pipeline(const Shader &shader, const Specialisation &chosen);
 
     PipelineCache &pipeline_cache() { return *pipeline_cache_; }
 
@@ -92,7 +92,7 @@ private:
     std::optional<PipelineCache> pipeline_cache_;
     std::mutex queue_mutex_;
     std::mutex pipelines_mutex_;
-    std::map<std::pair<const Shader *, Specialisation>, Owned<VkPipeline>> pipelines_;
+    std::map<const Shader *, std::map<Specialisation, Owned<VkPipeline>>> pipelines_;
 };
 
 }  // namespace sylvite::internal::vulkan

@@ -151,8 +151,9 @@ private:
         return ceil_div(threads, launch_.places_per_workgroup.value_or(launch_.lanes()));
     }
 
-    [[nodiscard]] Dimension dimension(int d) const {
-        return d < box_.dimensions.size() ? box_.dimensions[d] : Dimension{1, {}, false};
+    [[nodiscard]] const Dimension &dimension(int d) const {
+        static constexpr Dimension kAbsent = {1, {}, false};
+        return d < box_.dimensions.size() ? box_.dimensions[d] : kAbsent;
     }
 
     void describe_threads(device::Constants &constants, device::Arguments &arguments) const {
@@ -175,8 +176,8 @@ private:
 
     [[nodiscard]] device::Affine affine(int track, int64_t start, int64_t unit) const {
         device::Affine map{static_cast<uint32_t>((box_.origin[track] - start) / unit), {}};
-        for (int d = 0; d < device::kBoxRank; ++d) {
-            map.stride[d] = static_cast<uint32_t>(dimension(d).step[track] / unit);
+        for (int d = 0; d < box_.dimensions.size(); ++d) {
+            map.stride[d] = static_cast<uint32_t>(box_.dimensions[d].step[track] / unit);
         }
         return map;
     }

@@ -11,7 +11,7 @@ namespace {
 constexpr uint32_t kSetsPerPool = 64;
 
 // Beyond this a barrier costs less than searching the ranges does.
-constexpr size_t kMostTrackedWrites = 128;
+constexpr size_t kMostTrackedRanges = 384;
 
 // What a barrier waits for, and what it holds back.
 struct Scope {
@@ -35,9 +35,24 @@ void barrier(const Gpu &gpu, VkCommandBuffer commands, const Scope &before, cons
 
 bool overlaps_any(const Range &range, const std::vector<Range> &others) {
     return std::any_of(others.begin(), others.end(), [&](const Range &other) {
-        return range.buffer == other.buffer && range.offset < other.offset + other.size &&
-               other.offset < range.offset + range.size;
+        return range.buffer == other.buffer && range.offset < other.end() &&
+               other.offset < range.end();
     });
+}
+
+// Calls in a row often read the same bytes, or write neighbouring ones. Joining such a range to a
+// recent one keeps the list short, and covers no byte that neither does.
+void add_to(std::vector<Range> &ranges, const Range &range) {
+    const auto recent = ranges.end() - std::min<ptrdiff_t>(ranges.size(), device::kMaxOperands);
+    const auto joined = std::find_if(recent, ranges.end(), [&](const Range &other) {
+        return range.buffer == other.buffer && range.offset <= other.end() &&
+               other.offset <= range.end();
+    });
+    if (joined == ranges.end()) {
+        return ranges.push_back(range);
+    }
+    const int64_t first = std::min(range.offset, joined->offset);
+    *joined = {range.buffer, first, std::max(range.end(), joined->end()) - first};
 }
 
 }  // namespace
@@ -69,7 +84,13 @@ Recorder::~Recorder() {
     }
 }
 
-void Recorder::keep(const SharedBuffer &buffer) { kept_.push_back(buffer); }
+void Recorder::keep(const SharedBuffer &buffer) {
+    // Counting a reference up and down costs more than this search.
+    const auto recent = kept_.end() - std::min<ptrdiff_t>(kept_.size(), device::kMaxOperands);
+    if (std::find(recent, kept_.end(), buffer) == kept_.end()) {
+        kept_.push_back(buffer);
+    }
+}
 
 void Recorder::begin() {
     if (state_ != State::kEmpty) {
@@ -134,15 +155,16 @@ void Recorder::order(const Bindings &ranges, int written_count) {
     const Range *first_read = ranges.begin() + written_count;
     const auto meets_read = [&](const Range &range) { return overlaps_any(range, read_); };
     const auto meets_write = [&](const Range &range) { return overlaps_any(range, written_); };
-    if (written_.size() >= kMostTrackedWrites ||
+    if (read_.size() + written_.size() >= kMostTrackedRanges ||
         std::any_of(ranges.begin(), first_read, meets_read) ||
         std::any_of(ranges.begin(), ranges.end(), meets_write)) {
         barrier(gpu_, commands_, kShaders, kShaders);
         read_.clear();
         written_.clear();
     }
-    written_.insert(written_.end(), ranges.begin(), first_read);
-    read_.insert(read_.end(), first_read, ranges.end());
+    for (int i = 0; i < ranges.size(); ++i) {
+        add_to(i < written_count ? written_ : read_, ranges[i]);
+    }
 }
 
 VkDescriptorSet Recorder::next_descriptor_set(const Layout &layout) {
@@ -177,8 +199,8 @@ void Recorder::dispatch(const Shader &shader, const device::Constants &constants
                         const device::Arguments &arguments, const Bindings &operands,
                         const std::array<uint32_t, 3> &workgroups, const uint32_t *scalars) {
     const Functions &vk = gpu_.vk;
-    auto [baked, pushed] = parameters_of(shader, constants, arguments, scalars);
-    const VkPipeline pipeline = gpu_.pipeline(shader, std::move(baked));
+    const PushConstants pushed = split_parameters(shader, constants, arguments, scalars, baked_);
+    const VkPipeline pipeline = gpu_.pipeline(shader, baked_);
     const Layout &layout = gpu_.layout_of(shader);
     const Bindings bindings = bound_ranges(shader, operands);
     const VkDescriptorSet set = next_descriptor_set(layout);

@@ -14,6 +14,8 @@ struct Range {
     VkBuffer buffer;
     int64_t offset;
     int64_t size;
+
+    [[nodiscard]] int64_t end() const { return offset + size; }
 };
 
 // By the operand's number. Those that a shader does not use may hold anything.
@@ -75,6 +77,7 @@ private:
     VkPipeline bound_ = VK_NULL_HANDLE;
     bool pending_ = false;
     std::vector<Range> read_, written_;  // Since the last barrier.
+    Specialisation baked_;               // Of the last dispatch; kept to spare an allocation.
 };
 
 }  // namespace sylvite::internal::vulkan

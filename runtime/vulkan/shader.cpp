@@ -32,13 +32,14 @@ bool is_worth_baking(uint32_t word, uint32_t value) {
 
 }  // namespace
 
-Parameters parameters_of(const Shader &shader, const device::Constants &constants,
-                         const device::Arguments &arguments, const uint32_t *scalars) {
-    Parameters result;
-    result.baked.resize(device::kConstantWords + (shader.is_flexible * shader.push_count));
-    std::memcpy(result.baked.data(), &constants, sizeof constants);
+PushConstants split_parameters(const Shader &shader, const device::Constants &constants,
+                               const device::Arguments &arguments, const uint32_t *scalars,
+                               Specialisation &baked) {
+    PushConstants pushed{};
+    baked.resize(device::kConstantWords + (shader.is_flexible * shader.push_count));
+    std::memcpy(baked.data(), &constants, sizeof constants);
     for (int i = 0; i < device::kConstantWords; ++i) {
-        result.baked[i] *= (shader.constants_used >> i) & 1U;
+        baked[i] *= (shader.constants_used >> i) & 1U;
     }
     std::array<uint32_t, device::kArgumentWords> words;
     std::memcpy(words.data(), &arguments, sizeof arguments);
@@ -48,9 +49,9 @@ Parameters parameters_of(const Shader &shader, const device::Constants &constant
     };
     if (shader.is_flexible == 0) {
         for (uint32_t i = 0; i < shader.push_count; ++i) {
-            result.pushed[i] = value_of(i);
+            pushed[i] = value_of(i);
         }
-        return result;
+        return pushed;
     }
     uint32_t slots = 0;
     const auto must_push = [&](uint32_t i) {
@@ -63,16 +64,15 @@ Parameters parameters_of(const Shader &shader, const device::Constants &constant
             if (must_push(i) != is_forced) {
                 continue;
             }
-            uint32_t &baked = result.baked[device::kConstantWords + i];
-            baked = value_of(i);
-            if (slots < result.pushed.size() &&
-                (is_forced || !is_worth_baking(shader.pushed[i], baked))) {
-                result.pushed[slots] = baked;
-                baked = device::kPushedCode + slots++;
+            uint32_t &word = baked[device::kConstantWords + i];
+            word = value_of(i);
+            if (slots < pushed.size() && (is_forced || !is_worth_baking(shader.pushed[i], word))) {
+                pushed[slots] = word;
+                word = device::kPushedCode + slots++;
             }
         }
     }
-    return result;
+    return pushed;
 }
 
 std::vector<uint32_t> spirv_of(const Shader &shader, uint32_t traits) {

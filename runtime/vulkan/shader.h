@@ -20,14 +20,13 @@ using ShaderRow = const Shader *();
 // each argument of a flexible one.
 using Specialisation = std::vector<uint32_t>;
 
-struct Parameters {
-    Specialisation baked;
-    std::array<uint32_t, device::kMaxPushWords> pushed{};
-};
+using PushConstants = std::array<uint32_t, device::kMaxPushWords>;
 
-// `scalars` are those of a family's shader.
-Parameters parameters_of(const Shader &shader, const device::Constants &constants,
-                         const device::Arguments &arguments, const uint32_t *scalars);
+// Overwrites `baked` with what the pipeline must know, and returns the rest. `scalars` are those of
+// a family's shader.
+PushConstants split_parameters(const Shader &shader, const device::Constants &constants,
+                               const device::Arguments &arguments, const uint32_t *scalars,
+                               Specialisation &baked);
 
 // The module for a device that has these of device::Trait.
 std::vector<uint32_t> spirv_of(const Shader &shader, uint32_t traits);

@@ -55,7 +55,7 @@ struct HostImage {
 const View &Work::output(const Tensor &tensor) {
     View view = tensor.on_device() ? resident(tensor) : staged(tensor);
     require_apart_from_outputs(tensor, false);
-    return outputs_.emplace_back(Output{tensor.name(), tensor.view(), std::move(view)}).view;
+    return outputs_.emplace_front(Output{tensor.name(), tensor.view(), std::move(view)}).view;
 }
 
 View Work::resident(const Tensor &tensor) const {

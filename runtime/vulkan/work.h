@@ -1,7 +1,7 @@
 // One operation being recorded: its tensors on the device, its scratch memory and its launches.
 #pragma once
 
-#include <deque>
+#include <forward_list>
 
 #include "core/call.h"
 #include "vulkan/launch.h"
@@ -53,7 +53,7 @@ private:
     Session &session_;
     Call &call_;
     bool runs_at_once_;
-    std::deque<Output> outputs_;
+    std::forward_list<Output> outputs_;
     Recorder *recorder_ = nullptr;
 };
 

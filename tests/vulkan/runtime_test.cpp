@@ -91,6 +91,41 @@ TEST_F(Runtime, ABatchOrdersDependentOperationsAndCanBeSubmittedAgain) {
     EXPECT_EQ(contents<float>(a), std::vector<float>(12, 1));
 }
 
+// The validation layer reports a missing barrier, even where the driver runs one call at a time.
+TEST_F(Runtime, ABatchOrdersACallAfterEachOfARunOfNeighbours) {
+    constexpr int64_t kRows = 5;
+    constexpr int64_t kLength = 64;  // The widest alignment of a binding.
+    constexpr int64_t kRowBytes = kLength * sizeof(float);
+    const vulkan::Buffer from(context(), kRows * kRowBytes);
+    const vulkan::Buffer to(context(), kRows * kRowBytes);
+    const vulkan::Buffer last(context(), kRowBytes);
+    const auto row = [&](const vulkan::Buffer &buffer, int64_t index) {
+        Tensor view = buffer.view(SYLVITE_F32, {kLength});
+        view.byte_offset = index * kRowBytes;
+        return view;
+    };
+    const std::vector<float> threes(kRows * kLength, 3);
+    for (int64_t chosen = 0; chosen < kRows; ++chosen) {
+        for (const bool overwrites_input : {false, true}) {
+            from.write(threes.data(), kRows * kRowBytes);
+            last.write(threes.data(), kRowBytes);
+            const vulkan::Batch batch(context());
+            for (const int64_t index : {2, 3, 1, 4, 0}) {
+                pow(row(from, index), 2.0, row(to, index), PowOptions(), batch);
+            }
+            if (overwrites_input) {
+                pow(row(last, 0), 0.0, row(from, chosen), PowOptions(), batch);
+            } else {
+                pow(row(to, chosen), 2.0, row(last, 0), PowOptions(), batch);
+            }
+            batch.submit();
+            EXPECT_EQ(contents<float>(to), std::vector<float>(kRows * kLength, 9));
+            EXPECT_EQ(contents<float>(last),
+                      std::vector<float>(kLength, overwrites_input ? 3 : 81));
+        }
+    }
+}
+
 TEST_F(Runtime, ManyThreadsShareAContext) {
     sylvite_context *shared = context();
     std::vector<std::thread> threads;
