@@ -86,8 +86,10 @@ private:
         if (!launch.fits()) {
             return std::nullopt;
         }
+        // It takes two loads of 16 bits to keep a word in flight.
+        const int64_t words = ceil_div(new_loads, job.views[job.lead].element_size() < 4 ? 2 : 1);
         share_out(launch,
-                  static_cast<int>(std::min(launch.shader().items / new_loads, kMostLoads / taps)));
+                  static_cast<int>(std::min(launch.shader().items / words, kMostLoads / taps)));
         return launch;
     }
 
