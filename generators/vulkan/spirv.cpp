@@ -165,6 +165,7 @@ Spirv rewrite_spirv(const std::vector<uint32_t> &words, const ShaderInterface &i
     Spirv shader;
     if (interface.is_flexible) {
         free_sizes(module);
+        clear_single_values(module);
     } else {
         shader.shared_bytes = shared_bytes(module);
     }

@@ -1,4 +1,5 @@
-// Leaves a flexible shader's sizes, and the source of each of its arguments, to specialisation.
+// What only flexible shaders need: their sizes, and the source of each argument, left to
+// specialisation, and values for the steps that it skips.
 #pragma once
 
 #include "generators/device/scalars.h"
@@ -40,6 +41,32 @@ inline void free_sizes(Module &module) {
         if (op == spv::OpExecutionMode && operands[1] == spv::ExecutionModeLocalSize) {
             operands[2] = device::kPortableWorkgroup;
         }
+    }
+}
+
+// A step that is skipped leaves its values unwritten, and later conditions combine them with others
+// that decide. But a driver built on LLVM may take even `true || unwritten` for false. Only values
+// that a thread has once reach such conditions, so its long arrays are spared the clearing.
+inline void clear_single_values(Module &module) {
+    std::map<Id, Id> zeros;
+    for (auto &[op, operands, when] : module.code) {
+        if (op != spv::OpVariable || operands.size() > 3) {
+            continue;
+        }
+        const Instruction &held = module.original(module.original(operands[0]).operands[2]);
+        const bool is_single =
+            held.op == spv::OpTypeArray
+                ? module.original(held.operands[2]).operands[2] < device::kMaxItems
+                : held.op == spv::OpTypeInt && held.operands[1] >= 32;
+        if (!is_single) {
+            continue;
+        }
+        const auto [zero, is_new] = zeros.try_emplace(held.result());
+        if (is_new) {
+            zero->second = module.new_id();
+            module.declarations.push_back({spv::OpConstantNull, {held.result(), zero->second}});
+        }
+        operands.push_back(zero->second);
     }
 }
 
