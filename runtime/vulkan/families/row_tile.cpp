@@ -34,6 +34,12 @@ public:
             slots_of(arranged(wanted_members - 1, 0)) <= device::kMostSlots) {
             --wanted_members;
         }
+        if (request_.wants_two_warps &&
+            (1 << (wanted_members + kWarpBits + 1)) >= request_.wanted_threads) {
+            if (const auto tile = with_items(arranged(wanted_members, kWarpBits + 1))) {
+                return tile;
+            }
+        }
         for (int teams = request_.are_columns ? kWarpBits : 0; teams >= request_.least_team_bits;
              --teams) {
             for (int members = wanted_members; members >= least_members; --members) {

@@ -13,7 +13,8 @@ struct TileRequest {
     int64_t length;  // Of a row, in elements.
     bool are_columns;
     int piece_bits;
-    int least_team_bits;  // With fewer columns side by side, it would rather split the rows.
+    int least_team_bits;   // With fewer columns side by side, it would rather split the rows.
+    bool wants_two_warps;  // Of columns side by side, if that gives no thread more slots.
     int wanted_threads, wanted_slots;
     bool may_have_items;
     int real_size, shared_values, sums;  // The most sums of one pass.

@@ -62,12 +62,22 @@ public:
     }
 
 private:
+    // Longer runs of memory then outweigh a larger workgroup. With more to hold, its threads would
+    // be short of registers.
+    [[nodiscard]] bool moves_one_word_tensor() const {
+        const Steps &steps = across_.dimensions[0].step;
+        return job_.real_size() == 4 && std::abs(steps[job_.lead]) == 4 &&
+               std::count_if(steps.begin(), steps.begin() + kPlanes,
+                             [](int64_t step) { return step != 0; }) == 2;
+    }
+
     bool try_plan(bool columns, int piece_bits, bool splits, int least_column_bits) {
         Launch launch = job_.launch(work_);
         const bool is_large = across_.count() * length_ >= work_.limits().least_for_items;
         const std::optional<RowTile> tile = tile_for(
             {splits ? kPartTerms : length_, columns, piece_bits, columns ? least_column_bits : 0,
-             launch.lanes(), is_large ? launch.shader().items : kChainTerms,
+             columns && is_large && piece_bits == 0 && moves_one_word_tensor(), launch.lanes(),
+             is_large ? launch.shader().items : kChainTerms,
              is_large && !splits && !across_.dimensions.empty(), job_.real_size(),
              shader_.shared_values, most_sums_},
             work_.limits());
