@@ -53,7 +53,8 @@ def gcc_prefix(machine: str) -> Path:
 def loader_for(machine: str, *libraries: Path) -> list[str]:
     """The start of a command that runs a program on the oldest glibc that the wheels allow."""
     system = gcc_prefix(machine) / triple(machine) / "sysroot/lib64"
-    search_path = ":".join(map(str, [system, *libraries, system.parents[1] / "lib"]))
+    unwinder = next(gcc_prefix(machine).glob(f"lib/gcc/{triple(machine)}/*/libgcc_s.so.1"))
+    search_path = ":".join(map(str, [system, *libraries, unwinder.parent]))
     emulator = ["qemu-aarch64"] if machine == "aarch64" else []
     return [*emulator, str(next(system.glob("ld-linux-*"))), "--library-path", search_path]
 
