@@ -153,6 +153,8 @@ def test_archive(target, tmp_path):
     index = output_of("llvm-nm", "--print-armap", archive)
     assert all(f"\n{prefix}{kernel} in " in index for _, kernel in kernels(target))
     needed = {name.removeprefix(prefix) for name in symbols("--undefined-only", *objects)}
+    if target.startswith("ios"):
+        needed.discard("memset_pattern16")  # Only Apple's C library has it.
     assert all(map(PLATFORM_SYMBOLS.fullmatch, needed)), needed
 
     if target.startswith("android"):
